@@ -1,0 +1,110 @@
+//! The engine's defects: wrong behaviours that ARM once had, each a switch on one mechanism.
+//!
+//! To add one, give it a row here, then ask `Session::fires` at the one place where it would
+//! change what happens.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+/// The names of the defects that are switched on, the engine's and the providers' alike.
+pub type DefectSet = BTreeSet<String>;
+
+/// A named wrong behaviour, and the dates that it held.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct DefectInfo {
+    /// The name, as cases and `--with` spell it.
+    pub name: String,
+    /// The mechanism, in one sentence.
+    pub summary: String,
+    /// A link to the report.
+    pub issue: Option<String>,
+    /// The first day on which it held, as `YYYY-MM-DD`.
+    pub since: Option<String>,
+    /// The first day on which it no longer held.
+    pub until: Option<String>,
+    /// How we know of it.
+    pub evidence: Evidence,
+    /// What is weaker than `evidence` says, such as a date that is a guess.
+    pub note: Option<String>,
+}
+
+/// How we know of a defect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Evidence {
+    /// Microsoft's engine shows it.
+    Recorded,
+    /// A maintainer named the cause.
+    Stated,
+    /// We reasoned it from the report.
+    Inferred,
+}
+
+macro_rules! defects {
+    ($($variant:ident $name:literal, $since:expr, $until:expr, $evidence:ident, $issue:literal, $summary:literal, $note:expr;)*) => {
+        /// A switch in the engine.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Defect { $($variant),* }
+
+        impl Defect {
+            pub(crate) fn name(self) -> &'static str {
+                match self { $(Defect::$variant => $name),* }
+            }
+        }
+
+        /// Every defect that is a switch in the engine.
+        pub fn engine_defects() -> Vec<DefectInfo> {
+            let text = |text: Option<&str>| text.map(String::from);
+            vec![$(DefectInfo {
+                name: $name.into(),
+                summary: $summary.into(),
+                issue: Some($issue.into()),
+                since: text($since),
+                until: text($until),
+                evidence: Evidence::$evidence,
+                note: text($note),
+            }),*]
+        }
+    };
+}
+
+// Variant, name, since, until, evidence, report, summary, note.
+defects! {
+    ExtensionLoopDependency "extension-loop-dependency", None, Some("2024-09-18"), Recorded,
+        "https://github.com/microsoftgraph/msgraph-bicep-types/issues/126",
+        "A `dependsOn` entry cannot find a non-empty loop of extension resources by its symbol.",
+        None;
+    PreflightIgnoresCondition "preflight-ignores-condition", None, Some("2024-07-01"), Stated,
+        "https://github.com/microsoftgraph/msgraph-bicep-types/issues/131",
+        "Preflight reads an `existing` extension resource whose condition is false.",
+        None;
+    ModuleExtensionPreflightEarly "module-extension-preflight-early", Some("2025-04-01"), None, Recorded,
+        "https://github.com/Azure/bicep/issues/16811",
+        "A module's extension resources are preflighted with the root, before what they read can exist.",
+        Some("The first day is a guess.");
+    WhatIfSkipsModule "what-if-skips-module", None, Some("2026-03-16"), Recorded,
+        "https://github.com/Azure/arm-template-whatif/issues/157",
+        "What-if expands a template as preflight does, so one runtime parameter hides a whole module.",
+        None;
+    ExtensionFullReference "extension-full-reference", None, Some("2024-12-01"), Recorded,
+        "https://github.com/microsoftgraph/msgraph-bicep-types/issues/178",
+        "An extension resource cannot make a `full` or versioned read of an Azure resource.",
+        Some("The day of the fix is a guess.");
+    FalseResourceEvaluated "false-resource-evaluated", None, Some("2024-10-31"), Recorded,
+        "https://github.com/Azure/bicep/issues/12204",
+        "The name and scope of a resource whose condition is false must still be valid.",
+        None;
+    FalseResourceReads "false-resource-reads", None, Some("2024-10-31"), Recorded,
+        "https://github.com/Azure/bicep/issues/3990",
+        "Without symbolic names, a false resource's `reference()` and `list*()` are still checked and called.",
+        None;
+    FalseResourceDropped "false-resource-dropped", Some("2024-10-31"), Some("2025-02-10"), Stated,
+        "https://github.com/Azure/bicep/issues/15448",
+        "A false resource with an invalid name is dropped, so references to it dangle.",
+        None;
+    UnreadExistingDuplicate "unread-existing-duplicate", None, Some("2025-04-07"), Recorded,
+        "https://github.com/Azure/bicep/issues/16801",
+        "Two `existing` declarations of one id collide though neither is read.",
+        None;
+}

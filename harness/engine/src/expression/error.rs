@@ -1,0 +1,78 @@
+//! The evaluator's one error.
+
+use std::ops::{Deref, DerefMut};
+
+use super::Expr;
+use crate::Fault;
+use crate::value::{Offset, Value};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an expression has no value.
+#[derive(Clone, Debug)]
+pub(crate) struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Details {
+    pub(crate) kind: ErrorKind,
+    /// ARM's text, before the template's part wraps it.
+    pub(crate) message: String,
+    /// The innermost call or access that failed. The evaluator fills it in.
+    pub(crate) expression: Option<Expr>,
+    /// That expression's operands, as far as they were evaluated.
+    pub(crate) parts: Vec<(Expr, Value)>,
+    /// For a failed access: the object or array that lacks a member, then the keys that the
+    /// expression follows from it, the missing one first.
+    pub(crate) lacking: Option<(Value, Vec<Value>)>,
+    /// Where the string that holds the expression stands. The template's walker fills it in.
+    pub(crate) offset: Offset,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ErrorKind {
+    /// The text does not parse.
+    Syntax,
+    /// A function or an access refused its operands.
+    Invalid,
+    /// A parameter or variable that the expression uses is not valid, and the message says so.
+    Declaration,
+    /// The harness's own failure, which nothing may swallow.
+    Fault(Fault),
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error(Box::new(Details {
+            kind,
+            message: message.into(),
+            expression: None,
+            parts: Vec::new(),
+            lacking: None,
+            offset: 0,
+        }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Invalid, message)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        Error::new(ErrorKind::Fault(fault), String::new())
+    }
+}
+
+impl Deref for Error {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Error {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}

@@ -1,0 +1,88 @@
+//! The language inside square brackets: its syntax, its one evaluator and its functions.
+//!
+//! This module knows nothing of templates. What only a template can answer, it asks of a [`Context`].
+
+mod error;
+mod syntax;
+
+pub(crate) use error::{Error, ErrorKind, Result};
+pub(crate) use syntax::Expr;
+
+use crate::limits::Budget;
+use crate::value::Value;
+use crate::{Scope, Time};
+
+/// The place in a template where an expression is evaluated.
+///
+/// Arguments reach it with their number and types checked, and with no marks on them.
+pub(crate) trait Context {
+    /// The run's remaining work.
+    fn budget(&self) -> &Budget;
+
+    /// Whether this is what-if's partial evaluation, in which values may be unknown or marked.
+    fn is_partial(&self) -> bool;
+
+    /// The deployment's scope, which completes resource ids.
+    fn scope(&self) -> &Scope;
+
+    fn parameter(&self, name: &str) -> Result<Value>;
+
+    fn variable(&self, name: &str) -> Result<Value>;
+
+    /// The index in the loop of this name, or else in the resource or output loop.
+    fn copy_index(&self, name: Option<&str>) -> Result<i64>;
+
+    /// Whether `reference`, `references`, `target` or a `list*` function may stand here at all.
+    fn allow_read(&self, function: &str) -> Result<()>;
+
+    /// The result of such a function, named as it was written. The arguments are not checked.
+    ///
+    /// In partial evaluation the arguments are all known, and the result may be unknown.
+    fn read(&self, function: &str, arguments: &[Value]) -> Result<Value>;
+
+    /// Calls the user function `namespace.name`; nothing if the template declares none such.
+    ///
+    /// In partial evaluation the arguments may be unknown or marked.
+    fn user_function(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>>;
+
+    /// What ARM knows of the deployment and its surroundings, as the function of that name gives it.
+    fn fact(&self, fact: Fact<'_>) -> Result<Value>;
+
+    /// The time for `utcNow()`, or the error that it cannot stand here.
+    fn now(&self) -> Result<Time>;
+
+    /// The result of `newGuid()`, or the error that it cannot stand here.
+    fn new_guid(&self) -> Result<String>;
+}
+
+/// Something that a function tells about the deployment's surroundings.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fact<'a> {
+    Deployment,
+    Deployer,
+    Tenant,
+    ManagementGroup,
+    Subscription,
+    ResourceGroup,
+    /// The registration of one provider namespace or of all, as ARM's `providers` API gives it.
+    ///
+    /// Null if the namespace is not known.
+    Providers(Option<&'a str>),
+    /// The declaration of an extension, by alias, for `extensions()`.
+    Extension(&'a str),
+}
+
+/// The source between the brackets, if `text` is an expression.
+pub(crate) fn source(text: &str) -> Option<&str> {
+    text.strip_prefix('[')?.strip_suffix(']').filter(|inner| !inner.starts_with('['))
+}
+
+/// Parses the source between an expression's brackets.
+pub(crate) fn parse(_source: &str) -> Result<Expr> {
+    Err(crate::Fault::Unsupported("expressions".into()).into())
+}
+
+/// The value of `expression`. In partial evaluation it may be unknown or marked, in whole or in part.
+pub(crate) fn evaluate(_context: &dyn Context, _expression: &Expr) -> Result<Value> {
+    Err(crate::Fault::Unsupported("expressions".into()).into())
+}

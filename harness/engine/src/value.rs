@@ -1,0 +1,387 @@
+//! The values of the template language: JSON that is cheap to clone and remembers where it stood.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use crate::expression::Expr;
+
+/// A shared string.
+pub(crate) type Text = Arc<str>;
+
+/// A byte offset in a template's text. Nothing that has a place stands at 0, so 0 means no place.
+pub(crate) type Offset = u32;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    String(Text),
+    Array(Arc<Array>),
+    Object(Arc<Object>),
+    /// What-if only: what is left of an expression that needs a runtime value.
+    Unknown(Arc<Expr>),
+    /// What-if only: a known value that must not be shown as it is.
+    Marked(Arc<Marked>),
+}
+
+/// A value that derives from a secure parameter, `newGuid()` or `utcNow()`.
+#[derive(Debug)]
+pub(crate) struct Marked {
+    /// The computed value, with no mark anywhere inside it.
+    pub(crate) value: Value,
+    /// The expression that what-if shows in its place.
+    pub(crate) origin: Expr,
+    /// Whether it derives from a secure parameter.
+    pub(crate) secret: bool,
+}
+
+/// What is known of a whole value without walking it, since values share their parts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Summary {
+    /// About the bytes of its JSON text.
+    pub(crate) size: u32,
+    /// Arrays and objects inside one another.
+    pub(crate) depth: u16,
+    /// Whether any part is unknown.
+    pub(crate) unknown: bool,
+    /// Whether any part is marked.
+    pub(crate) marked: bool,
+}
+
+impl Summary {
+    fn include(&mut self, key: &str, member: &Value) {
+        let inner = member.summary();
+        self.size = self.size.saturating_add(inner.size).saturating_add(key.len() as u32);
+        self.depth = self.depth.max(inner.depth);
+        self.unknown |= inner.unknown;
+        self.marked |= inner.marked;
+    }
+
+    fn enclosed(self) -> Summary {
+        Summary { size: self.size.saturating_add(2), depth: self.depth.saturating_add(1), ..self }
+    }
+}
+
+impl Value {
+    pub(crate) fn summary(&self) -> Summary {
+        let leaf = |size: usize| Summary { size: size as u32, ..Summary::default() };
+        match self {
+            Value::String(text) => leaf(text.len() + 3),
+            Value::Array(array) => array.summary.enclosed(),
+            Value::Object(object) => object.summary.enclosed(),
+            Value::Unknown(_) => Summary { unknown: true, ..leaf(32) },
+            Value::Marked(marked) => Summary { marked: true, ..marked.value.summary() },
+            _ => leaf(5),
+        }
+    }
+
+    /// The name that ARM's messages give to this kind of value.
+    pub(crate) fn type_name(&self) -> &'static str {
+        match self {
+            Value::Null => "Null",
+            Value::Bool(_) => "Boolean",
+            Value::Int(_) => "Integer",
+            Value::Float(_) => "Float",
+            Value::String(_) | Value::Unknown(_) => "String",
+            Value::Array(_) => "Array",
+            Value::Object(_) => "Object",
+            Value::Marked(marked) => marked.value.type_name(),
+        }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    pub(crate) fn as_bool(&self) -> Option<bool> {
+        if let Value::Bool(truth) = self { Some(*truth) } else { None }
+    }
+
+    pub(crate) fn as_int(&self) -> Option<i64> {
+        if let Value::Int(number) = self { Some(*number) } else { None }
+    }
+
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        if let Value::String(text) = self { Some(text) } else { None }
+    }
+
+    pub(crate) fn as_array(&self) -> Option<&[Value]> {
+        if let Value::Array(array) = self { Some(array) } else { None }
+    }
+
+    pub(crate) fn as_object(&self) -> Option<&Object> {
+        if let Value::Object(object) = self { Some(object) } else { None }
+    }
+
+    /// A member of an object, whatever its letter case. A null member counts as absent.
+    pub(crate) fn member(&self, key: &str) -> Option<&Value> {
+        self.as_object()?.get(key).filter(|member| !member.is_null())
+    }
+
+    /// The same value, with every mark taken off.
+    pub(crate) fn unmarked(&self) -> Value {
+        match self {
+            _ if !self.summary().marked => self.clone(),
+            Value::Marked(marked) => marked.value.clone(),
+            Value::Array(array) => array.iter().map(Value::unmarked).collect(),
+            Value::Object(object) => {
+                let members = object.iter().map(|(key, value)| (key.clone(), value.unmarked()));
+                members.collect::<Object>().into()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The value as JSON: an unknown part as its expression text, a marked one in clear.
+    pub(crate) fn to_json(&self) -> Json {
+        match self {
+            Value::Null => Json::Null,
+            Value::Bool(truth) => Json::Bool(*truth),
+            Value::Int(number) => Json::from(*number),
+            Value::Float(number) => Json::from(*number),
+            Value::String(text) => Json::String(text.to_string()),
+            Value::Array(array) => array.iter().map(Value::to_json).collect(),
+            Value::Object(object) => {
+                object.iter().map(|(key, value)| (key.to_string(), value.to_json())).collect()
+            }
+            Value::Unknown(expression) => Json::String(format!("[{expression}]")),
+            Value::Marked(marked) => marked.value.to_json(),
+        }
+    }
+}
+
+impl From<&Json> for Value {
+    fn from(json: &Json) -> Value {
+        match json {
+            Json::Null => Value::Null,
+            Json::Bool(truth) => Value::Bool(*truth),
+            Json::Number(number) => match number.as_i64() {
+                Some(integer) => Value::Int(integer),
+                None => Value::Float(number.as_f64().unwrap_or_default()),
+            },
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => items.iter().map(Value::from).collect(),
+            Json::Object(members) => {
+                let members = members.iter().map(|(key, value)| (key.as_str(), Value::from(value)));
+                members.collect::<Object>().into()
+            }
+        }
+    }
+}
+
+macro_rules! value_from {
+    ($($from:ty => |$name:ident| $value:expr;)*) => {
+        $(impl From<$from> for Value {
+            fn from($name: $from) -> Value { $value }
+        })*
+    };
+}
+
+value_from! {
+    bool => |truth| Value::Bool(truth);
+    i64 => |number| Value::Int(number);
+    &str => |text| Value::String(text.into());
+    String => |text| Value::String(text.into());
+    Text => |text| Value::String(text);
+    Object => |object| Value::Object(Arc::new(object));
+    Vec<Value> => |items| Value::Array(Arc::new(Array::placed(items, Vec::new())));
+}
+
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Value {
+        items.into_iter().collect::<Vec<_>>().into()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Array {
+    items: Vec<Value>,
+    offsets: Vec<Offset>,
+    summary: Summary,
+}
+
+impl Array {
+    /// An array whose items stand at `offsets`, if it has any.
+    pub(crate) fn placed(items: Vec<Value>, offsets: Vec<Offset>) -> Array {
+        let mut summary = Summary::default();
+        items.iter().for_each(|item| summary.include("", item));
+        Array { items, offsets, summary }
+    }
+
+    pub(crate) fn offset(&self, index: usize) -> Offset {
+        self.offsets.get(index).copied().unwrap_or_default()
+    }
+}
+
+impl Deref for Array {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+/// Members in order. Look-ups ignore letter case, but keys that differ only in case can coexist.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Object {
+    entries: Vec<Entry>,
+    /// From a folded key to its first entry. Small objects are searched faster without it.
+    index: Option<Box<FxHashMap<String, usize>>>,
+    /// An upper bound: replacing or removing a member does not lower it.
+    summary: Summary,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) key: Text,
+    pub(crate) value: Value,
+    /// Where the value starts.
+    pub(crate) offset: Offset,
+}
+
+impl Object {
+    const INDEXED_FROM: usize = 32;
+
+    pub(crate) fn with_capacity(capacity: usize) -> Object {
+        Object { entries: Vec::with_capacity(capacity), ..Object::default() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Text, &Value)> {
+        self.entries.iter().map(|entry| (&entry.key, &entry.value))
+    }
+
+    /// The entry with exactly this key, or else the first that differs only in letter case.
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
+        self.position(key).map(|index| &self.entries[index])
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// Sets the member with exactly this key, and gives the value that it had.
+    pub(crate) fn insert(
+        &mut self,
+        key: impl Into<Text>,
+        value: impl Into<Value>,
+    ) -> Option<Value> {
+        self.insert_entry(Entry { key: key.into(), value: value.into(), offset: 0 })
+    }
+
+    pub(crate) fn insert_entry(&mut self, entry: Entry) -> Option<Value> {
+        let twin = match self.index {
+            Some(_) => self.position(&entry.key).filter(|&i| self.entries[i].key == entry.key),
+            None => self.entries.iter().position(|other| other.key == entry.key),
+        };
+        if let Some(index) = twin {
+            return Some(self.replace(index, entry));
+        }
+        self.summary.include(&entry.key, &entry.value);
+        if let Some(index) = &mut self.index {
+            index.entry(fold(&entry.key).into_owned()).or_insert(self.entries.len());
+        }
+        self.entries.push(entry);
+        if self.entries.len() == Self::INDEXED_FROM {
+            self.reindex();
+        }
+        None
+    }
+
+    /// Sets the member that has this key in any letter case, in place and under this spelling.
+    pub(crate) fn set(&mut self, key: impl Into<Text>, value: impl Into<Value>) {
+        let entry = Entry { key: key.into(), value: value.into(), offset: 0 };
+        match self.position(&entry.key) {
+            Some(index) => drop(self.replace(index, entry)),
+            None => drop(self.insert_entry(entry)),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) -> Option<Value> {
+        let removed = self.entries.remove(self.position(key)?);
+        self.reindex();
+        Some(removed.value)
+    }
+
+    fn replace(&mut self, index: usize, entry: Entry) -> Value {
+        let old = std::mem::replace(&mut self.entries[index], entry);
+        let gone = old.value.summary();
+        if gone.unknown || gone.marked {
+            self.summary = Summary::default();
+            for entry in &self.entries {
+                self.summary.include(&entry.key, &entry.value);
+            }
+        } else {
+            self.summary.size = self.summary.size.saturating_sub(gone.size);
+            self.summary.include("", &self.entries[index].value);
+        }
+        old.value
+    }
+
+    fn position(&self, key: &str) -> Option<usize> {
+        let first = match &self.index {
+            Some(index) => *index.get(&*fold(key))?,
+            None => self.entries.iter().position(|entry| same(&entry.key, key))?,
+        };
+        let exact = self.entries[first..].iter().position(|entry| &*entry.key == key);
+        Some(first + exact.unwrap_or(0))
+    }
+
+    fn reindex(&mut self) {
+        self.index = (self.entries.len() >= Self::INDEXED_FROM).then(|| {
+            let keys = self.entries.iter().enumerate().rev();
+            Box::new(keys.map(|(index, entry)| (fold(&entry.key).into_owned(), index)).collect())
+        });
+    }
+}
+
+impl<K: Into<Text>> FromIterator<(K, Value)> for Object {
+    fn from_iter<I: IntoIterator<Item = (K, Value)>>(members: I) -> Object {
+        let members = members.into_iter();
+        let mut object = Object::with_capacity(members.size_hint().0);
+        members.for_each(|(key, value)| drop(object.insert(key, value)));
+        object
+    }
+}
+
+/// Whether two names are equal but for letter case, as .NET's `OrdinalIgnoreCase` has it.
+pub(crate) fn same(left: &str, right: &str) -> bool {
+    left.eq_ignore_ascii_case(right)
+        || !left.is_ascii() && left.chars().map(upper).eq(right.chars().map(upper))
+}
+
+/// The name in upper case, so that names that are the [`same`] come out equal.
+pub(crate) fn fold(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() {
+        name.to_ascii_uppercase().into()
+    } else {
+        name.chars().map(upper).collect()
+    }
+}
+
+/// The upper case of one character, where that is one character and does not cross into ASCII.
+pub(crate) fn upper(letter: char) -> char {
+    let mut upper = letter.to_uppercase();
+    match (upper.next(), upper.next()) {
+        (Some(single), None) if single.is_ascii() == letter.is_ascii() => single,
+        _ => letter,
+    }
+}

@@ -1,0 +1,1 @@
+//! The test targets that read the cases and the recordings.
