@@ -40,6 +40,14 @@ pub(crate) trait Context {
     /// In partial evaluation the arguments are all known, and the result may be unknown.
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value>;
 
+    /// In partial evaluation, what the template states of a read's result, if anything.
+    ///
+    /// It is asked when members of the result are accessed. For a member that it lacks, the
+    /// access is made on the result of [`Context::read`] instead.
+    fn predicted(&self, _function: &str, _arguments: &[Value]) -> Option<Value> {
+        None
+    }
+
     /// Calls the user function `namespace.name`; nothing if the template declares none such.
     ///
     /// In partial evaluation the arguments may be unknown or marked.
