@@ -42,10 +42,19 @@ pub(crate) trait Context {
 
     /// In partial evaluation, what the template states of a read's result, if anything.
     ///
-    /// It is asked when members of the result are accessed. For a member that it lacks, the
-    /// access is made on the result of [`Context::read`] instead.
+    /// It is asked before [`Context::read`]. For a member that it lacks or does not know, the
+    /// access is made on the result of `read` instead.
     fn predicted(&self, _function: &str, _arguments: &[Value]) -> Option<Value> {
         None
+    }
+
+    /// In partial evaluation, a read as it is printed where nothing is folded: in the branches of
+    /// an undecided `if`, for one. Nothing leaves the call as it was written.
+    fn unfolded_read(&self, function: &str, arguments: &[Value]) -> Option<Expr> {
+        match self.read(function, arguments) {
+            Ok(Value::Unknown(residual)) => Some(Expr::clone(&residual)),
+            _ => None,
+        }
     }
 
     /// Calls the user function `namespace.name`; nothing if the template declares none such.
@@ -78,6 +87,14 @@ pub(crate) enum Fact<'a> {
     Providers(Option<&'a str>),
     /// The declaration of an extension, by alias, for `extensions()`.
     Extension(&'a str),
+    /// The `name`, `type`, `id` and `apiVersion` of the resource with this symbol.
+    ResourceInfo(&'a str),
+    /// The value of the external input with this key.
+    ExternalInput(&'a str),
+    /// The body of `GET <subscription>/providers/Microsoft.Authorization/roleDefinitions`.
+    RoleDefinitions,
+    /// The body of `GET /subscriptions/<this id>/locations`.
+    Locations(&'a str),
 }
 
 /// The source between the brackets, if `text` is an expression.
