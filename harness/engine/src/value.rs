@@ -76,7 +76,7 @@ impl Value {
             Value::String(text) => leaf(text.len() + 3),
             Value::Array(array) => array.summary.enclosed(),
             Value::Object(object) => object.summary.enclosed(),
-            Value::Unknown(_) => Summary { unknown: true, ..leaf(32) },
+            Value::Unknown(residual) => Summary { unknown: true, ..leaf(residual.extent().size) },
             Value::Marked(marked) => Summary { marked: true, ..marked.value.summary() },
             _ => leaf(5),
         }

@@ -55,7 +55,41 @@ impl Error {
     pub(crate) fn invalid(message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Invalid, message)
     }
+
+    /// Names something that ARM does and the emulator does not.
+    pub(super) fn unsupported(feature: impl Into<String>) -> Error {
+        Fault::Unsupported(feature.into()).into()
+    }
+
+    /// Records where the error arose, unless an inner expression has already done so.
+    pub(super) fn at(
+        mut self,
+        expression: &Expr,
+        parts: impl Iterator<Item = (Expr, Value)>,
+    ) -> Error {
+        if self.expression.is_none() {
+            self.expression = Some(expression.clone());
+            self.parts = parts.collect();
+        }
+        self
+    }
 }
+
+/// An [`ErrorKind::Invalid`] error with a formatted message.
+macro_rules! invalid {
+    ($($message:tt)+) => { $crate::expression::Error::invalid(format!($($message)+)) };
+}
+
+/// The same, ending in ARM's pointer to a help page.
+macro_rules! misuse {
+    ($page:expr, $($message:tt)+) => {
+        $crate::expression::Error::invalid(format!(
+            "{} Please see https://aka.ms/{} for usage details.", format_args!($($message)+), $page
+        ))
+    };
+}
+
+pub(super) use {invalid, misuse};
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {

@@ -2,10 +2,24 @@
 //!
 //! This module knows nothing of templates. What only a template can answer, it asks of a [`Context`].
 
+mod access;
+mod dotnet;
+mod equality;
 mod error;
+mod evaluator;
+mod functions;
+mod lazy;
+mod lexer;
+mod parser;
+mod partial;
+mod printer;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use error::{Error, ErrorKind, Result};
+pub(crate) use evaluator::evaluate;
+pub(crate) use parser::parse;
 pub(crate) use syntax::Expr;
 
 use crate::limits::Budget;
@@ -100,14 +114,4 @@ pub(crate) enum Fact<'a> {
 /// The source between the brackets, if `text` is an expression.
 pub(crate) fn source(text: &str) -> Option<&str> {
     text.strip_prefix('[')?.strip_suffix(']').filter(|inner| !inner.starts_with('['))
-}
-
-/// Parses the source between an expression's brackets.
-pub(crate) fn parse(_source: &str) -> Result<Expr> {
-    Err(crate::Fault::Unsupported("expressions".into()).into())
-}
-
-/// The value of `expression`. In partial evaluation it may be unknown or marked, in whole or in part.
-pub(crate) fn evaluate(_context: &dyn Context, _expression: &Expr) -> Result<Value> {
-    Err(crate::Fault::Unsupported("expressions".into()).into())
 }

@@ -1,8 +1,8 @@
 //! The syntax tree of an expression.
 
-use std::fmt;
 use std::sync::Arc;
 
+use super::functions::{self, Builtin};
 use crate::value::{Text, Value, same};
 
 /// An expression. Cloning it is cheap.
@@ -21,6 +21,8 @@ pub(crate) struct Call {
     /// The name as it was written. A user function's has a dot.
     pub(crate) name: Text,
     pub(crate) arguments: Vec<Expr>,
+    pub(super) builtin: Option<&'static Builtin>,
+    extent: Extent,
 }
 
 /// `base.key` or `base[key]`.
@@ -28,15 +30,69 @@ pub(crate) struct Call {
 pub(crate) struct Access {
     pub(crate) base: Expr,
     pub(crate) key: Expr,
+    extent: Extent,
+}
+
+/// How large an expression is when printed. Parts are shared, so this can far exceed its memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// About the bytes of its text.
+    pub(crate) size: usize,
+    /// Calls and accesses inside one another.
+    pub(crate) depth: usize,
+}
+
+impl Extent {
+    fn around(own_size: usize, parts: impl Iterator<Item = Extent>) -> Extent {
+        parts.fold(Extent { size: own_size, depth: 1 }, |whole, part| Extent {
+            size: whole.size.saturating_add(part.size),
+            depth: whole.depth.max(part.depth + 1),
+        })
+    }
+
+    fn of(value: &Value) -> Extent {
+        let summary = value.summary();
+        let plain = !summary.unknown && !summary.marked;
+        match value {
+            Value::Unknown(residual) => residual.extent(),
+            Value::Marked(marked) => marked.origin.extent(),
+            Value::Array(items) if !plain => Extent::around(2, items.iter().map(Extent::of)),
+            Value::Object(object) if !plain => {
+                let inner = Extent::around(2, object.iter().map(|(_, member)| Extent::of(member)));
+                Extent { size: inner.size.max(summary.size as usize), ..inner }
+            }
+            _ => Extent { size: summary.size as usize, depth: summary.depth.into() },
+        }
+    }
 }
 
 impl Expr {
     pub(crate) fn call(name: impl Into<Text>, arguments: Vec<Expr>) -> Expr {
-        Expr::Call(Arc::new(Call { name: name.into(), arguments }))
+        let name = name.into();
+        let extent = Extent::around(name.len() + 2, arguments.iter().map(Expr::extent));
+        Expr::Call(Arc::new(Call { builtin: functions::find(&name), name, arguments, extent }))
     }
 
     pub(crate) fn access(base: Expr, key: Expr) -> Expr {
-        Expr::Access(Arc::new(Access { base, key }))
+        let extent = Extent::around(2, [base.extent(), key.extent()].into_iter());
+        Expr::Access(Arc::new(Access { base, key, extent }))
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        match self {
+            Expr::Value(value) => Extent::of(value),
+            Expr::Call(call) => call.extent,
+            Expr::Access(access) => access.extent,
+        }
+    }
+}
+
+impl From<Value> for Expr {
+    fn from(value: Value) -> Expr {
+        match value {
+            Value::Unknown(residual) => Arc::unwrap_or_clone(residual),
+            known => Expr::Value(known),
+        }
     }
 }
 
@@ -53,11 +109,5 @@ impl Call {
             || self.is("reference")
             || self.is("references")
             || self.is("target")
-    }
-}
-
-impl fmt::Display for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self:?}")
     }
 }

@@ -1,0 +1,71 @@
+//! The language's exact equality: keys in their letter case but in any order, and 1 is not 1.0.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use rustc_hash::FxBuildHasher;
+
+use super::Result;
+use crate::limits::Budget;
+use crate::value::Value;
+
+/// Whether two values are equal, at the cost of the smaller. An unknown one equals nothing.
+pub(super) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool> {
+    budget.spend(left.summary().size.min(right.summary().size) as usize)?;
+    Ok(Exact(left) == Exact(right))
+}
+
+/// A value as a member of a set.
+#[derive(Clone, Copy)]
+pub(super) struct Exact<'a>(pub(super) &'a Value);
+
+impl PartialEq for Exact<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self.0, other.0) {
+            (Value::Marked(marked), other) | (other, Value::Marked(marked)) => {
+                Exact(&marked.value) == Exact(other)
+            }
+            (Value::Null, Value::Null) => true,
+            (Value::Bool(left), Value::Bool(right)) => left == right,
+            (Value::Int(left), Value::Int(right)) => left == right,
+            (Value::Float(left), Value::Float(right)) => left == right,
+            (Value::String(left), Value::String(right)) => left == right,
+            (Value::Array(left), Value::Array(right)) => {
+                left.iter().map(Exact).eq(right.iter().map(Exact))
+            }
+            (Value::Object(left), Value::Object(right)) => {
+                left.len() == right.len()
+                    && left.iter().all(|(key, member)| {
+                        right.entry(key).is_some_and(|twin| {
+                            twin.key == *key && Exact(&twin.value) == Exact(member)
+                        })
+                    })
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Exact<'_> {}
+
+impl Hash for Exact<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.0 {
+            Value::Null | Value::Unknown(_) => state.write_u8(2),
+            Value::Bool(truth) => truth.hash(state),
+            Value::Int(number) => number.hash(state),
+            // Adding zero turns -0.0 into the 0.0 that it equals.
+            Value::Float(number) => (number + 0.0).to_bits().hash(state),
+            Value::String(text) => text.hash(state),
+            Value::Array(items) => {
+                items.len().hash(state);
+                items.iter().for_each(|item| Exact(item).hash(state));
+            }
+            Value::Object(object) => {
+                let members =
+                    object.iter().map(|(key, member)| FxBuildHasher.hash_one((key, Exact(member))));
+                members.fold(0, u64::wrapping_add).hash(state);
+            }
+            Value::Marked(marked) => Exact(&marked.value).hash(state),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Dates and times.
+
+use super::signature::Site;
+use super::{Builtin, deployment, eager, mistyped};
+use crate::expression::dotnet::date::{self, Moment};
+use crate::expression::dotnet::date_format;
+use crate::expression::error::invalid;
+use crate::expression::{Error, Result};
+use crate::value::Value;
+
+pub(super) const FUNCTIONS: &[Builtin] = &[
+    eager!("dateTimeAdd", add),
+    eager!("dateTimeFromEpoch", from_epoch),
+    eager!("dateTimeToEpoch", to_epoch),
+    eager!("utcNow", utc_now),
+];
+
+/// The `Z` is plain text: ARM writes it after a local time too.
+const USUAL_FORMAT: &str = "yyyy-MM-ddTHH:mm:ssZ";
+
+/// The time on the virtual clock, in a parameter's default only: `utcNow()` is `"20260101T000000Z"`.
+fn utc_now(site: &Site, format: Option<&str>) -> Result<Value> {
+    let now = Moment::utc(site.context.now()?.timestamp());
+    deployment::volatile(
+        site,
+        write(site, &now, format.unwrap_or("yyyyMMddTHHmmssZ"), "parameter")?,
+    )
+}
+
+/// A time plus an ISO 8601 duration, whose months have 30 days and whose years have 365:
+/// `dateTimeAdd('2024-01-31T10:00:00Z', 'P1M', 'd')` is `"03/01/2024"`.
+fn add(site: &Site, base: &str, duration: &str, format: Option<&str>) -> Result<String> {
+    let moment = date::parse(base).ok_or_else(|| {
+        refuse(site, &format!("first parameter '{base}' is not a valid ISO8601 DateTime string"))
+    })?;
+    let span = date::parse_duration(duration).ok_or_else(|| {
+        refuse(
+            site,
+            &format!("second parameter '{duration}' is not a valid ISO8601 Duration string"),
+        )
+    })?;
+    let sum = moment.plus(span).ok_or_else(|| site.unconvertible())?;
+    write(site, &sum, format.unwrap_or(USUAL_FORMAT), "third parameter")
+}
+
+/// Seconds since 1970: `dateTimeToEpoch('1970-01-01T02:00:05+02:00')` is `5`.
+fn to_epoch(site: &Site, text: &str) -> Result<i64> {
+    let moment = date::parse(text)
+        .ok_or_else(|| refuse(site, "parameter is not a valid ISO8601 DateTime string"))?;
+    Ok(moment.unix_seconds())
+}
+
+/// The time so many seconds after 1970 began: `dateTimeFromEpoch(5)` is `"1970-01-01T00:00:05Z"`.
+fn from_epoch(site: &Site, seconds: &Value) -> Result<String> {
+    let seconds = match seconds {
+        Value::Int(seconds) => Some(*seconds),
+        Value::String(text) => text.trim().parse().ok(),
+        Value::Float(_) => None,
+        other => return Err(mistyped(site.name, None, "of type 'Integer'", other.type_name())),
+    };
+    let moment = seconds.and_then(Moment::from_unix_seconds);
+    let moment =
+        moment.ok_or_else(|| refuse(site, "parameter is not a valid epoch time integer"))?;
+    write(site, &moment, USUAL_FORMAT, "parameter")
+}
+
+fn write(site: &Site, moment: &Moment, format: &str, parameter: &str) -> Result<String> {
+    site.spend(format.len() * 16)?;
+    date_format::format(moment, format).ok_or_else(|| {
+        invalid!(
+            "The template function '{}' has an invalid parameter. The {parameter} '{format}' is not a \
+             valid DateTime format string. Please see https://aka.ms/arn-template#functions .",
+            site.name
+        )
+    })
+}
+
+fn refuse(site: &Site, complaint: &str) -> Error {
+    invalid!(
+        "The template function '{}' has an invalid parameter. The {complaint}. Please see \
+         https://aka.ms/arm-syntax-functions .",
+        site.name
+    )
+}

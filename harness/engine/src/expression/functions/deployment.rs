@@ -1,0 +1,137 @@
+//! The template and its deployment, as the context knows them.
+
+use std::sync::LazyLock;
+
+use super::signature::{Rest, Site};
+use super::{Builtin, check_arity, eager, mistyped};
+use crate::Document;
+use crate::expression::error::misuse;
+use crate::expression::{Fact, Result, partial};
+use crate::value::Value;
+
+pub(super) const FUNCTIONS: &[Builtin] = &[
+    eager!("copyIndex", copy_index),
+    eager!("deployer", deployer),
+    eager!("deployment", deployment),
+    eager!("environment", environment),
+    eager!("extensions", extensions),
+    eager!("externalInputs", external_inputs),
+    eager!("managementGroup", management_group),
+    eager!("newGuid", new_guid),
+    eager!("parameters", parameters),
+    eager!("resourceGroup", resource_group),
+    eager!("resourceInfo", resource_info),
+    eager!("subscription", subscription),
+    eager!("tenant", tenant),
+    eager!("variables", variables),
+];
+
+/// A parameter of the template or of the user function: `parameters('known')` is `"known"`.
+fn parameters(site: &Site, _: Rest<&Value>) -> Result<Value> {
+    site.context.parameter(declared_name(site)?)
+}
+
+/// A variable of the template: `variables('known')` is `"known"`.
+fn variables(site: &Site, _: Rest<&Value>) -> Result<Value> {
+    site.context.variable(declared_name(site)?)
+}
+
+/// The index in a loop, which may be named, plus an offset: first time round, `copyIndex('disks', 1)` is `1`.
+fn copy_index(site: &Site, Rest(arguments): Rest<&Value>) -> Result<i64> {
+    let name = arguments.first().and_then(|first| first.as_str());
+    let index = site.context.copy_index(name)?;
+    check_arity(site.name, 0..=2, arguments.len())?;
+    match arguments[usize::from(name.is_some())..] {
+        [] => Ok(index),
+        [&Value::Int(offset)] if offset >= 0 => {
+            Ok(index + i64::from(crate::expression::dotnet::int32(offset)?))
+        }
+        [Value::Int(_)] => Err(misuse!(
+            "arm-resource-loops",
+            "The template language function 'copyIndex' has an invalid argument. The offset must be \
+             a postive integer value or zero."
+        )),
+        [_] => Err(site.wrong_type(arguments.len() - 1, "Integer")),
+        _ => Err(site.wrong_type(0, "String")),
+    }
+}
+
+/// A new GUID, in a parameter's default only: `length(newGuid())` is `36`.
+fn new_guid(site: &Site) -> Result<Value> {
+    volatile(site, site.context.new_guid()?)
+}
+
+/// The endpoints of the public cloud: `environment().suffixes.storage` is `"core.windows.net"`.
+fn environment() -> Value {
+    static PUBLIC_CLOUD: LazyLock<Value> = LazyLock::new(|| {
+        Document::parse(include_str!("environment.json"))
+            .map(|document| document.root)
+            .unwrap_or_default()
+    });
+    PUBLIC_CLOUD.clone()
+}
+
+/// Who deploys: `deployer().fact` is `"Deployer"` in these examples, whose context only echoes.
+fn deployer(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::Deployer)
+}
+
+/// The deployment's name and request: `deployment().fact` is `"Deployment"`.
+fn deployment(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::Deployment)
+}
+
+/// The resource group deployed to: `resourceGroup().fact` is `"ResourceGroup"`.
+fn resource_group(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::ResourceGroup)
+}
+
+/// The subscription deployed to: `subscription().fact` is `"Subscription"`.
+fn subscription(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::Subscription)
+}
+
+/// The management group deployed to: `managementGroup().fact` is `"ManagementGroup"`.
+fn management_group(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::ManagementGroup)
+}
+
+/// The tenant: `tenant().fact` is `"Tenant"`.
+fn tenant(site: &Site) -> Result<Value> {
+    site.context.fact(Fact::Tenant)
+}
+
+/// An extension's declaration, by alias: `extensions('graph').fact` is `"Extension(\"graph\")"`.
+fn extensions(site: &Site, alias: &str) -> Result<Value> {
+    site.context.fact(Fact::Extension(alias))
+}
+
+/// A value that the client supplies, by key: `externalInputs('a').fact` is `"ExternalInput(\"a\")"`.
+fn external_inputs(site: &Site, key: &str) -> Result<Value> {
+    site.context.fact(Fact::ExternalInput(key))
+}
+
+/// A resource's name, type, id and API version, by symbol: `resourceInfo('a').fact` is `"ResourceInfo(\"a\")"`.
+fn resource_info(site: &Site, symbol: &str) -> Result<Value> {
+    site.context.fact(Fact::ResourceInfo(symbol))
+}
+
+/// A result that the real deployment will not repeat, so that what-if shows the call instead.
+pub(super) fn volatile(site: &Site, text: String) -> Result<Value> {
+    if !site.context.is_partial() {
+        return Ok(text.into());
+    }
+    partial::mark(site.context, text.into(), site.folded(), false)
+}
+
+fn declared_name<'a>(site: &Site<'a>) -> Result<&'a str> {
+    match site.arguments {
+        [Value::String(name)] => Ok(name),
+        [other] => Err(mistyped(site.name, None, "of type 'String'", other.type_name())),
+        _ => Err(misuse!(
+            "arm-functions",
+            "The template language function '{}' must have only one parameter.",
+            site.name
+        )),
+    }
+}
