@@ -6,6 +6,7 @@
 //! opens no file or socket, and has no real clock or randomness: the same input gives the same bytes.
 #![allow(dead_code, unused_imports)]
 
+mod changes;
 mod defects;
 mod document;
 mod expression;

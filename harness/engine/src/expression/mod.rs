@@ -17,6 +17,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use dotnet::network::parse as parse_network;
 pub(crate) use error::{Error, ErrorKind, Result};
 pub(crate) use evaluator::evaluate;
 pub(crate) use parser::parse;
