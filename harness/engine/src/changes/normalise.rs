@@ -1,7 +1,7 @@
 //! Takes away the differences that what-if does not count.
 
 use rustc_hash::FxHashMap;
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
 use super::delta::{Alignment, align};
 use super::member;
@@ -50,19 +50,47 @@ pub(super) fn make_alike(before: &mut Json, after: &mut Json) {
         _ => {}
     }
     tidy(before);
-    imitate(before, after);
+    imitate_keys(before, after);
+    imitate_values(before, after);
     tidy(after);
 }
 
-fn imitate(before: &Json, after: &mut Json) {
+/// Gives keys the letter case that they have in `before`. Array elements pair by position.
+fn imitate_keys(before: &Json, after: &mut Json) {
     match (before, after) {
-        (Json::Object(old), Json::Object(new)) => imitate_members(old, new),
+        (Json::Array(old), Json::Array(new)) => {
+            old.iter().zip(new).for_each(|(old, new)| imitate_keys(old, new))
+        }
+        (Json::Object(old), Json::Object(new)) => {
+            let by_folded_key: FxHashMap<_, _> =
+                old.iter().rev().map(|entry| (fold(entry.0), entry)).collect();
+            for (key, mut value) in std::mem::take(new) {
+                let twin =
+                    old.get_key_value(&key).or_else(|| by_folded_key.get(&*fold(&key)).copied());
+                if let Some((_, before)) = twin {
+                    imitate_keys(before, &mut value);
+                }
+                new.insert(twin.map_or(key, |(spelling, _)| spelling.clone()), value);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Makes each changed scalar like the one that it replaces.
+fn imitate_values(before: &Json, after: &mut Json) {
+    match (before, after) {
+        (Json::Object(old), Json::Object(new)) => {
+            for (key, value) in new {
+                imitate_values(old.get(key).unwrap_or(&Json::Null), value);
+            }
+        }
         (Json::Array(old), Json::Array(new)) => {
             let Alignment { deleted, twins } = align(old, new);
             for (index, (value, twin)) in new.iter_mut().zip(twins).enumerate() {
                 let replaced = (deleted.get(index) == Some(&true)).then_some(index);
                 if let Some(twin) = twin.or(replaced) {
-                    imitate(&old[twin], value);
+                    imitate_values(&old[twin], value);
                 }
             }
         }
@@ -71,18 +99,6 @@ fn imitate(before: &Json, after: &mut Json) {
                 *after = alike;
             }
         }
-    }
-}
-
-fn imitate_members(old: &Map<String, Json>, new: &mut Map<String, Json>) {
-    let by_folded_key: FxHashMap<_, _> =
-        old.iter().rev().map(|entry| (fold(entry.0), entry)).collect();
-    for (key, mut value) in std::mem::take(new) {
-        let twin = old.get_key_value(&key).or_else(|| by_folded_key.get(&*fold(&key)).copied());
-        if let Some((_, before)) = twin {
-            imitate(before, &mut value);
-        }
-        new.insert(twin.map_or(key, |(spelling, _)| spelling.clone()), value);
     }
 }
 

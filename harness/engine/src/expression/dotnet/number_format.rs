@@ -278,7 +278,11 @@ fn lay_out(mut number: Decimal, pieces: &[Piece]) -> String {
     let fraction = number.fraction(fraction_slots.len());
     let mut fraction = fraction[..fraction.trim_end_matches('0').len().max(least_places)].chars();
 
-    let mut text = String::from(if number.digits.is_empty() { "" } else { number.sign() });
+    let mut text = String::from(if whole_slots.is_empty() && number.digits.is_empty() {
+        ""
+    } else {
+        number.sign()
+    });
     let (mut digits, mut slots_left) = (whole.chars(), whole_slots.len());
     for (index, piece) in pieces.iter().enumerate() {
         match *piece {

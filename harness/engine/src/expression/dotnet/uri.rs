@@ -44,6 +44,12 @@ impl Uri {
         Some(uri.with_reference("", rest))
     }
 
+    /// Parses a URI in which everything that needs escaping already is escaped.
+    pub(in crate::expression) fn parse_escaped(text: &str) -> Option<Uri> {
+        let ascii: String = text.trim().chars().filter(char::is_ascii).collect();
+        Uri::parse(text).filter(|_| normalise(&ascii).len() <= ascii.len() && !ascii.contains(' '))
+    }
+
     /// Resolves a reference against this URI.
     pub(in crate::expression) fn join(&self, reference: &str) -> Option<Uri> {
         let reference = reference.trim();

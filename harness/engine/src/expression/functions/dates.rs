@@ -1,6 +1,6 @@
 //! Dates and times.
 
-use super::signature::Site;
+use super::signature::{Rest, Site};
 use super::{Builtin, deployment, eager, mistyped};
 use crate::expression::dotnet::date::{self, Moment};
 use crate::expression::dotnet::date_format;
@@ -19,12 +19,21 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 const USUAL_FORMAT: &str = "yyyy-MM-ddTHH:mm:ssZ";
 
 /// The time on the virtual clock, in a parameter's default only: `utcNow()` is `"20260101T000000Z"`.
-fn utc_now(site: &Site, format: Option<&str>) -> Result<Value> {
+fn utc_now(site: &Site, Rest(arguments): Rest<&Value>) -> Result<Value> {
     let now = Moment::utc(site.context.now()?.timestamp());
-    deployment::volatile(
-        site,
-        write(site, &now, format.unwrap_or("yyyyMMddTHHmmssZ"), "parameter")?,
-    )
+    let format = match arguments[..] {
+        [] => "yyyyMMddTHHmmssZ",
+        [Value::String(format)] => format,
+        _ => {
+            return Err(invalid!(
+                "The template language function utcNow takes either zero or one string literal parameter."
+            ));
+        }
+    };
+    let text = date_format::format(&now, format).ok_or_else(|| {
+        invalid!("The template language function 'utcNow' is provided invalid input format string of value '{format}'.")
+    })?;
+    deployment::volatile(site, text)
 }
 
 /// A time plus an ISO 8601 duration, whose months have 30 days and whose years have 365:
@@ -40,7 +49,7 @@ fn add(site: &Site, base: &str, duration: &str, format: Option<&str>) -> Result<
         )
     })?;
     let sum = moment.plus(span).ok_or_else(|| site.unconvertible())?;
-    write(site, &sum, format.unwrap_or(USUAL_FORMAT), "third parameter")
+    write(site, &sum, format.unwrap_or(USUAL_FORMAT))
 }
 
 /// Seconds since 1970: `dateTimeToEpoch('1970-01-01T02:00:05+02:00')` is `5`.
@@ -55,20 +64,20 @@ fn from_epoch(site: &Site, seconds: &Value) -> Result<String> {
     let seconds = match seconds {
         Value::Int(seconds) => Some(*seconds),
         Value::String(text) => text.trim().parse().ok(),
-        Value::Float(_) => None,
+        Value::Float(seconds) => (seconds.fract() == 0.0).then_some(*seconds as i64),
         other => return Err(mistyped(site.name, None, "of type 'Integer'", other.type_name())),
     };
     let moment = seconds.and_then(Moment::from_unix_seconds);
     let moment =
         moment.ok_or_else(|| refuse(site, "parameter is not a valid epoch time integer"))?;
-    write(site, &moment, USUAL_FORMAT, "parameter")
+    write(site, &moment, USUAL_FORMAT)
 }
 
-fn write(site: &Site, moment: &Moment, format: &str, parameter: &str) -> Result<String> {
+fn write(site: &Site, moment: &Moment, format: &str) -> Result<String> {
     site.spend(format.len() * 16)?;
     date_format::format(moment, format).ok_or_else(|| {
         invalid!(
-            "The template function '{}' has an invalid parameter. The {parameter} '{format}' is not a \
+            "The template function '{}' has an invalid parameter. The third parameter '{format}' is not a \
              valid DateTime format string. Please see https://aka.ms/arn-template#functions .",
             site.name
         )

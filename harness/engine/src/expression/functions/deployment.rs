@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use super::signature::{Rest, Site};
-use super::{Builtin, check_arity, eager, mistyped};
+use super::{Builtin, eager, mistyped};
 use crate::Document;
-use crate::expression::error::misuse;
-use crate::expression::{Fact, Result, partial};
+use crate::expression::error::{invalid, misuse};
+use crate::expression::{Fact, Result, dotnet, partial};
 use crate::value::Value;
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
@@ -39,26 +39,53 @@ fn variables(site: &Site, _: Rest<&Value>) -> Result<Value> {
 /// The index in a loop, which may be named, plus an offset: first time round, `copyIndex('disks', 1)` is `1`.
 fn copy_index(site: &Site, Rest(arguments): Rest<&Value>) -> Result<i64> {
     let name = arguments.first().and_then(|first| first.as_str());
-    let index = site.context.copy_index(name)?;
-    check_arity(site.name, 0..=2, arguments.len())?;
-    match arguments[usize::from(name.is_some())..] {
-        [] => Ok(index),
-        [&Value::Int(offset)] if offset >= 0 => {
-            Ok(index + i64::from(crate::expression::dotnet::int32(offset)?))
+    let index = site.context.copy_index(name.filter(|name| !name.is_empty()))?;
+    let complaint = match arguments[..] {
+        [] | [Value::String(_)] => return Ok(index),
+        [&Value::Int(offset)] | [Value::String(_), &Value::Int(offset)] => {
+            return offset_index(index, offset);
         }
-        [Value::Int(_)] => Err(misuse!(
+        [only] => format!(
+            "the function argument must be an integer or string value while '{}' was provided",
+            only.type_name()
+        ),
+        [first, second] => format!(
+            "the first parameter should be a string and the second one should be an integer. '{}' and \
+             '{}' were provided instead",
+            first.type_name(),
+            second.type_name()
+        ),
+        _ => format!(
+            "the function accepts maximum two arguments while '{}' were provided",
+            arguments.len()
+        ),
+    };
+    Err(misuse!(
+        "arm-resource-loops",
+        "Unable to evaluate template language function 'copyIndex': {complaint}."
+    ))
+}
+
+fn offset_index(index: i64, offset: i64) -> Result<i64> {
+    if offset < 0 {
+        return Err(misuse!(
             "arm-resource-loops",
             "The template language function 'copyIndex' has an invalid argument. The offset must be \
              a postive integer value or zero."
-        )),
-        [_] => Err(site.wrong_type(arguments.len() - 1, "Integer")),
-        _ => Err(site.wrong_type(0, "String")),
+        ));
     }
+    Ok(index + i64::from(dotnet::int32(offset)?))
 }
 
 /// A new GUID, in a parameter's default only: `length(newGuid())` is `36`.
-fn new_guid(site: &Site) -> Result<Value> {
-    volatile(site, site.context.new_guid()?)
+fn new_guid(site: &Site, Rest(arguments): Rest<&Value>) -> Result<Value> {
+    let guid = site.context.new_guid()?;
+    if !arguments.is_empty() {
+        return Err(invalid!(
+            "The template language function 'newGuid' does not accept any parameters."
+        ));
+    }
+    volatile(site, guid)
 }
 
 /// The endpoints of the public cloud: `environment().suffixes.storage` is `"core.windows.net"`.

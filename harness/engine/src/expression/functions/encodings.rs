@@ -6,9 +6,9 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::signature::Site;
 use super::{Builtin, eager, uris};
-use crate::expression::Result;
 use crate::expression::dotnet::{self, LONGEST_STRING};
 use crate::expression::error::{invalid, misuse};
+use crate::expression::{Error, Result};
 use crate::value::Value;
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
@@ -74,7 +74,9 @@ fn data_uri(site: &Site, value: &Value) -> Result<String> {
 fn data_uri_to_string(site: &Site, uri: &str) -> Result<String> {
     const PAGE: &str = "arm-functions#dataUriToString";
     let parts = uri.split_once(',').map(|(header, data)| (header.to_ascii_lowercase(), data));
-    let Some((header, data)) = parts.filter(|(header, _)| header.starts_with("data:")) else {
+    let Some((header, data)) = parts
+        .filter(|(header, _)| header.starts_with("data:") && !header.starts_with("data:;charset"))
+    else {
         return Err(misuse!(
             PAGE,
             "The template language function 'dataUriToString' expects its parameter to be formatted \
@@ -92,7 +94,7 @@ fn data_uri_to_string(site: &Site, uri: &str) -> Result<String> {
         }
         Some("iso-8859-1" | "latin1") => Ok(bytes.into_iter().map(char::from).collect()),
         Some(wide) if wide.starts_with("utf-") => {
-            Err(crate::expression::Error::unsupported(format!("a data URI in {wide}")))
+            Err(Error::unsupported(format!("a data URI in {wide}")))
         }
         Some(charset) => Err(misuse!(
             PAGE,

@@ -35,11 +35,15 @@ fn resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
 /// `subscriptionResourceId('A.B/c', 'n')` is `"/subscriptions/sub/providers/A.B/c/n"`.
 fn subscription_resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
     let (given, path) = divide(site, &arguments, 1)?;
-    let id = match given.first() {
-        Some(id) => subscription(site, id)?,
-        None => site.context.scope().subscription().ok_or_else(|| out_of_scope(site))?.into(),
-    };
-    Ok(below(&Scope::Subscription(id), &path))
+    let own = site.context.scope().subscription().map(String::from);
+    let id = given.first().map(|id| subscription(site, id)).transpose()?.or(own);
+    let scope = id.map_or(Scope::Tenant, Scope::Subscription);
+    Ok(match path.rsplit_once('/') {
+        Some((kind, name)) if same(kind, "Microsoft.Resources/resourceGroups") => {
+            format!("{scope}/resourceGroups/{name}")
+        }
+        _ => below(&scope, &path),
+    })
 }
 
 /// An id in the deployment's or a given management group: `managementGroupResourceId('mg', 'A.B/c', 'n')`
@@ -115,14 +119,7 @@ fn divide<'a>(
 }
 
 fn below(scope: &Scope, path: &str) -> String {
-    match (scope, path.rsplit_once('/')) {
-        (Scope::Subscription(_), Some((kind, name)))
-            if same(kind, "Microsoft.Resources/resourceGroups") =>
-        {
-            format!("{scope}/resourceGroups/{name}")
-        }
-        _ => format!("{scope}/providers/{path}"),
-    }
+    format!("{scope}/providers/{path}")
 }
 
 fn subscription(site: &Site, id: &str) -> Result<String> {

@@ -37,7 +37,7 @@ fn parse_cidr(text: &str) -> Result<Object> {
 }
 
 /// A subnet by its prefix length and index: `cidrSubnet('10.0.0.0/16', 24, 3)` is `"10.0.3.0/24"`.
-fn cidr_subnet(text: &str, prefix: i64, index: i64) -> Result<String> {
+fn cidr_subnet(text: &str, prefix: i32, index: i32) -> Result<String> {
     let network = parse(text)?;
     let prefix = u8::try_from(prefix).map_err(|_| {
         invalid!("The specified byte '{prefix}' is not a valid byte value (0-255).")
@@ -58,7 +58,7 @@ fn cidr_subnet(text: &str, prefix: i64, index: i64) -> Result<String> {
 }
 
 /// A host by its index, from the address after the network's own: `cidrHost('10.0.3.0/24', 0)` is `"10.0.3.1"`.
-fn cidr_host(text: &str, index: i64) -> Result<String> {
+fn cidr_host(text: &str, index: i32) -> Result<String> {
     let network = parse(text)?;
     let host = number(network.network()).checked_add_signed(i128::from(index) + 1);
     match host.filter(|&host| host < number(network.broadcast())) {

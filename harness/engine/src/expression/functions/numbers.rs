@@ -73,6 +73,11 @@ fn int(site: &Site, value: &Value) -> Result<i64> {
 fn float(site: &Site, value: &Value) -> Result<Value> {
     let number = match value {
         Value::Bool(truth) => Some(f64::from(u8::from(*truth))),
+        Value::String(text)
+            if text.trim().trim_start_matches(['+', '-']).eq_ignore_ascii_case("inf") =>
+        {
+            None
+        }
         Value::String(text) => text.trim().replace(',', "").parse().ok(),
         other => as_float(other),
     };

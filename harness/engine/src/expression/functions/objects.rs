@@ -101,7 +101,13 @@ fn union(site: &Site, _: Rest<&Value, 2>) -> Result<Value> {
             site.spend_on_arguments()?;
             Ok(arrays::unique(arrays.into_iter().flatten()))
         }
-        Operands::Objects(objects) => Ok(merge_objects(site, objects[0], &objects[1..])?.into()),
+        Operands::Objects(objects) => {
+            let first = merge_objects(site, objects[0], objects[1])?;
+            Ok(objects[2..]
+                .iter()
+                .try_fold(first, |merged, next| merge_objects(site, &merged, next))?
+                .into())
+        }
     }
 }
 
@@ -148,21 +154,17 @@ fn operands<'a>(site: &Site<'a>) -> Result<Operands<'a>> {
     })
 }
 
-fn merge_objects(site: &Site, first: &Object, later: &[&Object]) -> Result<Object> {
-    site.spend(first.len() * MEMBER_COST)?;
-    let mut merged = first.clone();
-    for (key, value) in later.iter().flat_map(|object| object.iter()) {
-        site.spend(MEMBER_COST + key.len())?;
-        let Some(earlier) = merged.entry(key).cloned() else {
-            merged.insert(key.clone(), value.clone());
-            continue;
-        };
-        if earlier.key != *key {
-            // A new spelling moves the member to the end.
-            site.spend(merged.len() * MEMBER_COST)?;
-            merged.remove(&earlier.key);
-        }
-        merged.insert(key.clone(), merge(site, &earlier.value, value)?);
+/// Keys that differ only in case meet between the objects, but not within one.
+fn merge_objects(site: &Site, old: &Object, new: &Object) -> Result<Object> {
+    site.spend(old.iter().chain(new.iter()).map(|(key, _)| MEMBER_COST + key.len()).sum())?;
+    // A member that gets a new spelling moves to the end.
+    let kept = old.iter().filter(|(key, _)| new.entry(key).is_none_or(|twin| twin.key == **key));
+    let mut merged: Object = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+    for (key, value) in new.iter() {
+        let value = old
+            .get(key)
+            .map_or_else(|| Ok(value.clone()), |earlier| merge(site, earlier, value))?;
+        merged.insert(key.clone(), value);
     }
     Ok(merged)
 }
@@ -180,7 +182,7 @@ fn merge(site: &Site, old: &Value, new: &Value) -> Result<Value> {
     let is_container = |value: &Value| matches!(value, Value::Array(_) | Value::Object(_));
     match (old, new) {
         (kept, Value::Null) | (Value::Null, kept) => Ok(kept.clone()),
-        (Value::Object(old), Value::Object(new)) => Ok(merge_objects(site, old, &[new])?.into()),
+        (Value::Object(old), Value::Object(new)) => Ok(merge_objects(site, old, new)?.into()),
         (Value::Object(_), Value::Unknown(_)) => unless_null(new, old, call("union", old, new)),
         (Value::Unknown(_), Value::Object(_)) => unless_null(old, new, call("union", old, new)),
         (_, Value::Unknown(_)) => unless_null(new, old, new.clone().into()),

@@ -20,7 +20,7 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 /// A reference resolved against a base: `uri('https://example.com/a/b', 'c d')` is `"https://example.com/a/c%20d"`.
 fn uri(base: &str, reference: &str) -> Result<String> {
     const PAGE: &str = "arm-function-datauri";
-    let parsed = Uri::parse(base).ok_or_else(|| {
+    let parsed = Uri::parse_escaped(base).ok_or_else(|| {
         misuse!(
             PAGE,
             "The template language function 'uri' expects its first argument to be a uri string. The \
