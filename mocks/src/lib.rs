@@ -1,1 +1,24 @@
-//! The stand-in Azure and Microsoft Graph of armrepro. Internal: no stable API.
+//! The stand-in Azure and Microsoft Graph of armrepro.
+//!
+//! **Internal.** Only the `armrepro` crate is a public API; anything here may change in any release.
+//!
+//! A [`Mocks`] is one mocks file. A [`Cloud`] is built from such files and the built-in stand-ins,
+//! and answers the engine's requests: in process, or behind a loopback server with `http::serve`.
+//! It has no real clock and no randomness, so the same requests get the same answers.
+
+mod answer;
+mod builtin;
+mod cloud;
+mod directory;
+mod format;
+#[cfg(feature = "http")]
+pub mod http;
+mod ids;
+mod merge;
+mod pattern;
+
+pub use builtin::{builtin_defects, builtin_names, check_provider};
+pub use cloud::Cloud;
+pub use format::{Invalid, Mocks};
+pub use ids::expand_id;
+pub use pattern::wildcard_match;

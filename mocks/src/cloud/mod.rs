@@ -1,0 +1,188 @@
+//! The router: one stand-in cloud, built from mocks files, that answers every kind of request.
+
+mod operations;
+mod preflight;
+mod provider;
+mod records;
+mod script;
+mod stand_ins;
+mod store;
+mod vault;
+
+use armrepro_engine::{
+    DEFAULT_LOCATION, DEFAULT_SCOPE, DefectSet, Fault, Method, Phase, Request, Response, Scope,
+    Time, World,
+};
+use serde_json::{Value as Json, json};
+
+use crate::answer::ok;
+use crate::builtin::GRAPH;
+use crate::directory::{Directory, ExtensionCall};
+use crate::format::Mocks;
+use crate::ids::expand_id;
+use crate::merge::{Object, patch};
+use operations::Operations;
+use script::{Script, Sent};
+use stand_ins::StandIns;
+use store::Store;
+
+/// A stand-in Azure and Microsoft Graph. It keeps what is written to it, from one run to the next.
+#[derive(Debug)]
+pub struct Cloud {
+    scope: Scope,
+    defects: DefectSet,
+    script: Script,
+    stand_ins: StandIns,
+    store: Store,
+    operations: Operations,
+    directory: Directory,
+}
+
+impl Cloud {
+    /// A cloud with the named built-in stand-ins, and `files` over them, lowest first.
+    ///
+    /// Short ids lie in `scope`. Its resource group exists, as does the default one.
+    pub fn new(builtins: &[&str], files: &[&Mocks], scope: &Scope, defects: &DefectSet) -> Cloud {
+        let stand_ins = StandIns::new(builtins);
+        let mut cloud = Cloud {
+            scope: scope.clone(),
+            defects: defects.clone(),
+            script: Script::default(),
+            store: Store::default(),
+            operations: Operations::default(),
+            directory: Directory::new(stand_ins.uses(GRAPH)),
+            stand_ins,
+        };
+        let now = Time::default();
+        let group = Object::from_iter([("location".into(), DEFAULT_LOCATION.into())]);
+        cloud.declare(now, DEFAULT_SCOPE, &group);
+        if scope.resource_group().is_some() {
+            cloud.declare(now, &scope.to_string(), &group);
+        }
+        // A file's stand-ins also serve the resources that lower files declare.
+        files.iter().for_each(|mocks| cloud.add_rules(mocks));
+        for mocks in files {
+            for (id, body) in &mocks.resources {
+                let id = expand_id(id, scope);
+                match body {
+                    Some(body) => cloud.declare(now, &id, body),
+                    None => cloud.remove_with_children(&id),
+                }
+            }
+            cloud.directory.declare(now, mocks);
+        }
+        cloud
+    }
+
+    /// Lays a step's mocks over the cloud as it is at `now`. Their `use` is not read.
+    pub fn overlay(&mut self, now: Time, mocks: &Mocks) {
+        self.settle(now);
+        self.script.clear_emptied(mocks);
+        self.stand_ins.clear_emptied(mocks);
+        self.add_rules(mocks);
+        for (id, changes) in &mocks.resources {
+            let id = expand_id(id, &self.scope);
+            match (changes, self.store.get(&id).and_then(|old| old.stated().as_object())) {
+                (None, _) => self.remove_with_children(&id),
+                (Some(body), None) => self.declare(now, &id, body),
+                (Some(changes), Some(old)) => {
+                    let mut body = old.clone();
+                    patch(&mut body, changes);
+                    self.declare(now, &id, &body);
+                }
+            }
+        }
+        self.directory.overlay(now, mocks);
+    }
+
+    /// Every resource and resource group as a `GET` shows it, by id, in the order of the ids.
+    ///
+    /// A write that the engine waited for is included. The deployments that ran are not.
+    pub fn resources(&self) -> serde_json::Map<String, Json> {
+        let mut all: std::collections::BTreeMap<_, _> = self.store.iter().collect();
+        all.extend(self.operations.awaited());
+        all.values().map(|resource| (resource.id.clone(), resource.shown.clone())).collect()
+    }
+
+    /// Every extension object, keyed like `groups/<uniqueName>`.
+    ///
+    /// `members` and `owners` are arrays of ids, in whatever shape they were given.
+    pub fn graph(&self) -> serde_json::Map<String, Json> {
+        self.directory.contents()
+    }
+
+    fn add_rules(&mut self, mocks: &Mocks) {
+        self.script.add(&self.scope, mocks);
+        self.stand_ins.add(mocks);
+    }
+
+    fn extension(&mut self, phase: Phase, call: &ExtensionCall<'_>) -> Response {
+        let subject = self.directory.subject(call);
+        let sent = Sent { phase, method: call.method, path: &subject, body: Some(call.properties) };
+        // As recorded, only the error of a reply counts: any other lets the call through.
+        let scripted = self.script.reply(call.now, &self.defects, &sent);
+        let mut response = match scripted.filter(|reply| !reply.body["error"].is_null()) {
+            Some(reply) => Response { status: reply.status.max(400), ..reply },
+            None => self.serve_extension(call, &subject),
+        };
+        response.subject = Some(subject);
+        response
+    }
+
+    fn serve_extension(&mut self, call: &ExtensionCall<'_>, subject: &str) -> Response {
+        let is_write = call.method == Method::Put;
+        let write = is_write.then(|| self.script.write(&self.defects, subject)).flatten();
+        let write = write.unwrap_or_default();
+        let mut response = match write.error {
+            Some(error) => Response::new(400, json!({"error": error.0})),
+            None => {
+                let computed: Vec<_> = self.script.computed.all(subject).collect();
+                self.directory.call(call, &self.defects, &computed)
+            }
+        };
+        response.seconds = write.seconds.0;
+        response.fired.extend(write.defect);
+        response
+    }
+}
+
+impl World for Cloud {
+    fn call(&mut self, now: Time, request: &Request) -> Result<Response, Fault> {
+        self.settle(now);
+        Ok(match request {
+            Request::Provider { phase, method, path, api_version, body } => {
+                let sent = Sent { phase: *phase, method: *method, path, body: body.as_ref() };
+                self.provider(now, &sent, api_version)?
+            }
+            Request::Preflight { scope, resource_type, resources } => {
+                self.preflight(now, scope, resource_type, resources)
+            }
+            Request::Extension {
+                phase,
+                method,
+                version,
+                config,
+                resource_type,
+                properties,
+                ..
+            } => {
+                let method = *method;
+                let resource_type = resource_type.split('@').next().unwrap_or_default();
+                let call =
+                    ExtensionCall { now, method, version, config, resource_type, properties };
+                self.extension(*phase, &call)
+            }
+            Request::Secret { vault, name } => self.secret(vault, name),
+            Request::Link { uri } => self.script.link(uri).cloned().map_or_else(absent, ok),
+            Request::Lookup { path } => self.look_up(path).map_or_else(absent, ok),
+            Request::Record { id, deployment } => {
+                self.store.record(id, deployment);
+                ok(json!({}))
+            }
+        })
+    }
+}
+
+fn absent() -> Response {
+    Response::new(404, json!({}))
+}

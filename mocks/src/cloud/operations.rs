@@ -1,0 +1,139 @@
+//! Writes that take time, and the long-running operations that the engine polls.
+
+use std::collections::{BTreeMap, HashMap};
+
+use armrepro_engine::{Response, Time};
+use serde_json::{Value as Json, json};
+
+use super::Cloud;
+use super::store::Resource;
+use crate::answer::ok;
+use crate::format::{Poll, Write};
+use crate::ids;
+
+#[derive(Debug, Default)]
+pub(super) struct Operations {
+    /// How many timed writes have begun.
+    begun: u64,
+    /// What each unfinished write will leave, by its end and its number.
+    pending: BTreeMap<(Time, u64), Pending>,
+    /// What the addresses in headers answer, by folded path.
+    addresses: HashMap<String, Address>,
+}
+
+#[derive(Debug)]
+struct Pending {
+    key: String,
+    resource: Resource,
+    is_polled: bool,
+}
+
+#[derive(Debug)]
+struct Address {
+    ends: Time,
+    running: Response,
+    ended: Response,
+}
+
+impl Operations {
+    /// What the engine was told is written, though no later call has moved the clock that far.
+    pub(super) fn awaited(&self) -> impl Iterator<Item = (&String, &Resource)> {
+        let awaited = self.pending.values().filter(|write| !write.is_polled);
+        awaited.map(|write| (&write.key, &write.resource))
+    }
+}
+
+impl Cloud {
+    /// Lets every write that ends by `now` take effect.
+    pub(super) fn settle(&mut self, now: Time) {
+        while let Some(first) = self.operations.pending.first_entry()
+            && first.key().0 <= now
+        {
+            let ((ends, _), write) = first.remove_entry();
+            self.commit(ends, write.resource);
+        }
+    }
+
+    /// The answer of an address that an operation's header gave.
+    pub(super) fn poll(&self, now: Time, path: &str) -> Option<Response> {
+        let address = self.operations.addresses.get(&ids::fold(path))?;
+        Some(if now < address.ends { &address.running } else { &address.ended }.clone())
+    }
+
+    /// Starts a write that will leave `resource`, and gives the first answer.
+    pub(super) fn begin(
+        &mut self,
+        now: Time,
+        mut resource: Resource,
+        write: Write,
+        version: &str,
+    ) -> Response {
+        self.operations.begun += 1;
+        let ends = now.after(write.seconds.0);
+        let error = write.error.map(|error| Json::Object(error.0));
+        let at_once = match &error {
+            Some(error) => Response::new(400, json!({"error": error})),
+            None => ok(resource.shown.clone()),
+        };
+        let wait = write.retry_after.map(|seconds| ("Retry-After".to_owned(), seconds.to_string()));
+        let running = |status, body| Response {
+            headers: wait.iter().cloned().collect(),
+            ..Response::new(status, body)
+        };
+        let mut response = match write.poll {
+            None => Response { seconds: write.seconds.0, ..at_once },
+            Some(Poll::Location) => {
+                let mut accepted = running(202, Json::Null);
+                let (path, url) = self.address(&resource.id, "operationResults", version);
+                accepted.headers.push(("Location".into(), url));
+                let address = Address { ends, running: accepted.clone(), ended: at_once };
+                self.operations.addresses.insert(path, address);
+                accepted
+            }
+            Some(Poll::ProvisioningState) => running(201, self.show_unfinished(&resource)),
+            Some(Poll::AsyncOperation) => {
+                let mut created = running(201, self.show_unfinished(&resource));
+                let (path, url) = self.address(&resource.id, "operationStatuses", version);
+                created.headers.push(("Azure-AsyncOperation".into(), url));
+                let ended = ok(match &error {
+                    Some(error) => json!({"status": "Failed", "error": error}),
+                    None => json!({"status": "Succeeded"}),
+                });
+                let running = running(200, json!({"status": "InProgress"}));
+                self.operations.addresses.insert(path, Address { ends, running, ended });
+                created
+            }
+        };
+        response.fired.extend(write.defect);
+        if let Some(error) = error {
+            // A resource that was never shown is never made; one that was stays, as failed.
+            if response.status != 201 {
+                return response;
+            }
+            resource.set_state("Failed");
+            resource.shown["error"] = error;
+        }
+        let pending =
+            Pending { key: ids::fold(&resource.id), resource, is_polled: write.poll.is_some() };
+        self.operations.pending.insert((ends, self.operations.begun), pending);
+        response
+    }
+
+    /// Makes the resource visible in a state that is not terminal, and gives what is shown.
+    fn show_unfinished(&mut self, resource: &Resource) -> Json {
+        let mut unfinished = resource.clone();
+        let exists = self.store.get(&resource.id).is_some();
+        unfinished.set_state(if exists { "Updating" } else { "Creating" });
+        let shown = unfinished.shown.clone();
+        self.store.insert(unfinished);
+        shown
+    }
+
+    /// The folded path and the URL at which the newest operation is polled.
+    fn address(&self, id: &str, collection: &str, version: &str) -> (String, String) {
+        let resource_type = ids::resource_type(id);
+        let namespace = ids::namespace(&resource_type);
+        let path = format!("/providers/{namespace}/{collection}/{}", self.operations.begun);
+        (ids::fold(&path), format!("https://management.azure.com{path}?api-version={version}"))
+    }
+}

@@ -1,0 +1,206 @@
+//! Calls to resource providers: reads, actions, writes and deletions.
+
+use std::borrow::Cow;
+
+use armrepro_engine::{Fault, Method, Phase, Response, TENANT, Time};
+use serde_json::{Value as Json, json};
+
+use super::Cloud;
+use super::script::Sent;
+use super::stand_ins::Origin;
+use super::store::Resource;
+use crate::answer::{ok, refusal};
+use crate::format::{FieldPath, member};
+use crate::ids;
+use crate::merge::{Object, merge};
+use crate::pattern::wildcard_match;
+
+impl Cloud {
+    pub(super) fn provider(
+        &mut self,
+        now: Time,
+        sent: &Sent<'_>,
+        version: &str,
+    ) -> Result<Response, Fault> {
+        if let Some(fact) = (sent.method == Method::Get).then(|| self.look_up(sent.path)).flatten()
+        {
+            return Ok(ok(fact));
+        }
+        if let Some(reply) = self.script.reply(now, &self.defects, sent) {
+            return Ok(reply);
+        }
+        Ok(match sent.method {
+            Method::Get => self.poll(now, sent.path).unwrap_or_else(|| self.get(now, sent)),
+            Method::Post => self.action(now, sent.path),
+            Method::Put => self.put(now, sent, version),
+            Method::Delete => self.delete(sent.path),
+            Method::Preview => return Err(Fault::Harness("only extensions have a preview".into())),
+        })
+    }
+
+    /// Stores a resource that a mocks file says is there.
+    pub(super) fn declare(&mut self, now: Time, id: &str, body: &Object) {
+        let resource = self.dress(now, Resource::plain(id, body), Origin::Declared);
+        self.directory.principals.note_resource(&resource.id, &resource.shown, None);
+        self.store.insert(resource);
+    }
+
+    /// Stores a resource whose write has taken effect at `now`.
+    pub(super) fn commit(&mut self, now: Time, resource: Resource) {
+        self.directory.principals.note_resource(&resource.id, &resource.shown, Some(now));
+        self.edit_inline(&resource.id, |siblings, position| match position {
+            Some(position) => siblings[position] = resource.shown.clone(),
+            None => siblings.push(resource.shown.clone()),
+        });
+        self.store.insert(resource);
+    }
+
+    pub(super) fn remove_with_children(&mut self, id: &str) {
+        let children: Vec<_> = self.store.under(id).map(|(_, child)| child.id.clone()).collect();
+        for id in children.iter().map(String::as_str).chain([id]) {
+            if let Some(gone) = self.store.remove(id) {
+                self.directory.principals.forget_resource(id, &gone.shown);
+            }
+        }
+        self.edit_inline(id, |siblings, position| drop(position.map(|at| siblings.remove(at))));
+    }
+
+    fn get(&self, now: Time, sent: &Sent<'_>) -> Response {
+        match self.find(now, sent.path) {
+            // Only what-if reads resources before a deployment runs.
+            Some(found) if sent.phase == Phase::Preflight => {
+                ok(self.stand_ins.without_noise(&found))
+            }
+            Some(found) => ok(found.shown.clone()),
+            None => not_found(sent.path),
+        }
+    }
+
+    fn action(&self, now: Time, path: &str) -> Response {
+        let (id, action) = path.rsplit_once('/').unwrap_or((path, ""));
+        let resource = self.find(now, id);
+        if resource.is_none() && self.store.deployment(id).is_none() {
+            return not_found(id);
+        }
+        let scripted = self.script.actions.first(path).cloned();
+        let derived = || self.stand_ins.action(now, resource.as_ref()?, action);
+        ok(scripted.or_else(derived).unwrap_or_else(|| json!({})))
+    }
+
+    fn put(&mut self, now: Time, sent: &Sent<'_>, version: &str) -> Response {
+        let (id, empty) = (sent.path, Object::new());
+        let resource = Resource::plain(id, sent.body.and_then(Json::as_object).unwrap_or(&empty));
+        if let Some(refused) =
+            self.missing_parent(now, id).or_else(|| self.unreplicated(now, &resource))
+        {
+            return refused;
+        }
+        let mut resource = self.dress(now, resource, Origin::Written);
+        for fields in self.script.computed.all(id) {
+            let views = [Some(&mut resource.shown), resource.stated.as_mut()].into_iter().flatten();
+            views.filter_map(Json::as_object_mut).for_each(|view| merge(view, fields));
+        }
+        if let Some(write) = self.script.write(&self.defects, id) {
+            return self.begin(now, resource, write, version);
+        }
+        let response = ok(resource.shown.clone());
+        self.commit(now, resource);
+        response
+    }
+
+    fn delete(&mut self, id: &str) -> Response {
+        let status = if self.store.get(id).is_some() { 200 } else { 204 };
+        if self.stand_ins.of(id).is_empty() {
+            self.store.remove(id);
+        } else {
+            self.remove_with_children(id);
+        }
+        Response::new(status, json!({}))
+    }
+
+    /// A stored resource, or one that its stand-in says is there without having been written.
+    fn find(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
+        if let Some(stored) = self.store.get(id) {
+            return Some(Cow::Borrowed(stored));
+        }
+        let stand_ins = self.stand_ins.of(id);
+        let name = ids::fold(ids::name(id));
+        let mut implied = stand_ins.iter().flat_map(|stand_in| &stand_in.implied);
+        let body = if implied.any(|pattern| wildcard_match(&ids::fold(pattern), &name)) {
+            let has_parent = ids::parent(id).is_none_or(|parent| self.find(now, parent).is_some());
+            has_parent.then(Object::new)?
+        } else {
+            let siblings = self.inline_path(id)?.get(&self.store.get(ids::parent(id)?)?.shown)?;
+            siblings[position(siblings.as_array()?, id)?].as_object()?.clone()
+        };
+        Some(Cow::Owned(self.dress(now, Resource::plain(id, &body), Origin::Declared)))
+    }
+
+    /// The refusal of a child whose outermost missing ancestor has a stand-in.
+    fn missing_parent(&self, now: Time, id: &str) -> Option<Response> {
+        let ancestors = std::iter::successors(ids::parent(id), |id| ids::parent(id));
+        let checked = ancestors.filter(|id| !self.stand_ins.of(id).is_empty());
+        let missing = checked.filter(|id| self.find(now, id).is_none()).last()?;
+        let message = format!(
+            "Can not perform requested operation on nested resource. Parent resource '{}' not found.",
+            ids::name(missing)
+        );
+        Some(refusal(404, "ParentResourceNotFound", &message))
+    }
+
+    /// The refusal of a write that names a principal which is too new to be found.
+    fn unreplicated(&self, now: Time, resource: &Resource) -> Option<Response> {
+        let stand_ins = self.stand_ins.of(&resource.id);
+        let path = stand_ins.iter().find_map(|stand_in| stand_in.principal.as_ref())?;
+        let principal = path.get(&resource.shown)?.as_str()?;
+        // Azure's remedy for the delay: a principal that is declared a service principal is not looked up.
+        let kind = member(resource.shown["properties"].as_object()?, "principalType");
+        let is_trusted = kind.and_then(Json::as_str) == Some("ServicePrincipal");
+        if is_trusted || !self.directory.principals.is_replicating(now, principal) {
+            return None;
+        }
+        let message = format!(
+            "Principal {principal} does not exist in the directory {TENANT}. Check that you have \
+             the correct principal ID. If you are creating this principal and then immediately \
+             assigning a role, this error might be related to a replication delay."
+        );
+        Some(refusal(400, "PrincipalNotFound", &message))
+    }
+
+    fn inline_path(&self, id: &str) -> Option<&FieldPath> {
+        self.stand_ins.of(id).into_iter().find_map(|stand_in| stand_in.inline.as_ref())
+    }
+
+    /// Edits the parent's array that also holds the child `id`, given the child's place in it.
+    fn edit_inline(&mut self, id: &str, mut edit: impl FnMut(&mut Vec<Json>, Option<usize>)) {
+        let Some(path) = self.inline_path(id).cloned() else { return };
+        let Some(parent) = ids::parent(id).and_then(|id| self.store.get_mut(id)) else { return };
+        path.edit(&mut parent.shown, |object, key, _| {
+            if let Json::Array(siblings) = object.entry(key).or_insert_with(|| json!([])) {
+                let position = position(siblings, id);
+                edit(siblings, position);
+            }
+        });
+    }
+}
+
+fn position(siblings: &[Json], id: &str) -> Option<usize> {
+    let name = ids::name(id);
+    siblings
+        .iter()
+        .position(|it| it["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name)))
+}
+
+fn not_found(id: &str) -> Response {
+    if ids::resource_type(id).eq_ignore_ascii_case("Microsoft.Resources/deployments") {
+        let message = format!("Deployment '{}' could not be found.", ids::name(id));
+        return refusal(404, "DeploymentNotFound", &message);
+    }
+    let message = format!(
+        "The Resource '{}' under resource group '{}' was not found. For more details please go to \
+         https://aka.ms/ARMResourceNotFoundFix",
+        ids::routing(id).unwrap_or(id),
+        ids::segment_after(id, "resourceGroups").unwrap_or_default(),
+    );
+    refusal(404, "ResourceNotFound", &message)
+}

@@ -1,0 +1,174 @@
+//! The stand-ins in use, and what they add to and hide from a resource.
+
+use std::collections::HashMap;
+
+use armrepro_engine::{TENANT, Time};
+use serde_json::{Value as Json, json};
+
+use super::Cloud;
+use super::store::Resource;
+use crate::builtin::Builtin;
+use crate::format::{Mocks, PreflightRule, StandIn, Subject};
+use crate::ids;
+use crate::merge::{Object, merge};
+
+#[derive(Debug)]
+pub(super) struct StandIns {
+    builtins: Vec<&'static Builtin>,
+    /// Those of the mocks files, by folded type, the topmost file's first.
+    types: HashMap<String, Vec<StandIn>>,
+    /// The files' preflight rules, the topmost file's first.
+    rules: Vec<PreflightRule>,
+}
+
+/// Where the body of a resource came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// A mocks file, which may state read-only fields.
+    Declared,
+    /// A template, which may not.
+    Written,
+}
+
+impl StandIns {
+    pub(super) fn new(builtins: &[&str]) -> StandIns {
+        let builtins = builtins.iter().filter_map(|name| Builtin::named(name)).collect();
+        StandIns { builtins, types: HashMap::new(), rules: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, mocks: &Mocks) {
+        for (name, stand_in) in &mocks.types {
+            self.types.entry(ids::fold(name)).or_default().insert(0, stand_in.clone());
+        }
+        self.rules.splice(..0, mocks.preflight.iter().cloned());
+    }
+
+    pub(super) fn clear_emptied(&mut self, step: &Mocks) {
+        if step.preflight.is_emptied() {
+            self.rules.clear();
+        }
+    }
+
+    pub(super) fn uses(&self, namespace: &str) -> bool {
+        self.builtins.iter().any(|builtin| builtin.name == namespace)
+    }
+
+    /// The stand-ins for the type of the resource `id`, topmost first. None means a plain provider.
+    pub(super) fn of(&self, id: &str) -> Vec<&StandIn> {
+        if self.builtins.is_empty() && self.types.is_empty() {
+            return Vec::new();
+        }
+        let wanted = ids::resource_type(id);
+        let builtin = self.builtin(&wanted).into_iter().flat_map(|mocks| &mocks.types);
+        let builtin = builtin.filter(|(name, _)| name.eq_ignore_ascii_case(&wanted));
+        let own = self.types.get(&ids::fold(&wanted)).into_iter().flatten();
+        own.chain(builtin.map(|(_, stand_in)| stand_in)).collect()
+    }
+
+    pub(super) fn preflight_rules(&self, resource_type: &str) -> Vec<&PreflightRule> {
+        let builtin = self.builtin(resource_type).into_iter().flat_map(|it| it.preflight.iter());
+        let all = self.rules.iter().chain(builtin);
+        all.filter(|rule| rule.resource_type.eq_ignore_ascii_case(resource_type)).collect()
+    }
+
+    pub(super) fn action(&self, now: Time, resource: &Resource, action: &str) -> Option<Json> {
+        let mut actions = self.of(&resource.id).into_iter().flat_map(|stand_in| &stand_in.actions);
+        let (_, answer) = actions.find(|(name, _)| name.eq_ignore_ascii_case(action))?;
+        // An action may quote both what the provider set and what is otherwise never read back.
+        let mut whole = resource.shown.as_object()?.clone();
+        merge(&mut whole, resource.stated().as_object()?);
+        answer.fill(&Subject {
+            id: &resource.id,
+            resource: &whole.into(),
+            item: "",
+            refused: None,
+            now,
+        })
+    }
+
+    /// The resource without what its stand-in added, which Azure's what-if filters out as noise.
+    pub(super) fn without_noise(&self, resource: &Resource) -> Json {
+        let mut stated = resource.stated().clone();
+        hide_write_only(&self.of(&resource.id), &mut stated);
+        stated
+    }
+
+    fn builtin(&self, resource_type: &str) -> Option<&'static Mocks> {
+        let namespace = ids::namespace(resource_type);
+        let builtin = self.builtins.iter().find(|it| it.name.eq_ignore_ascii_case(namespace))?;
+        Some(builtin.mocks())
+    }
+}
+
+impl Cloud {
+    /// Gives a plain resource the fields that its provider would, and hides the write-only ones.
+    pub(super) fn dress(&self, now: Time, plain: Resource, origin: Origin) -> Resource {
+        let stand_ins = self.stand_ins.of(&plain.id);
+        if stand_ins.is_empty() {
+            return plain;
+        }
+        let Resource { id, shown: stated, .. } = plain;
+        let earlier = self.store.get(&id).map(|earlier| &earlier.shown);
+        let subject = Subject { id: &id, resource: &stated, item: "", refused: None, now };
+        let mut shown = stated.clone();
+        if origin == Origin::Written {
+            for path in stand_ins.iter().flat_map(|stand_in| stand_in.read_only.keys()) {
+                path.edit(&mut shown, |object, key, _| drop(object.shift_remove(key)));
+            }
+        }
+        for stand_in in &stand_ins {
+            let defaults = stand_in.defaults.iter().map(|field| (field, false));
+            for ((path, value), is_read_only) in
+                defaults.chain(stand_in.read_only.iter().map(|field| (field, true)))
+            {
+                // What the provider once chose, or a mocks file stated, outlives the next write.
+                let lasts = is_read_only && !path.branches() && !value.quotes_resource();
+                let kept = earlier.filter(|_| lasts).and_then(|earlier| path.get(earlier));
+                path.edit(&mut shown, |object, key, item| {
+                    fill_in(object, key, || {
+                        kept.cloned().or_else(|| value.fill(&Subject { item, ..subject }))
+                    });
+                });
+            }
+        }
+        if let Some(identity) = shown.get_mut("identity").and_then(Json::as_object_mut) {
+            self.fill_identity(&id, identity, earlier.map(|earlier| &earlier["identity"]));
+        }
+        hide_write_only(&stand_ins, &mut shown);
+        Resource { id, shown, stated: Some(stated) }
+    }
+
+    fn fill_identity(&self, id: &str, identity: &mut Object, earlier: Option<&Json>) {
+        let kind = identity.get("type").and_then(Json::as_str).unwrap_or_default();
+        if ids::fold(kind).contains("systemassigned") {
+            let kept = earlier.and_then(|identity| identity.get("principalId")).cloned();
+            let derived = || ids::guid(&format!("{id}#identity")).into();
+            fill_in(identity, "principalId", || Some(kept.unwrap_or_else(derived)));
+            fill_in(identity, "tenantId", || Some(json!(TENANT)));
+        }
+        let assigned = identity.get_mut("userAssignedIdentities").and_then(Json::as_object_mut);
+        for (id, entry) in assigned.into_iter().flatten() {
+            let Some((entry, known)) = entry.as_object_mut().zip(self.store.get(id)) else {
+                continue;
+            };
+            for key in ["principalId", "clientId"] {
+                fill_in(entry, key, || known.shown["properties"].get(key).cloned());
+            }
+        }
+    }
+}
+
+/// Sets a member that is absent or null.
+fn fill_in(object: &mut Object, key: &str, value: impl FnOnce() -> Option<Json>) {
+    if object.get(key).is_none_or(Json::is_null)
+        && let Some(value) = value()
+    {
+        object.insert(key.into(), value);
+    }
+}
+
+fn hide_write_only(stand_ins: &[&StandIn], resource: &mut Json) {
+    for path in stand_ins.iter().flat_map(|stand_in| &stand_in.write_only) {
+        path.edit(resource, |object, key, _| drop(object.shift_remove(key)));
+    }
+}

@@ -1,0 +1,91 @@
+//! The resources that exist, and ARM's records of deployments.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::{Value as Json, json};
+
+use crate::ids::{self, fold};
+use crate::merge::Object;
+
+#[derive(Clone, Debug)]
+pub(super) struct Resource {
+    pub(super) id: String,
+    /// What a `GET` answers.
+    pub(super) shown: Json,
+    /// What was written, if a stand-in then added or hid fields.
+    pub(super) stated: Option<Json>,
+}
+
+impl Resource {
+    /// What a provider that knows nothing of the type makes of `body`.
+    pub(super) fn plain(id: &str, body: &Object) -> Resource {
+        let id = ids::canonical(id);
+        let mut fields = Object::with_capacity(body.len() + 4);
+        fields.insert("id".into(), id.as_str().into());
+        fields.insert("name".into(), ids::name(&id).into());
+        fields.insert("type".into(), ids::resource_type(&id).into());
+        for (key, value) in body {
+            fields.entry(key).or_insert_with(|| value.clone());
+        }
+        let mut resource = Resource { id, shown: fields.into(), stated: None };
+        resource.set_state("Succeeded");
+        resource
+    }
+
+    pub(super) fn stated(&self) -> &Json {
+        self.stated.as_ref().unwrap_or(&self.shown)
+    }
+
+    pub(super) fn set_state(&mut self, state: &str) {
+        let properties = &mut self.shown["properties"];
+        if !properties.is_object() {
+            *properties = json!({});
+        }
+        properties["provisioningState"] = state.into();
+    }
+}
+
+/// Everything is keyed by its folded id. Resources are sorted, so what lies under one is a range.
+#[derive(Debug, Default)]
+pub(super) struct Store {
+    resources: BTreeMap<String, Resource>,
+    deployments: HashMap<String, Json>,
+}
+
+impl Store {
+    pub(super) fn get(&self, id: &str) -> Option<&Resource> {
+        self.resources.get(&fold(id))
+    }
+
+    pub(super) fn get_mut(&mut self, id: &str) -> Option<&mut Resource> {
+        self.resources.get_mut(&fold(id))
+    }
+
+    pub(super) fn insert(&mut self, resource: Resource) {
+        self.resources.insert(fold(&resource.id), resource);
+    }
+
+    pub(super) fn remove(&mut self, id: &str) -> Option<Resource> {
+        self.resources.remove(&fold(id))
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Resource)> {
+        self.resources.iter()
+    }
+
+    /// The resources whose ids start with `id` and a slash, each with the folded rest of its id.
+    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = (&str, &Resource)> {
+        let prefix = fold(id) + "/";
+        let from = self.resources.range(prefix.clone()..);
+        from.map_while(move |(key, resource)| Some((key.strip_prefix(&prefix)?, resource)))
+    }
+
+    pub(super) fn record(&mut self, id: &str, deployment: &Json) {
+        self.deployments.insert(fold(id), deployment.clone());
+    }
+
+    /// A deployment that ran, or else one that a mocks file declares.
+    pub(super) fn deployment(&self, id: &str) -> Option<&Json> {
+        self.deployments.get(&fold(id)).or_else(|| self.get(id).map(|declared| &declared.shown))
+    }
+}

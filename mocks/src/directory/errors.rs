@@ -1,0 +1,39 @@
+//! Graph's refusals, in the form in which a deployment shows them.
+
+use armrepro_engine::{Response, Time};
+
+use crate::answer::refusal;
+use crate::ids;
+
+#[derive(Debug)]
+pub(super) enum Refusal {
+    /// The object with this key or id is not there, or not yet.
+    NotFound(String),
+    /// A bad request, in Graph's own words.
+    Quoted(&'static str),
+    /// A documented rule is broken, and Graph's words for that are not known.
+    Broken(String),
+}
+
+impl Refusal {
+    /// The extension drops Graph's code for the name of the HTTP status, and adds to the message.
+    pub(super) fn response(&self, now: Time, subject: &str) -> Response {
+        let (status, code, message) = match self {
+            Refusal::NotFound(key) => (404, "NotFound", not_present(key)),
+            Refusal::Quoted(text) => (400, "BadRequest", (*text).into()),
+            Refusal::Broken(rule) => (400, "BadRequest", format!("{rule} (armrepro's wording).")),
+        };
+        let request = ids::guid(&format!("{subject}#{}", now.0));
+        let time = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ");
+        let message = format!(
+            "{message} Graph client request id: {request}. Graph request timestamp: {time}."
+        );
+        refusal(status, code, &message)
+    }
+}
+
+pub(super) fn not_present(key: &str) -> String {
+    format!(
+        "Resource '{key}' does not exist or one of its queried reference-property objects are not present."
+    )
+}

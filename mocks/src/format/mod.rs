@@ -1,0 +1,131 @@
+//! The mocks file. The comments on its types are the descriptions in its JSON Schema.
+
+mod check;
+mod derived;
+mod path;
+mod rules;
+mod scalars;
+mod stand_in;
+
+use armrepro_engine::DefectInfo;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+pub use check::Invalid;
+pub(crate) use derived::Subject;
+pub(crate) use path::{FieldPath, member};
+pub(crate) use rules::{Expect, Poll, PreflightRule, Reply, Write};
+pub(crate) use stand_in::StandIn;
+
+use crate::merge::Object;
+use rules::Defect;
+use scalars::{Seconds, Version};
+
+/// A mocks file: what exists in the stand-in Azure and Graph, and how they answer.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a mocks object")]
+pub struct Mocks {
+    /// The JSON Schema that editors check this file against.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    /// The version of this format: 1.
+    #[serde(rename = "version")]
+    _version: Option<Version>,
+    /// The stand-ins beneath this file: built-in names such as `Microsoft.App`, or paths of other
+    /// mocks files. Absent means every built-in one, and `[]` none.
+    #[serde(rename = "use")]
+    uses: Option<Vec<String>>,
+    /// What exists beforehand, by id or short id. In a step, a body is merged over the resource
+    /// and null deletes it.
+    pub(crate) resources: IndexMap<String, Option<Object>>,
+    /// Fields that are merged into a resource or a Graph object when it is written, by id pattern.
+    pub(crate) computed: Keyed<Object>,
+    /// The answers to POST actions, by a pattern such as `<id>/listKeys`.
+    pub(crate) actions: Keyed<Json>,
+    /// The values of Key Vault parameter references, by `<vault id>/secrets/<name>`.
+    pub(crate) secrets: Keyed<String>,
+    /// Linked templates and parameters files, by address.
+    pub(crate) links: Keyed<Json>,
+    /// The directory's objects, by collection: `groups`, `applications`, `servicePrincipals`,
+    /// `users`, `applications/federatedIdentityCredentials`, `oauth2PermissionGrants` or
+    /// `appRoleAssignedTo`.
+    pub(crate) graph: IndexMap<String, Vec<Object>>,
+    /// Scripted answers. The first that matches a call overrides everything else. In a step, `[]`
+    /// or null drops all earlier replies.
+    pub(crate) replies: Section<Vec<Reply>>,
+    /// What providers refuse at preflight. In a step, `[]` or null drops earlier files' rules.
+    pub(crate) preflight: Section<Vec<PreflightRule>>,
+    /// Wrong behaviours, by name, that replies, preflight rules and writes can depend on.
+    defects: IndexMap<String, Defect>,
+    /// Stand-ins by resource type, such as `Microsoft.Storage/storageAccounts`.
+    pub(crate) types: IndexMap<String, StandIn>,
+    /// How long writes take and how they end, by id pattern.
+    pub(crate) writes: Keyed<Write>,
+    /// The `resourceTypes` of a namespace, as `providers()` and `pickZones()` read them.
+    pub(crate) providers: IndexMap<String, Vec<Object>>,
+    /// The virtual seconds until a new Graph object or managed identity can be found.
+    pub(crate) replication_delay: Option<Seconds>,
+    /// The object id of the signed-in user, whom Graph makes an owner of each new group.
+    pub(crate) caller: Option<String>,
+}
+
+impl Mocks {
+    /// The entries of `use`, if the file has that key.
+    pub fn uses(&self) -> Option<&[String]> {
+        self.uses.as_deref()
+    }
+
+    /// The defects that this file declares.
+    pub fn defects(&self) -> Vec<DefectInfo> {
+        self.defects.iter().map(|(name, defect)| defect.info(name)).collect()
+    }
+}
+
+/// A section of entries by key, in which null removes the entry that a lower file gave.
+pub(crate) type Keyed<T> = Section<IndexMap<String, Option<T>>>;
+
+/// A part of the file that null empties.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(from = "Option<T>", bound(deserialize = "T: Deserialize<'de>"))]
+#[schemars(inline)]
+pub(crate) enum Section<T> {
+    #[default]
+    Absent,
+    Null,
+    Given(T),
+}
+
+impl<T> From<Option<T>> for Section<T> {
+    fn from(content: Option<T>) -> Section<T> {
+        content.map_or(Section::Null, Section::Given)
+    }
+}
+
+impl<T> Section<T> {
+    fn content(&self) -> Option<&T> {
+        if let Section::Given(content) = self { Some(content) } else { None }
+    }
+}
+
+impl<T> Keyed<T> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&String, &Option<T>)> {
+        self.content().into_iter().flatten()
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self, Section::Null)
+    }
+}
+
+impl<T> Section<Vec<T>> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.content().into_iter().flatten()
+    }
+
+    /// Whether the file says that there are none, as opposed to saying nothing.
+    pub(crate) fn is_emptied(&self) -> bool {
+        !matches!(self, Section::Absent) && self.iter().next().is_none()
+    }
+}
