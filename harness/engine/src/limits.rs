@@ -5,6 +5,7 @@
 use std::cell::Cell;
 
 use crate::Fault;
+use crate::value::Value;
 
 /// Arrays and objects inside one another, in a file or in a value.
 pub(crate) const VALUE_DEPTH: usize = 120;
@@ -18,6 +19,21 @@ pub(crate) const VALUE_SIZE: usize = 32 << 20;
 const WORK: u64 = 400_000_000;
 /// The cost of evaluating one node of an expression.
 pub(crate) const STEP: usize = 32;
+
+/// The cost of parsing one byte of an expression.
+pub(crate) const PARSED_BYTE: usize = 4;
+/// The cost of one byte that goes to the world or comes from it, and so is kept in several copies.
+pub(crate) const EXPORTED_BYTE: usize = 8;
+/// The cost of one call.
+pub(crate) const CALL: usize = 1_000;
+/// The cost of planning one resource.
+pub(crate) const RESOURCE: usize = 2_000;
+/// The cost of one job waiting for another.
+pub(crate) const EDGE: usize = 16;
+/// Calls in one run.
+pub(crate) const CALLS: usize = 50_000;
+/// Modules inside one another.
+pub(crate) const MODULE_DEPTH: usize = 50;
 
 /// What is left of a run's work, and how deep it is now.
 #[derive(Debug, Default)]
@@ -51,4 +67,21 @@ impl Budget {
         self.depth.set(self.depth.get() - 1);
         result
     }
+}
+
+/// Refuses a value that is too deep or too large.
+pub(crate) fn check_value(value: &Value) -> Result<(), Fault> {
+    let summary = value.summary();
+    if usize::from(summary.depth) > VALUE_DEPTH {
+        return Err(Fault::Limit(format!("a value is nested more than {VALUE_DEPTH} deep")));
+    }
+    check_size(summary.size as usize)
+}
+
+/// Refuses a value of `size` bytes if that is too large.
+pub(crate) fn check_size(size: usize) -> Result<(), Fault> {
+    if size > VALUE_SIZE {
+        return Err(Fault::Limit(format!("a value is larger than {} MiB", VALUE_SIZE >> 20)));
+    }
+    Ok(())
 }

@@ -48,6 +48,26 @@ pub struct Outcome {
     pub end: Time,
 }
 
+impl Outcome {
+    /// The outcome of a run that has not got anywhere yet.
+    pub(crate) fn rejected() -> Outcome {
+        Outcome {
+            status: Status::Rejected,
+            error: None,
+            outputs: None,
+            changes: None,
+            potential_changes: Vec::new(),
+            diagnostics: Vec::new(),
+            calls: Vec::new(),
+            fired: BTreeSet::new(),
+            secrets: BTreeSet::new(),
+            causes: Vec::new(),
+            jobs: Vec::new(),
+            end: Time::default(),
+        }
+    }
+}
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {

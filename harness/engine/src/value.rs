@@ -125,6 +125,16 @@ impl Value {
         self.as_object()?.get(key).filter(|member| !member.is_null())
     }
 
+    /// Where a string, an array or an object is allocated, which its clones share. Else 0.
+    pub(crate) fn address(&self) -> usize {
+        match self {
+            Value::String(text) => text.as_ptr() as usize,
+            Value::Array(array) => Arc::as_ptr(array) as usize,
+            Value::Object(object) => Arc::as_ptr(object) as usize,
+            _ => 0,
+        }
+    }
+
     /// The same value, with every mark taken off.
     pub(crate) fn unmarked(&self) -> Value {
         match self {
@@ -234,7 +244,6 @@ pub(crate) struct Object {
     entries: Vec<Entry>,
     /// From a folded key to its first entry. Small objects are searched faster without it.
     index: Option<Box<FxHashMap<String, usize>>>,
-    /// An upper bound: replacing or removing a member does not lower it.
     summary: Summary,
 }
 
@@ -251,6 +260,11 @@ impl Object {
 
     pub(crate) fn with_capacity(capacity: usize) -> Object {
         Object { entries: Vec::with_capacity(capacity), ..Object::default() }
+    }
+
+    /// The value of an object with these members.
+    pub(crate) fn of<const N: usize>(members: [(&str, Value); N]) -> Value {
+        members.into_iter().collect::<Object>().into()
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -318,6 +332,7 @@ impl Object {
     pub(crate) fn remove(&mut self, key: &str) -> Option<Value> {
         let removed = self.entries.remove(self.position(key)?);
         self.reindex();
+        self.summarise();
         Some(removed.value)
     }
 
@@ -325,10 +340,7 @@ impl Object {
         let old = std::mem::replace(&mut self.entries[index], entry);
         let gone = old.value.summary();
         if gone.unknown || gone.marked {
-            self.summary = Summary::default();
-            for entry in &self.entries {
-                self.summary.include(&entry.key, &entry.value);
-            }
+            self.summarise();
         } else {
             self.summary.size = self.summary.size.saturating_sub(gone.size);
             self.summary.include("", &self.entries[index].value);
@@ -336,13 +348,20 @@ impl Object {
         old.value
     }
 
-    fn position(&self, key: &str) -> Option<usize> {
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
         let first = match &self.index {
             Some(index) => *index.get(&*fold(key))?,
             None => self.entries.iter().position(|entry| same(&entry.key, key))?,
         };
         let exact = self.entries[first..].iter().position(|entry| &*entry.key == key);
         Some(first + exact.unwrap_or(0))
+    }
+
+    fn summarise(&mut self) {
+        self.summary = Summary::default();
+        for entry in &self.entries {
+            self.summary.include(&entry.key, &entry.value);
+        }
     }
 
     fn reindex(&mut self) {

@@ -9,7 +9,7 @@ use crate::limits::Budget;
 use crate::value::Value;
 
 /// Whether two values are equal, at the cost of the smaller. An unknown one equals nothing.
-pub(super) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool> {
+pub(crate) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool> {
     budget.spend(left.summary().size.min(right.summary().size) as usize)?;
     Ok(Exact(left) == Exact(right))
 }

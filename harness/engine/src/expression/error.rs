@@ -34,8 +34,12 @@ pub(crate) enum ErrorKind {
     Syntax,
     /// A function or an access refused its operands.
     Invalid,
-    /// A parameter or variable that the expression uses is not valid, and the message says so.
+    /// A parameter, a variable or a loop is not valid, and the message is complete.
     Declaration,
+    /// As `Invalid`, but ARM meets it where no declaration takes the blame.
+    Unowned,
+    /// What-if met a loop whose count is unknown. The message is complete.
+    UnknownCount,
     /// The harness's own failure, which nothing may swallow.
     Fault(Fault),
 }

@@ -9,7 +9,7 @@ use super::partial::{self, Taint};
 use super::syntax::{Access, Call};
 use super::{Context, Expr, Result, access};
 use crate::Fault;
-use crate::limits::{VALUE_DEPTH, VALUE_SIZE};
+use crate::limits::check_value;
 use crate::value::{Text, Value};
 
 /// About the bytes that one more element or member takes.
@@ -173,11 +173,7 @@ impl Evaluator<'_> {
             _ => 0,
         };
         self.context.budget().spend(built)?;
-        let summary = value.summary();
-        if usize::from(summary.depth) > VALUE_DEPTH {
-            return Err(Fault::Limit(format!("a value is nested more than {VALUE_DEPTH} deep")));
-        }
-        check_size(summary.size as usize)
+        check_value(value)
     }
 }
 
@@ -194,11 +190,4 @@ fn blame(
     arguments: Vec<Value>,
 ) -> super::Error {
     error.at(expression, call.arguments.iter().cloned().zip(arguments))
-}
-
-pub(super) fn check_size(size: usize) -> Result<(), Fault> {
-    if size > VALUE_SIZE {
-        return Err(Fault::Limit(format!("a value is larger than {} MiB", VALUE_SIZE >> 20)));
-    }
-    Ok(())
 }

@@ -18,10 +18,11 @@ mod syntax;
 mod tests;
 
 pub(crate) use dotnet::network::parse as parse_network;
+pub(crate) use equality::equal;
 pub(crate) use error::{Error, ErrorKind, Result};
 pub(crate) use evaluator::evaluate;
 pub(crate) use parser::parse;
-pub(crate) use syntax::Expr;
+pub(crate) use syntax::{Call, Expr};
 
 use crate::limits::Budget;
 use crate::value::Value;

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use super::evaluator::{Evaluator, check_size};
+use super::evaluator::Evaluator;
 use super::parser::check_depth;
 use super::syntax::Call;
 use super::{Context, ErrorKind, Expr, Result};
+use crate::limits::check_size;
 use crate::value::{Marked, Value};
 
 /// What keeps operands from being used as they are, mildest first.

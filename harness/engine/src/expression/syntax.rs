@@ -73,6 +73,20 @@ impl Expr {
         Expr::Call(Arc::new(Call { builtin: functions::find(&name), name, arguments, extent }))
     }
 
+    /// Whether `is_wanted` holds for any call in the expression. It is asked outermost first.
+    pub(crate) fn find_call(&self, is_wanted: &mut dyn FnMut(&Call) -> bool) -> bool {
+        match self {
+            Expr::Value(_) => false,
+            Expr::Call(call) => {
+                is_wanted(call)
+                    || call.arguments.iter().any(|argument| argument.find_call(is_wanted))
+            }
+            Expr::Access(access) => {
+                access.base.find_call(is_wanted) || access.key.find_call(is_wanted)
+            }
+        }
+    }
+
     pub(crate) fn access(base: Expr, key: Expr) -> Expr {
         let extent = Extent::around(2, [base.extent(), key.extent()].into_iter());
         Expr::Access(Arc::new(Access { base, key, extent }))

@@ -8,8 +8,8 @@ use crate::expression::dotnet::collation::Folded;
 use crate::expression::dotnet::{self, utf16};
 use crate::expression::equality::equal;
 use crate::expression::error::misuse;
-use crate::expression::evaluator::check_size;
 use crate::expression::{Error, Result, access};
+use crate::limits::check_size;
 use crate::value::Value;
 
 pub(super) const FUNCTIONS: &[Builtin] = &[

@@ -5,8 +5,9 @@ use super::{Builtin, eager};
 use crate::expression::dotnet::collation::Folded;
 use crate::expression::dotnet::{self, LONGEST_STRING, composite, utf16};
 use crate::expression::error::misuse;
-use crate::expression::evaluator::{MEMBER_COST, check_size};
+use crate::expression::evaluator::MEMBER_COST;
 use crate::expression::{Error, Result};
+use crate::limits::check_size;
 use crate::value::{Value, fold};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[

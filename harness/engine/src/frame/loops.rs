@@ -1,0 +1,238 @@
+//! Counts loops, and expands those of properties, variables and outputs.
+
+use std::sync::Arc;
+
+use super::walk::{locate, map_items};
+use super::{Element, Site};
+use crate::expression::{self, Error, ErrorKind, Expr, Result};
+use crate::limits::STEP;
+use crate::refusal::{see, tried};
+use crate::value::{Array, Entry, Object, Offset, Text, Value, same};
+
+const MOST_TURNS: i64 = 800;
+
+impl Site<'_, '_> {
+    /// The number of turns of the loop that `definition` describes.
+    pub(crate) fn count(&self, definition: &Value, offset: Offset) -> Result<usize> {
+        let written = definition.as_object().and_then(|members| members.entry("count"));
+        let count = written
+            .map_or(Ok(Value::Null), |count| self.evaluate(&count.value, count.offset))?
+            .unmarked();
+        let allows_zero = self
+            .frame
+            .submission
+            .api_version
+            .as_deref()
+            .is_none_or(|version| version >= "2019-05-10");
+        let shown = match &count {
+            Value::Int(count) if (i64::from(!allows_zero)..=MOST_TURNS).contains(count) => {
+                return Ok(*count as usize);
+            }
+            Value::Int(count) => count.to_string(),
+            Value::Unknown(residual) => format!("[{residual}]"),
+            _ => return Err(wrong_type(written, &count, "Integer")),
+        };
+        let text = format!(
+            "has an invalid copy count of: '{shown}'. The copy count must be a {} integer value and cannot exceed '{MOST_TURNS}'.",
+            if allows_zero { "non-negative" } else { "positive" }
+        );
+        let mut error = self.refuse_loop(offset, &text);
+        if matches!(count, Value::Unknown(_)) {
+            error.kind = ErrorKind::UnknownCount;
+        }
+        Err(error)
+    }
+
+    /// The refusal of the loop defined at `offset`.
+    pub(crate) fn refuse_loop(&self, offset: Offset, complaint: &str) -> Error {
+        let text = format!(
+            "The template 'copy' definition at {} {complaint}",
+            self.frame.session.line(offset)
+        );
+        locate(Error::new(ErrorKind::Declaration, see(text, "arm-resource-loops")), offset)
+    }
+
+    /// Evaluates a member that must be of one type. An unknown value passes.
+    pub(crate) fn evaluate_as(&self, written: &Entry, wanted: &str) -> Result<Value> {
+        let value = self.evaluate(&written.value, written.offset)?.unmarked();
+        if value.type_name() == wanted || matches!(value, Value::Unknown(_)) {
+            return Ok(value);
+        }
+        Err(wrong_type(Some(written), &value, wanted))
+    }
+
+    /// Replaces each `copy` that has the shape of a loop with the arrays that it builds.
+    pub(crate) fn expand_loops(&self, value: &Value) -> Result<Value> {
+        Ok(self.expand(value)?.unwrap_or_else(|| value.clone()))
+    }
+
+    /// The array that a property or variable loop builds. It is yet to be evaluated again.
+    pub(super) fn expand_loop(
+        &self,
+        name: &Text,
+        definition: &Value,
+        offset: Offset,
+    ) -> Result<Value> {
+        for (member, what) in [("mode", "mode"), ("batchSize", "batch size")] {
+            if definition.member(member).is_some() {
+                let text = format!(
+                    "has an unexpected copy {what} value. The {what} property isn't supported for resource properties copy."
+                );
+                return Err(self.refuse_loop(offset, &text));
+            }
+        }
+        self.turns(definition, offset, |index, input| {
+            self.in_inner_loop(&Element { name: name.clone(), index }).input(input)
+        })
+    }
+
+    /// The array that an output loop builds. It is yet to be evaluated again.
+    pub(crate) fn expand_output_loop(&self, definition: &Value, offset: Offset) -> Result<Value> {
+        self.turns(definition, offset, |index, input| {
+            self.in_element(Some(&Element { name: "".into(), index })).input(input)
+        })
+    }
+
+    /// An expression as ARM prints it anew: with the indexes filled in, and no spaces between arguments.
+    pub(crate) fn reprint(&self, expression: &Expr) -> Result<String> {
+        Ok(format!("[{:#}]", self.fill_indexes(expression)?))
+    }
+
+    fn turns(
+        &self,
+        definition: &Value,
+        offset: Offset,
+        turn: impl Fn(usize, &Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let Some(input) = definition.as_object().and_then(|members| members.entry("input")) else {
+            return Err(self.refuse_loop(offset, "is missing a copy input value."));
+        };
+        if holds_loop(&input.value) {
+            return Err(self.refuse_loop(
+                offset,
+                "has nested copy arrays. The use of nested copy arrays is not supported.",
+            ));
+        }
+        let count = self.count(definition, offset)?;
+        self.frame.session.budget.spend(count * STEP)?;
+        let items = (0..count).map(|index| turn(index, &input.value)).collect::<Result<_>>();
+        let items = items.map_err(|error| locate(error, input.offset))?;
+        Ok(Value::Array(Arc::new(Array::placed(items, vec![input.offset; count]))))
+    }
+
+    fn input(&self, input: &Value) -> Result<Value> {
+        self.evaluate_or(input, &mut |text| {
+            let Some(parsed) = tried(self.frame.session.parse(text))?.flatten() else {
+                return Ok(None);
+            };
+            if !parsed.expression.find_call(&mut |call| call.is("copyIndex")) {
+                return Ok(None);
+            }
+            let printed = self.reprint(&parsed.expression)?;
+            let is_symbolic = self.frame.template.language.is_symbolic();
+            Ok(Some(if is_symbolic { printed } else { without_escapes(&printed) }.into()))
+        })
+    }
+
+    fn fill_indexes(&self, expression: &Expr) -> Result<Expr> {
+        self.frame.session.budget.descend(|| match expression {
+            Expr::Value(_) => Ok(expression.clone()),
+            Expr::Access(access) => {
+                Ok(Expr::access(self.fill_indexes(&access.base)?, self.fill_indexes(&access.key)?))
+            }
+            Expr::Call(call) if call.is("copyIndex") => {
+                expression::evaluate(self, expression).map(Expr::Value).map_err(|mut error| {
+                    if error.kind == ErrorKind::Invalid {
+                        error.kind = ErrorKind::Unowned;
+                    }
+                    error
+                })
+            }
+            Expr::Call(call) => {
+                let arguments = call.arguments.iter().map(|argument| self.fill_indexes(argument));
+                Ok(Expr::call(call.name.clone(), arguments.collect::<Result<_>>()?))
+            }
+        })
+    }
+
+    fn expand(&self, value: &Value) -> Result<Option<Value>> {
+        match value {
+            Value::Array(items) => map_items(items, |item, _| self.expand(item)),
+            Value::Object(members) if holds_loop(value) => {
+                let mut expanded = Object::with_capacity(members.len());
+                for entry in members.entries() {
+                    match loops_in(entry) {
+                        Some(loops) => self.expand_into(&mut expanded, loops)?,
+                        None => drop(expanded.insert_entry(Entry {
+                            value: self.expand_loops(&entry.value)?,
+                            ..entry.clone()
+                        })),
+                    }
+                }
+                Ok(Some(expanded.into()))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// ARM puts each array right where the `copy` stood, so the last comes first.
+    fn expand_into(&self, object: &mut Object, loops: &Array) -> Result<()> {
+        let mut arrays = Vec::new();
+        for (index, definition) in loops.iter().enumerate() {
+            let offset = loops.offset(index);
+            let name = definition
+                .member("name")
+                .map_or(Ok(Value::Null), |name| self.evaluate(name, offset))?;
+            let key: Text = name.unmarked().as_str().unwrap_or_default().into();
+            arrays.push(Entry { value: self.expand_loop(&key, definition, offset)?, key, offset });
+        }
+        arrays.into_iter().rev().for_each(|array| drop(object.insert_entry(array)));
+        Ok(())
+    }
+}
+
+/// The definitions in `entry`, if it is a `copy` with the shape of a loop. Any other is plain data.
+fn loops_in(entry: &Entry) -> Option<&Array> {
+    let Value::Array(loops) = &entry.value else { return None };
+    let is_loop = |definition: &Value| {
+        definition.as_object().is_some_and(|members| {
+            ["name", "count", "input"].iter().all(|key| members.get(key).is_some())
+        })
+    };
+    (same(&entry.key, "copy") && !loops.is_empty() && loops.iter().all(is_loop)).then_some(loops)
+}
+
+fn holds_loop(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_loop),
+        Value::Object(members) => members
+            .entries()
+            .iter()
+            .any(|entry| loops_in(entry).is_some() || holds_loop(&entry.value)),
+        _ => false,
+    }
+}
+
+/// Version 1 prints a quote inside a literal without doubling it, and so breaks the expression.
+fn without_escapes(printed: &str) -> String {
+    let (mut broken, mut in_literal) = (String::with_capacity(printed.len()), false);
+    let mut letters = printed.chars().peekable();
+    while let Some(letter) = letters.next() {
+        broken.push(letter);
+        if letter == '\'' && !(in_literal && letters.next_if_eq(&'\'').is_some()) {
+            in_literal = !in_literal;
+        }
+    }
+    broken
+}
+
+fn wrong_type(written: Option<&Entry>, value: &Value, wanted: &str) -> Error {
+    let text = written.map(|entry| crate::template::types::plain(&entry.value)).unwrap_or_default();
+    let mut error = Error::invalid(format!(
+        "Evaluation result of language expression '{text}' is type '{}', expected type is '{wanted}'.",
+        value.type_name()
+    ));
+    let parsed = expression::source(&text).and_then(|source| expression::parse(source).ok());
+    error.parts.extend(parsed.map(|expression| (expression, value.clone())));
+    locate(error, written.map_or(0, |entry| entry.offset))
+}

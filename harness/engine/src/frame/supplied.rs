@@ -1,0 +1,118 @@
+//! The parameter values that come with a request: given, computed, or fetched from Key Vault.
+
+use super::Frame;
+use crate::expression::{self, Expr};
+use crate::ids::ResourceId;
+use crate::refusal::{Result, Stop, see, status_name};
+use crate::template::types::{self, Kind};
+use crate::value::{Entry, Object, Value, same};
+use crate::{ArmError, Request};
+
+const MOST_SECRETS: usize = 299;
+
+/// The supplied values, by the names of the template's parameters.
+pub(super) fn read(frame: &Frame) -> Result<Object> {
+    let entries = frame.submission.parameters.entries();
+    if entries.iter().filter(|entry| entry.value.member("reference").is_some()).count()
+        > MOST_SECRETS
+    {
+        let text = format!(
+            "The deployment has specified too many KeyVault parameter references. The maximun of KeyVault parameter \
+             references is '{MOST_SECRETS}'."
+        );
+        return Err(Stop::new("InvalidDeployment", see(text, "arm-keyvault-secure-parameter")));
+    }
+    let mut supplied = Object::with_capacity(entries.len());
+    for Entry { key, value: entry, offset } in entries {
+        let value = value_of(frame, key, entry)
+            .map_err(|stop| stop.at(format!("parameter '{key}'"), *offset))?;
+        // A check that fails before this parameter is bound must not show it either.
+        if frame
+            .template
+            .parameters
+            .get(key)
+            .and_then(|schema| types::kind(&frame.template, schema))
+            .is_some_and(Kind::is_secure)
+        {
+            frame.session.keep_secret(&value);
+        }
+        supplied.insert_entry(Entry { key: key.clone(), value, offset: *offset });
+    }
+    let declared = &frame.template.parameters;
+    let unknown: Vec<&Entry> =
+        entries.iter().filter(|entry| declared.get(&entry.key).is_none()).collect();
+    let Some(first) = unknown.first() else { return Ok(supplied) };
+    let text = format!(
+        "The following parameters were supplied, but do not correspond to any parameters defined in the template: '{}'. \
+         The parameters defined in the template are: '{}'.",
+        unknown.iter().map(|entry| &*entry.key).collect::<Vec<_>>().join(", "),
+        declared.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ")
+    );
+    Err(Stop::invalid(see(text, "arm-pass-parameter-values"))
+        .at(format!("parameter '{}'", first.key), first.offset))
+}
+
+fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
+    if matches!(entry, Value::Unknown(_) | Value::Marked(_)) {
+        let value = Expr::access(Expr::Value(entry.clone()), Expr::Value("value".into()));
+        return expression::evaluate(&frame.site(), &value).map_err(Stop::evaluation);
+    }
+    match (entry.member("value"), entry.member("reference"), entry.member("expression")) {
+        (Some(_), Some(_), _) => Err(Stop::new(
+            "DeploymentParameterValueAndReferenceConflict",
+            format!(
+                "The deployment parameter '{name}' has specified both Value and Reference. Please specify either the \
+                 value or the reference. See https://aka.ms/arm-keyvault-secure-parameter for details."
+            ),
+        )),
+        (Some(value), ..) => Ok(value.clone()),
+        (_, Some(reference), _) => secret(frame, name, &reference.unmarked()),
+        (_, _, Some(expression)) => frame.site().evaluate(expression, 0).map_err(Stop::evaluation),
+        _ => Ok(Value::Null),
+    }
+}
+
+fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
+    let vault = reference.member("keyVault").and_then(|vault| vault.member("id"));
+    let name = reference.member("secretName");
+    if frame.is_partial {
+        let arguments = [vault, name, reference.member("secretVersion")].into_iter().flatten();
+        let arguments = arguments.map(|argument| Expr::Value(argument.clone())).collect();
+        return Ok(Value::Unknown(Expr::call("getKeyVaultSecret", arguments).into()));
+    }
+    let vault = vault.and_then(Value::as_str).unwrap_or_default();
+    let is_vault = |id: ResourceId| {
+        id.scope.resource_group().is_some() && same(&id.kind(), "Microsoft.KeyVault/vaults")
+    };
+    if !ResourceId::parse(vault).is_some_and(is_vault) {
+        let text = format!(
+            "The resource identifier of the KeyVault parameter '{parameter}' is invalid. Please specify the value \
+             following 'subscriptions/{{subscriptionId}}/resourceGroups/{{resourceGroupName}}/providers/\
+             Microsoft.KeyVault/vaults/{{vaultName}}' format. See https://aka.ms/arm-keyvault-secure-parameter for usage details."
+        );
+        return Err(Stop::new("KeyVaultParameterReferenceInvalidResourceId", text));
+    }
+    let name = name.and_then(Value::as_str).unwrap_or_default();
+    let answer = frame.session.ask(Request::Secret { vault: vault.into(), name: name.into() })?;
+    if answer.response.status == 200 {
+        let secret = Value::from(&answer.response.body);
+        frame.session.keep_secret(&secret);
+        return Ok(secret);
+    }
+    let error = ArmError::from_json(&answer.response.body);
+    let (code, text) = match error.code.as_deref() {
+        Some("VaultNotFound") => (
+            "KeyVaultParameterReferenceNotFound",
+            format!("The specified KeyVault '{vault}' could not be found."),
+        ),
+        _ => (
+            "KeyVaultParameterReferenceSecretRetrieveFailed",
+            format!(
+                "The secret of KeyVault parameter '{parameter}' cannot be retrieved. Http status code: '{}'. Error message: '{}'.",
+                status_name(answer.response.status),
+                error.message
+            ),
+        ),
+    };
+    Err(Stop::new(code, see(text, "arm-keyvault-secure-parameter")).on_call(answer.call))
+}

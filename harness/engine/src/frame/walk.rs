@@ -1,0 +1,179 @@
+//! Evaluates the strings in a piece of a template, strictly or each whole or not at all.
+
+use std::sync::Arc;
+
+use super::Site;
+use crate::expression::{self, Error, Result};
+use crate::limits::{self, STEP};
+use crate::refusal::tried;
+use crate::session::{Parsed, Session};
+use crate::value::{Array, Entry, Object, Offset, Text, Value};
+
+/// Gives the value that replaces a string, or nothing if the string stays.
+pub(super) type Replace<'a> = dyn FnMut(&Text) -> Result<Option<Value>> + 'a;
+
+impl Site<'_, '_> {
+    /// Evaluates every string in `value`. The first error stops it.
+    pub(crate) fn evaluate(&self, value: &Value, offset: Offset) -> Result<Value> {
+        self.replace_strings(value, offset, &mut |text| self.evaluate_string(text))
+    }
+
+    /// Evaluates each string whole or not at all; `left` gives what stands for one that fails.
+    pub(crate) fn evaluate_or(&self, value: &Value, left: &mut Replace) -> Result<Value> {
+        self.replace_strings(value, 0, &mut |text| {
+            tried(self.evaluate_string(text))?.map_or_else(|| left(text), Ok)
+        })
+    }
+
+    /// The value of a string, or nothing if it is plain text.
+    pub(crate) fn evaluate_string(&self, text: &Text) -> Result<Option<Value>> {
+        match self.frame.session.parse(text)? {
+            Some(parsed) => expression::evaluate(self, &parsed.expression).map(Some),
+            None if text.starts_with("[[") && text.ends_with(']') => Ok(Some(text[1..].into())),
+            None => Ok(None),
+        }
+    }
+
+    /// Passes each string in `value` that starts with a bracket through `replace`, keys too.
+    pub(crate) fn replace_strings(
+        &self,
+        value: &Value,
+        offset: Offset,
+        replace: &mut Replace,
+    ) -> Result<Value> {
+        let Some(replaced) = self.walk(value, offset, replace)? else { return Ok(value.clone()) };
+        limits::check_value(&replaced)?;
+        Ok(replaced)
+    }
+
+    /// Nothing means no change, so that what holds no expression stays shared.
+    fn walk(&self, value: &Value, offset: Offset, replace: &mut Replace) -> Result<Option<Value>> {
+        let budget = &self.frame.session.budget;
+        match value {
+            Value::String(text) if text.starts_with('[') => {
+                replace(text).map_err(|error| locate(error, offset))
+            }
+            Value::Array(items) => {
+                budget.spend(items.len() * STEP)?;
+                map_items(items, |item, offset| self.walk(item, offset, replace))
+            }
+            Value::Object(members) => {
+                budget.spend(members.len() * STEP)?;
+                self.walk_members(members, replace)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn walk_members(&self, members: &Object, replace: &mut Replace) -> Result<Option<Value>> {
+        let mut changed: Option<Object> = None;
+        for (index, entry) in members.entries().iter().enumerate() {
+            let key = match entry.key.starts_with('[') {
+                true => evaluate_key(&entry.key, members, changed.as_ref(), replace)
+                    .map_err(|error| locate(error, entry.offset))?,
+                false => None,
+            };
+            let value = self.walk(&entry.value, entry.offset, replace)?;
+            if changed.is_none() && (key.is_some() || value.is_some()) {
+                let mut object = Object::with_capacity(members.len());
+                members.entries()[..index]
+                    .iter()
+                    .for_each(|earlier| drop(object.insert_entry(earlier.clone())));
+                changed = Some(object);
+            }
+            if let Some(object) = &mut changed {
+                let (key, value) = (
+                    key.unwrap_or_else(|| entry.key.clone()),
+                    value.unwrap_or_else(|| entry.value.clone()),
+                );
+                object.insert_entry(Entry { key, value, offset: entry.offset });
+            }
+        }
+        Ok(changed.map(Value::from))
+    }
+}
+
+/// The array with the items that `map` replaces, if there are any.
+pub(super) fn map_items(
+    items: &Array,
+    mut map: impl FnMut(&Value, Offset) -> Result<Option<Value>>,
+) -> Result<Option<Value>> {
+    let mut changed: Option<Vec<Value>> = None;
+    for (index, item) in items.iter().enumerate() {
+        if let Some(value) = map(item, items.offset(index))? {
+            changed.get_or_insert_with(|| items.to_vec())[index] = value;
+        }
+    }
+    let offsets = || (0..items.len()).map(|index| items.offset(index)).collect();
+    Ok(changed.map(|changed| Value::Array(Arc::new(Array::placed(changed, offsets())))))
+}
+
+fn evaluate_key(
+    written: &Text,
+    members: &Object,
+    so_far: Option<&Object>,
+    replace: &mut Replace,
+) -> Result<Option<Text>> {
+    let refuse = |reason: String| {
+        Err(Error::invalid(format!(
+            "Unable to evaluate language expression '{written}' as JSON property name: {reason}"
+        )))
+    };
+    let key: Text = match replace(written)? {
+        None => return Ok(None),
+        Some(Value::String(key)) => key,
+        Some(Value::Unknown(residual)) => format!("[{residual}]").into(),
+        Some(Value::Marked(marked)) => format!("[{}]", marked.origin).into(),
+        Some(other) => {
+            let kind = other.type_name();
+            return refuse(format!(
+                "the expression value of type '{kind}' could not be used as property name. "
+            ));
+        }
+    };
+    if key != *written
+        && [Some(members), so_far].into_iter().flatten().any(|object| object.get(&key).is_some())
+    {
+        return refuse(format!("the property with name '{key}' already exists."));
+    }
+    Ok(Some(key))
+}
+
+/// Parses every expression in `value`, keys too, and shows each to `visit`.
+pub(crate) fn each_expression(
+    session: &Session,
+    value: &Value,
+    offset: Offset,
+    visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>,
+) -> Result<()> {
+    let text = |text: &Text, offset, visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>| {
+        let visited = session
+            .parse(text)
+            .and_then(|parsed| parsed.map_or(Ok(()), |parsed| visit(&parsed, offset)));
+        visited.map_err(|error| locate(error, offset))
+    };
+    match value {
+        Value::String(written) => text(written, offset, visit),
+        Value::Array(items) => {
+            session.budget.spend(items.len() * STEP)?;
+            items.iter().enumerate().try_for_each(|(index, item)| {
+                each_expression(session, item, items.offset(index), visit)
+            })
+        }
+        Value::Object(members) => {
+            session.budget.spend(members.len() * STEP)?;
+            members.entries().iter().try_for_each(|Entry { key, value, offset }| {
+                text(key, *offset, visit)?;
+                each_expression(session, value, *offset, visit)
+            })
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn locate(mut error: Error, offset: Offset) -> Error {
+    if error.offset == 0 {
+        error.offset = offset;
+    }
+    error
+}

@@ -1,0 +1,184 @@
+//! Templates and parameters that a module names by address, by template spec or by relative path.
+
+use crate::ids::ResourceId;
+use crate::refusal::{Result, Stop, see};
+use crate::session::Session;
+use crate::template::{members, section};
+use crate::value::{Object, Value, same};
+use crate::{Missing, Phase, Request};
+
+/// The template of the module `name`, and the link by which it came, if any.
+pub(crate) fn template(
+    session: &Session,
+    name: &str,
+    properties: &Value,
+    parent: Option<&Value>,
+) -> Result<(Value, Option<Value>)> {
+    let link = match (properties.member("template"), properties.member("templateLink")) {
+        (Some(template), None) => return Ok((template.clone(), None)),
+        (None, Some(link)) => resolve(&link.unmarked(), parent)?,
+        (Some(_), Some(_)) => {
+            return Err(refuse(
+                name,
+                "cannot have both the TemplateLink and Template property set. Please use one or the other.",
+            ));
+        }
+        (None, None) => {
+            return Err(refuse(name, "must have either the TemplateLink or Template property set."));
+        }
+    };
+    let template = match (text(&link, "uri"), text(&link, "id")) {
+        (Some(_), None) => download(session, &link)?,
+        (None, Some(id)) => from_spec(session, id, text(&link, "relativePath"))?,
+        (Some(_), Some(_)) => {
+            let complaint = "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please use one or the other.";
+            return Err(refuse(name, complaint));
+        }
+        (None, None) => {
+            return Err(refuse(
+                name,
+                "must specify either the TemplateLink Uri or TemplateLink Id property.",
+            ));
+        }
+    };
+    members::check_template(session, &template).map_err(|error| Stop::unparsed(&error.message))?;
+    let actual = text(&template, "contentVersion").unwrap_or_default();
+    if let Some(wanted) = text(&link, "contentVersion").filter(|wanted| !same(wanted, actual)) {
+        let text = format!(
+            "The content version contained in the template '{actual}' does not match the content version found in the \
+             deployment object's TemplateLink property '{wanted}'."
+        );
+        return Err(Stop::new("InvalidDeployment", see(text, "arm-syntax")));
+    }
+    Ok((template, Some(link)))
+}
+
+/// The parameter entries of the module `name`.
+pub(crate) fn parameters(session: &Session, name: &str, properties: &Value) -> Result<Object> {
+    match (properties.member("parameters"), properties.member("parametersLink")) {
+        (_, None) => Ok(section(properties, "parameters")),
+        (None, Some(link)) => Ok(section(&download(session, &link.unmarked())?, "parameters")),
+        (Some(_), Some(_)) => Err(refuse(
+            name,
+            "cannot have both the ParameterLink and Parameter property set. Please use one or the other.",
+        )),
+    }
+}
+
+/// A link with only a `relativePath` continues the link by which its parent came.
+fn resolve(link: &Value, parent: Option<&Value>) -> Result<Value> {
+    let is_relative = text(link, "uri").is_none() && text(link, "id").is_none();
+    let Some(path) = text(link, "relativePath").filter(|_| is_relative) else {
+        return Ok(link.clone());
+    };
+    let Some(parent) = parent else {
+        let text = format!(
+            "The relative path '{path}' could not be resolved.  Please ensure the parent deployment references either an \
+             external URI or a template spec ID.  The relativePath property cannot be used when creating a template \
+             deployment with a local file."
+        );
+        return Err(Stop::new("InvalidTemplateSpec", text));
+    };
+    let mut resolved = parent.as_object().cloned().unwrap_or_default();
+    resolved.remove("contentVersion");
+    match text(parent, "uri") {
+        Some(uri) => resolved.set("uri", beside(uri.split('?').next().unwrap_or_default(), path)),
+        None => resolved
+            .set("relativePath", beside(text(parent, "relativePath").unwrap_or_default(), path)),
+    }
+    Ok(resolved.into())
+}
+
+/// The file at `path`, seen from the folder of `file`.
+fn beside(file: &str, path: &str) -> String {
+    let mut parts: Vec<&str> = file.split('/').collect();
+    parts.pop();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+fn download(session: &Session, link: &Value) -> Result<Value> {
+    let mut uri = text(link, "uri").unwrap_or_default().to_string();
+    if !uri
+        .split_once("://")
+        .is_some_and(|(scheme, _)| same(scheme, "https") || same(scheme, "http"))
+    {
+        let text = format!(
+            "The provided content link '{uri}' is invalid or not supported. Content link must be an absolute URI not \
+             referencing local host or UNC path."
+        );
+        return Err(Stop::new("InvalidContentLink", text));
+    }
+    if let Some(query) = text(link, "queryString") {
+        uri = format!("{uri}?{}", query.trim_start_matches('?'));
+    }
+    let response = session.ask(Request::Link { uri: uri.clone() })?.response;
+    if response.status == 200 {
+        return Ok(Value::from(&response.body));
+    }
+    let text = format!(
+        "Unable to download deployment content from '{uri}'. The tracking Id is '{}'.",
+        session.guid("tracking")
+    );
+    Err(Stop::new("InvalidContentLink", see(text, "arm-deploy-resources"))
+        .missing(Missing::Link(uri)))
+}
+
+fn from_spec(session: &Session, id: &str, path: Option<&str>) -> Result<Value> {
+    if !ResourceId::parse(id)
+        .is_some_and(|id| same(&id.kind(), "Microsoft.Resources/templateSpecs/versions"))
+    {
+        let text = format!("The template link ID '{id}' is not a valid template spec version.");
+        return Err(Stop::new("InvalidTemplateSpec", see(text, "arm-syntax")));
+    }
+    let answer = session.get(Phase::Preflight, id, "2021-05-01")?;
+    let unavailable = |what: String| {
+        let text = format!(
+            "{} Diagnostic information: timestamp '{}', tracking Id '{}', request correlation Id '{}'.",
+            see(
+                format!("Unable to retrieve the template {what} from the resource ID '{id}'."),
+                "arm-deploy-resources"
+            ),
+            session.now.get().timestamp().strftime("%Y%m%dT%H%M%SZ"),
+            session.guid("tracking"),
+            session.guid("correlation")
+        );
+        Stop::new("InvalidTemplateSpec", text).on_call(answer.call)
+    };
+    if answer.response.status != 200 {
+        return Err(unavailable("content".into()));
+    }
+    let spec = Value::from(&answer.response.body["properties"]);
+    let Some(path) = path else {
+        let lacking = "Required property 'mainTemplate' not found in JSON. Path 'properties', line 0, position 0.";
+        return spec
+            .member("mainTemplate")
+            .cloned()
+            .ok_or_else(|| Stop::unparsed(lacking).on_call(answer.call));
+    };
+    let linked = spec.member("linkedTemplates").and_then(Value::as_array).unwrap_or_default();
+    let found = linked
+        .iter()
+        .find(|artifact| text(artifact, "path").is_some_and(|own| same(&beside("", own), path)));
+    found
+        .and_then(|artifact| artifact.member("template"))
+        .cloned()
+        .ok_or_else(|| unavailable(format!("artifact '{path}'")))
+}
+
+fn text<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
+    object.member(key).and_then(Value::as_str).filter(|text| !text.is_empty())
+}
+
+fn refuse(name: &str, complaint: &str) -> Stop {
+    Stop::new(
+        "InvalidDeployment",
+        see(format!("The deployment '{name}' {complaint}"), "arm-module"),
+    )
+}

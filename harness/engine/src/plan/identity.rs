@@ -1,0 +1,202 @@
+//! Each resource's condition, name, API version and scope.
+
+use super::resource::{Presence, Resource};
+use crate::Scope;
+use crate::defects::Defect;
+use crate::expression::{self, Expr};
+use crate::frame::{Frame, Site};
+use crate::ids::{ResourceId, segments};
+use crate::refusal::{Result, Stop, see};
+use crate::value::Value;
+
+/// Why a resource has no identity. Most are false and set aside, so the message is made on demand.
+enum Flaw {
+    Expression(expression::Error),
+    EmptyName,
+    Segments {
+        expected: usize,
+    },
+    /// The rest of "The template resource … is invalid."
+    Scope(&'static str),
+}
+
+pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
+    for resource in resources.iter_mut().filter(|resource| resource.is_identified()) {
+        let Some(condition) = resource.declaration.entry("condition") else { continue };
+        let site = frame.site().in_element(resource.element.as_ref());
+        resource.presence = match site
+            .evaluate_as(condition, "Boolean")
+            .map_err(|error| resource.refuse(frame, error))?
+        {
+            Value::Bool(true) => Presence::True,
+            Value::Bool(false) => Presence::False,
+            unknown => Presence::Undecided(unknown),
+        };
+    }
+    for index in 0..resources.len() {
+        let (earlier, rest) = resources.split_at_mut(index);
+        let Some((resource, later)) = rest.split_first_mut() else { break };
+        if !resource.is_identified() || resource.is_extension() {
+            continue;
+        }
+        let parent = resource
+            .parent
+            .map(|parent| &earlier[parent])
+            .filter(|_| resource.declaration.is_relative);
+        if parent.is_some_and(|parent| !parent.is_identified()) {
+            resource.presence = Presence::SetAside;
+            continue;
+        }
+        let Err(flaw) = identify(frame, resource, parent) else { continue };
+        let mut family =
+            later.iter().take_while(|other| other.parent.is_some_and(|parent| parent >= index));
+        let is_fault = matches!(&flaw, Flaw::Expression(error) if matches!(error.kind, expression::ErrorKind::Fault(_)));
+        if is_fault
+            || resource.is_true()
+            || family.any(Resource::is_true)
+            || frame.session.fires(Defect::FalseResourceEvaluated)
+        {
+            return Err(refusal(frame, resource, flaw));
+        }
+        resource.presence = Presence::SetAside;
+    }
+    Ok(())
+}
+
+fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -> Result<(), Flaw> {
+    let (declaration, element) = (resource.declaration.clone(), resource.element.clone());
+    let site = frame.site().in_element(element.as_ref());
+    let member = |name| text(&site, declaration.entry(name));
+    let name = member("name")?;
+    resource.name = shown(&name);
+    let api_version = member("apiVersion")?;
+    resource.api_version = shown(&api_version);
+    let placing = [member("subscriptionId")?, member("resourceGroup")?, member("scope")?];
+    let is_unknown = |value: &Value| matches!(value, Value::Unknown(_));
+    resource.is_obscure = [&name, &api_version].into_iter().chain(&placing).any(is_unknown)
+        || parent.is_some_and(|parent| parent.is_obscure);
+    let [subscription, group, extended] =
+        placing.each_ref().map(|value| value.as_str().filter(|text| !text.is_empty()));
+    let (scope, extended) = match parent {
+        Some(parent) => (
+            parent.id.scope.clone(),
+            Some(parent.id.split().0).filter(|owner| !owner.is_empty()).map(String::from),
+        ),
+        None => {
+            place(&frame.submission.scope, declaration.is_module, subscription, group, extended)?
+        }
+    };
+    if resource.is_obscure {
+        let owner = match (&placing[2], &extended) {
+            (unknown @ Value::Unknown(_), _) => unknown.clone(),
+            (_, Some(owner)) => format!("{scope}/providers/{owner}").into(),
+            (_, None) => scope.to_string().into(),
+        };
+        let arguments = [owner, declaration.kind.as_str().into(), name].map(Expr::Value);
+        resource.full_id = format!("[{}]", Expr::call("extensionResourceId", arguments.into()));
+        resource.id = ResourceId { scope, short: resource.full_id.clone() };
+        return Ok(());
+    }
+    if resource.name.is_empty() {
+        return Err(Flaw::EmptyName);
+    }
+    let expected = segments(&declaration.kind).count()
+        - parent.map_or(1, |parent| segments(&parent.declaration.kind).count());
+    if segments(&resource.name).count() != expected {
+        return Err(Flaw::Segments { expected });
+    }
+    if let Some(parent) = parent {
+        resource.name = format!("{}/{}", parent.name, resource.name);
+    }
+    resource.id = ResourceId::new(scope, extended.as_deref(), &declaration.kind, &resource.name);
+    resource.full_id = resource.id.full();
+    Ok(())
+}
+
+/// The scope of a resource, and the short id of the resource that it extends.
+fn place(
+    own: &Scope,
+    is_module: bool,
+    subscription: Option<&str>,
+    group: Option<&str>,
+    extended: Option<&str>,
+) -> Result<(Scope, Option<String>), Flaw> {
+    let scope = match (subscription, group) {
+        (None, None) => own.clone(),
+        (Some(subscription), None) => Scope::Subscription(subscription.into()),
+        (subscription, Some(group)) => match subscription.or(own.subscription()) {
+            Some(subscription) => Scope::ResourceGroup(subscription.into(), group.into()),
+            None => {
+                return Err(Flaw::Scope(
+                    "'ResourceGroup' property is not allowed for for the current template deployment.",
+                ));
+            }
+        },
+    };
+    let Some(extended) = extended else { return Ok((scope, None)) };
+    // A full id only names the resource: ARM looks for it in this scope, wherever the id points.
+    let short = ResourceId::parse(extended)
+        .map_or_else(|| segments(extended).collect::<Vec<_>>().join("/"), |id| id.short);
+    let named = extended.parse().or_else(|_| format!("/providers/{short}").parse());
+    match named {
+        Ok(Scope::ManagementGroup(_)) if !is_module && scope.subscription().is_some() => {
+            Ok((scope, Some(short)))
+        }
+        Ok(named) => Ok((named, None)),
+        Err(_) if is_module => Err(Flaw::Scope("'Scope' property is not supported.")),
+        Err(_) => Ok((scope, Some(short))),
+    }
+}
+
+/// A member that holds text: null if it is absent, and unknown if what-if cannot tell.
+pub(super) fn text(
+    site: &Site,
+    written: Option<&crate::value::Entry>,
+) -> expression::Result<Value> {
+    match written {
+        None => Ok(Value::Null),
+        Some(entry) if entry.value.as_str().is_none() => {
+            Ok(crate::template::types::plain(&entry.value).into())
+        }
+        Some(entry) => match site.evaluate(&entry.value, entry.offset)? {
+            Value::Null => Ok(Value::Null),
+            value if value.type_name() == "String" => Ok(value.unmarked()),
+            _ => site.evaluate_as(entry, "String"),
+        },
+    }
+}
+
+fn shown(text: &Value) -> String {
+    match text {
+        Value::Unknown(residual) => format!("[{residual}]"),
+        _ => text.as_str().unwrap_or_default().into(),
+    }
+}
+
+fn refusal(frame: &Frame, resource: &Resource, flaw: Flaw) -> Stop {
+    let (name, kind) = (&resource.name, &resource.declaration.kind);
+    let offset = resource.declaration.entry("name").map_or(0, |entry| entry.offset);
+    let line = frame.session.line(resource.declaration.offset);
+    let text = match flaw {
+        Flaw::Expression(error) => return resource.refuse(frame, error),
+        Flaw::EmptyName => format!(
+            "'' of type '{kind}' at {line} is not valid. The name property cannot be null or empty."
+        ),
+        Flaw::Segments { expected } => format!(
+            "'{name}' of type '{kind}' at {line} has an invalid name. The name '{name}' contains '{}' name segment(s) \
+             separated by '/', but '{expected}' segment(s) were expected.",
+            segments(name).count()
+        ),
+        Flaw::Scope(complaint) => format!("'{name}' at {line} is invalid. {complaint}"),
+    };
+    resource.blame(
+        Stop::invalid(see(format!("The template resource {text}"), "arm-syntax-resources"))
+            .at("", offset),
+    )
+}
+
+impl From<expression::Error> for Flaw {
+    fn from(error: expression::Error) -> Flaw {
+        Flaw::Expression(error)
+    }
+}

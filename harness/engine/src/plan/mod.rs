@@ -1,0 +1,92 @@
+//! Everything that is decided before a deployment starts: its resources, its reads and their order.
+
+mod graph;
+mod identity;
+mod index;
+mod outputs;
+mod reads;
+mod remainder;
+mod resource;
+
+pub(crate) use graph::{Graph, ReadJob, Source};
+use index::Index;
+pub(crate) use index::{Target, unknown_reference, unknown_resource};
+pub(crate) use outputs::{Output, camel_case};
+pub(crate) use reads::{Read, ReadKind};
+pub(crate) use resource::{Presence, Resource};
+
+use crate::Mode;
+use crate::frame::{Frame, Site};
+use crate::refusal::{Result, Stop};
+use crate::session::Session;
+use crate::submission::Submission;
+use crate::template::{check_count, section};
+use crate::value::{Object, Value};
+
+pub(crate) struct Plan<'w> {
+    pub(crate) frame: Frame<'w>,
+    /// Plain resources in order, then the elements of all loops.
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) outputs: Vec<Output>,
+    index: Index,
+}
+
+impl<'w> Plan<'w> {
+    /// Makes every check of one template but those of its [`Graph`].
+    pub(crate) fn new(
+        session: &'w Session<'w>,
+        submission: Submission,
+        is_partial: bool,
+    ) -> Result<Plan<'w>> {
+        let frame = Frame::new(session, submission, is_partial)?;
+        let mut resources = resource::expand(&frame)?;
+        identity::settle(&frame, &mut resources)?;
+        if frame.template.language.is_symbolic() {
+            frame
+                .resource_info
+                .get_or_init(|| resources.iter().filter_map(Resource::info).collect());
+        }
+        resources.iter_mut().try_for_each(|resource| remainder::settle(&frame, resource))?;
+        let outputs = outputs::plan(&frame)?;
+        let counts =
+            |resource: &&Resource| resource.is_identified() && !resource.declaration.is_existing;
+        check_count(
+            "resources",
+            resources.iter().filter(counts).count(),
+            800,
+            Some("arm-syntax-resources"),
+        )?;
+        check_asserts(&frame)?;
+        if frame.submission.mode == Mode::Complete && resources.iter().any(Resource::is_extension) {
+            let text = "Complete mode cannot be used with extensible resources. Please see https://aka.ms/deployment-modes.";
+            return Err(Stop::new("InvalidDeployment", text));
+        }
+        let index = Index::new(&frame, &resources);
+        Ok(Plan { frame, resources, outputs, index })
+    }
+
+    /// The place where the members of `resource` are evaluated.
+    pub(crate) fn site<'a>(&'a self, resource: &'a Resource) -> Site<'a, 'w> {
+        self.frame.site().in_element(resource.element.as_ref())
+    }
+}
+
+fn check_asserts(frame: &Frame) -> Result<()> {
+    let asserts: Object = section(&frame.template.value, "asserts");
+    let mut failed = Vec::new();
+    for assert in asserts.entries() {
+        let holds = frame.site().evaluate_as(assert, "Boolean");
+        let holds = holds.map_err(|error| {
+            Stop::evaluation(error).at(format!("assert '{}'", assert.key), assert.offset)
+        })?;
+        if matches!(holds, Value::Bool(false)) {
+            failed.push(assert);
+        }
+    }
+    let Some(first) = failed.first() else { return Ok(()) };
+    let names = failed.iter().map(|assert| &*assert.key).collect::<Vec<_>>().join(", ");
+    let text = format!(
+        "Cannot proceed with deployment because the following assert(s) evaluated to false: '{names}'."
+    );
+    Err(Stop::invalid(text).at(format!("assert '{}'", first.key), first.offset))
+}

@@ -1,0 +1,128 @@
+//! Outputs: what is settled up front, and their values at the end.
+
+use super::reads::{self, Read};
+use crate::expression::{self, Expr};
+use crate::frame::{Frame, Site, each_expression};
+use crate::refusal::{Result, Stop};
+use crate::template::types::{self, Kind, Subject};
+use crate::value::{Entry, Object, Offset, Text, Value};
+
+/// An output whose condition holds.
+pub(crate) struct Output {
+    pub(crate) name: Text,
+    pub(crate) offset: Offset,
+    schema: Value,
+    /// With its loop expanded, and yet to be evaluated.
+    pub(crate) value: Entry,
+    pub(crate) reads: Vec<Read>,
+}
+
+pub(super) fn plan(frame: &Frame) -> Result<Vec<Output>> {
+    let mut outputs = Vec::new();
+    for declared in frame.template.outputs.entries() {
+        let planned = plan_one(frame, declared)
+            .map_err(|stop| stop.at(format!("output '{}'", declared.key), declared.offset));
+        outputs.extend(planned?);
+    }
+    Ok(outputs)
+}
+
+fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
+    let Entry { key: name, value: schema, offset } = declared;
+    let site = frame.site();
+    let entry = |key| schema.as_object().and_then(|members| members.entry(key));
+    if let Some(condition) = entry("condition").filter(|condition| !condition.value.is_null())
+        && site.evaluate_as(condition, "Boolean").map_err(Stop::evaluation)?.as_bool()
+            == Some(false)
+    {
+        return Ok(None);
+    }
+    let refuse = |error| {
+        Stop::expression(&format!("output '{name}' at {}", frame.session.line(*offset)), error)
+    };
+    let value = match (entry("copy").filter(|copy| !copy.value.is_null()), entry("value")) {
+        (Some(copy), _) => Entry {
+            value: site.expand_output_loop(&copy.value, copy.offset).map_err(refuse)?,
+            ..copy.clone()
+        },
+        (None, Some(value)) => {
+            Entry { value: site.expand_loops(&value.value).map_err(refuse)?, ..value.clone() }
+        }
+        (None, None) => return Ok(None),
+    };
+    let mut output = Output {
+        name: name.clone(),
+        offset: *offset,
+        schema: schema.clone(),
+        value,
+        reads: Vec::new(),
+    };
+    let mut is_literal = entry("copy").is_none();
+    each_expression(frame.session, &output.value.value, output.value.offset, &mut |_, _| {
+        is_literal = false;
+        Ok(())
+    })
+    .map_err(refuse)?;
+    reads::collect(&site, &output.value.value, &mut output.reads).map_err(|mut error| {
+        error.offset = if error.offset == 0 { output.value.offset } else { error.offset };
+        refuse(error)
+    })?;
+    if is_literal {
+        output
+            .evaluate(&site)
+            .map_err(|error| Stop::because(error, |message| Stop::invalid(message)))?;
+    }
+    Ok(Some(output))
+}
+
+impl Output {
+    /// The value, checked against the output's type.
+    pub(crate) fn evaluate(&self, site: &Site) -> expression::Result<Value> {
+        let value = site.evaluate(&self.value.value, self.value.offset)?;
+        types::check(site, Subject::Output(&self.name), &self.schema, &value).map_err(
+            |mut error| {
+                error.offset = self.value.offset;
+                let written = self
+                    .value
+                    .value
+                    .as_str()
+                    .and_then(expression::source)
+                    .and_then(|source| expression::parse(source).ok());
+                error
+                    .parts
+                    .push((written.unwrap_or_else(|| Expr::Value(value.clone())), value.clone()));
+                error.lacking = Some((value.clone(), Vec::new()));
+                error
+            },
+        )?;
+        Ok(value)
+    }
+
+    /// The output as ARM shows it.
+    pub(crate) fn show(&self, frame: &Frame, value: Value) -> Value {
+        frame.show(&self.schema, value)
+    }
+}
+
+impl Frame<'_> {
+    /// A parameter or an output as ARM shows it: its type, and its value unless that is null or secure.
+    pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
+        let mut shown = Object::with_capacity(2);
+        let is_secure = types::holds_secret(&self.template, schema);
+        shown.insert("type", types::kind(&self.template, schema).map_or("", Kind::name));
+        if !value.is_null() && !is_secure {
+            shown.insert("value", value);
+        }
+        shown.into()
+    }
+}
+
+/// A name as ARM's serialiser writes a key: the leading capitals lowered, up to the start of the next word.
+pub(crate) fn camel_case(name: &str) -> String {
+    let letters: Vec<char> = name.chars().collect();
+    let capitals = letters.iter().take_while(|letter| letter.is_uppercase()).count();
+    let keeps_last =
+        capitals > 1 && letters.get(capitals).is_some_and(|next| !next.is_whitespace());
+    let (lowered, rest) = letters.split_at(capitals - usize::from(keeps_last));
+    lowered.iter().flat_map(|letter| letter.to_lowercase()).chain(rest.iter().copied()).collect()
+}

@@ -1,0 +1,459 @@
+//! Resources and extensions as they are declared, before loops and expressions.
+
+use std::rc::Rc;
+
+use super::{Template, each_call, section};
+use crate::Fault;
+use crate::expression::source;
+use crate::ids::{DEPLOYMENTS, segments};
+use crate::refusal::{Result, Stop, see};
+use crate::session::Session;
+use crate::value::{Entry, Object, Offset, Text, Value, same};
+
+/// The members that describe a resource to be written, in the order in which ARM sends them.
+pub(crate) const BODY: [&str; 12] = [
+    "sku",
+    "kind",
+    "managedBy",
+    "managedByExtended",
+    "location",
+    "extendedLocation",
+    "scale",
+    "zones",
+    "placement",
+    "plan",
+    "tags",
+    "identity",
+];
+
+pub(crate) struct Declaration {
+    pub(crate) value: Value,
+    pub(crate) offset: Offset,
+    pub(crate) symbol: Option<Text>,
+    /// The type. That of a child declared inside its parent starts with the parent's.
+    pub(crate) kind: String,
+    /// The index of the declaration that this one stands inside.
+    pub(crate) parent: Option<usize>,
+    /// Whether the name continues the parent's.
+    pub(crate) is_relative: bool,
+    pub(crate) is_existing: bool,
+    pub(crate) is_module: bool,
+    /// Whether a module's template is evaluated by the parent too.
+    pub(crate) is_outer: bool,
+    /// The index in [`Template::extensions`].
+    pub(crate) extension: Option<usize>,
+    pub(crate) options: Options,
+}
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) only_if_not_exists: bool,
+    pub(crate) null_if_not_found: bool,
+    /// The error codes to retry, and how often.
+    pub(crate) retry_on: Option<(Vec<String>, Option<u32>)>,
+}
+
+/// An entry of `imports` or of `extensions`.
+pub(crate) struct Extension {
+    pub(crate) alias: Text,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) config: Option<Value>,
+    /// Whether it is spelled as in `imports`, where the configuration holds plain values.
+    pub(crate) is_import: bool,
+}
+
+impl Declaration {
+    pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
+        self.value.as_object()?.entry(name).filter(|entry| !entry.value.is_null())
+    }
+
+    /// The name as written, with any expression in it.
+    pub(crate) fn written_name(&self) -> &str {
+        self.value.member("name").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    /// What ARM's messages call it before its name is known.
+    pub(crate) fn label(&self) -> &str {
+        self.symbol.as_deref().unwrap_or_else(|| self.written_name())
+    }
+}
+
+pub(super) fn extensions(template: &Template) -> Result<Vec<Extension>> {
+    let mut extensions = Vec::new();
+    for (name, is_import) in [("imports", true), ("extensions", false)] {
+        for Entry { key, value, offset } in section(&template.value, name).entries() {
+            template.language.require("Extensibility").map_err(|stop| stop.at(name, *offset))?;
+            let text = |member| {
+                value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
+            };
+            extensions.push(Extension {
+                alias: key.clone(),
+                name: text(if is_import { "provider" } else { "name" }),
+                version: text("version"),
+                config: value.member("config").cloned(),
+                is_import,
+            });
+        }
+    }
+    Ok(extensions)
+}
+
+pub(super) fn read(session: &Session, template: &Template) -> Result<Vec<Rc<Declaration>>> {
+    let mut reader = Reader { session, template, declarations: Vec::new() };
+    match template.value.member("resources") {
+        Some(Value::Object(symbols)) => {
+            template.language.require("SymbolicNameResources")?;
+            for Entry { key, value, offset } in symbols.entries() {
+                reader.read(Some(key), value, *offset, None)?;
+            }
+        }
+        Some(Value::Array(items)) if template.language.is_symbolic() && !items.is_empty() => {
+            let text = "You must use symbolic resource names when a template language version is specified.";
+            return Err(
+                Stop::invalid(see(text, "arm-syntax-resources")).at("resources", items.offset(0))
+            );
+        }
+        resources => reader.read_all(resources, None)?,
+    }
+    Ok(reader.declarations)
+}
+
+struct Reader<'a, 'w> {
+    session: &'a Session<'w>,
+    template: &'a Template,
+    declarations: Vec<Rc<Declaration>>,
+}
+
+impl Reader<'_, '_> {
+    fn read_all(&mut self, resources: Option<&Value>, parent: Option<usize>) -> Result<()> {
+        let Some(Value::Array(items)) = resources else { return Ok(()) };
+        items
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, item)| self.read(None, item, items.offset(index), parent))
+    }
+
+    fn read(
+        &mut self,
+        symbol: Option<&Text>,
+        value: &Value,
+        offset: Offset,
+        parent: Option<usize>,
+    ) -> Result<()> {
+        let text = |name| value.member(name).and_then(Value::as_str).unwrap_or_default();
+        let owner =
+            parent.map(|index| &self.declarations[index]).filter(|_| !text("type").contains('/'));
+        let kind = owner.map_or_else(
+            || text("type").into(),
+            |owner| format!("{}/{}", owner.kind, text("type")),
+        );
+        let mut declaration = Declaration {
+            value: value.clone(),
+            offset,
+            symbol: symbol.cloned(),
+            is_module: same(&kind, DEPLOYMENTS),
+            kind,
+            parent,
+            is_relative: owner.is_some(),
+            is_existing: value.member("existing").and_then(Value::as_bool).unwrap_or(false),
+            is_outer: false,
+            extension: None,
+            options: Options::default(),
+        };
+        self.check(&mut declaration)
+            .map_err(|stop| stop.at(format!("resource '{}'", declaration.label()), offset))?;
+        self.declarations.push(Rc::new(declaration));
+        self.read_all(value.member("resources"), Some(self.declarations.len() - 1))
+    }
+
+    fn check(&self, declaration: &mut Declaration) -> Result<()> {
+        if declaration.value.is_null() {
+            return Err(refuse("One of template resources has empty or invalid content."));
+        }
+        self.check_symbol(declaration)?;
+        declaration.extension = self.extension_of(declaration)?;
+        if declaration.extension.is_none() {
+            self.check_identity(declaration)?;
+        }
+        self.check_copy(declaration)?;
+        declaration.options = self.options(declaration)?;
+        if declaration.is_module {
+            declaration.is_outer = self.is_outer(declaration)?;
+        } else if let Some(properties) = declaration.entry("properties") {
+            let mut reads_target = false;
+            each_call(self.session, &properties.value, properties.offset, &mut |call| {
+                reads_target |= call.is("target")
+            })
+            .map_err(Stop::evaluation)?;
+            if reads_target {
+                self.template.language.require("TargetFunction")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_symbol(&self, declaration: &Declaration) -> Result<()> {
+        let Some(symbol) = &declaration.symbol else { return Ok(()) };
+        let invalid: String =
+            symbol.chars().filter(|c| !c.is_alphanumeric() && !matches!(c, '_' | ':')).collect();
+        if !invalid.is_empty() {
+            return Err(Stop::invalid(format!(
+                "The provided symbolic name '{symbol}' has these invalid characters: '{invalid}'. The name can only be \
+                 a letter, digit, or '_'."
+            )));
+        }
+        if declaration.entry("resources").is_some() {
+            let text = format!(
+                "Resource '{symbol}' is using symbolic names, so it cannot declare nested resources."
+            );
+            return Err(Stop::invalid(see(text, "arm-syntax")));
+        }
+        Ok(())
+    }
+
+    fn extension_of(&self, declaration: &Declaration) -> Result<Option<usize>> {
+        let Some(alias) = declaration.entry("import").or(declaration.entry("extension")) else {
+            return Ok(None);
+        };
+        self.template.language.require("Extensibility")?;
+        let (is_import, label) = (same(&alias.key, "import"), declaration.label());
+        let alias = alias.value.as_str().unwrap_or_default();
+        let Some(index) =
+            self.template.extensions.iter().position(|extension| same(&extension.alias, alias))
+        else {
+            return Err(Stop::invalid(match is_import {
+                true => see(
+                    format!(
+                        "Resource '{label}' has an invalid import alias value. Unable to find an import statement with \
+                         alias '{alias}' defined in the template."
+                    ),
+                    "arm-syntax",
+                ),
+                false => format!(
+                    "The extension with the alias '{alias}' referenced by the resource {label}' cannot be found in the template."
+                ),
+            }));
+        };
+        let version = is_import.then_some("apiVersion");
+        let mut azure_only = ["name", "scope", "subscriptionId", "resourceGroup", "id"]
+            .into_iter()
+            .chain(BODY)
+            .chain(version);
+        if let Some(member) = azure_only.find(|member| declaration.entry(member).is_some()) {
+            let (word, name) = (
+                if is_import { "provider" } else { "extension" },
+                &self.template.extensions[index].name,
+            );
+            return Err(Stop::invalid(format!(
+                "Property '{member}' cannot be supplied for a resource with imported {word} '{name}'."
+            )));
+        }
+        Ok(Some(index))
+    }
+
+    fn check_identity(&self, declaration: &Declaration) -> Result<()> {
+        let name = declaration.written_name();
+        let subject = || {
+            format!("The template resource '{name}' at {}", self.session.line(declaration.offset))
+        };
+        if declaration.entry("name").is_none() {
+            return Err(Stop::invalid(see(
+                "Invalid template resource. The 'name' property must be specified.",
+                "arm-syntax",
+            )));
+        }
+        let written_type =
+            declaration.value.member("type").and_then(Value::as_str).unwrap_or_default();
+        let complaint = match written_type {
+            "" => Some("cannot be null or empty"),
+            _ if source(written_type).is_some() => Some("cannot be an expression"),
+            _ if segments(&declaration.kind).count() < 2 => Some("is invalid"),
+            _ => None,
+        };
+        if let Some(complaint) = complaint {
+            return Err(refuse(format!(
+                "{} is not valid. The type property {complaint}.",
+                subject()
+            )));
+        }
+        if declaration.value.member("apiVersion").is_none_or(|version| version.as_str() == Some(""))
+        {
+            return Err(self.no_api_version(declaration));
+        }
+        if declaration.is_existing {
+            self.template.language.require("ExistingResources")?;
+            if let Some(member) = BODY
+                .iter()
+                .chain(&["properties"])
+                .find(|member| declaration.entry(member).is_some())
+            {
+                return Err(Stop::invalid(format!(
+                    "Property '{member}' cannot be supplied for a resource with 'existing' set to true."
+                )));
+            }
+        }
+        for member in ["subscriptionId", "resourceGroup"]
+            .into_iter()
+            .filter(|member| declaration.entry(member).is_some())
+        {
+            if !declaration.is_existing && !declaration.is_module {
+                let allowed = match self.template.language.is_symbolic() {
+                    true => "using 'existing', or on resources ",
+                    false => "",
+                };
+                return Err(refuse(format!(
+                    "{} is invalid. The '{member}' property is only supported for resources {allowed}of type '{DEPLOYMENTS}'.",
+                    subject()
+                )));
+            }
+        }
+        if declaration.parent.is_some()
+            && declaration.is_relative
+            && declaration.entry("scope").is_some()
+        {
+            return Err(refuse(format!(
+                "{} is invalid. 'Scope' property is not allowed for a nested resource.",
+                subject()
+            )));
+        }
+        Ok(())
+    }
+
+    fn no_api_version(&self, declaration: &Declaration) -> Stop {
+        let (name, line) = (declaration.written_name(), self.session.line(declaration.offset));
+        let Some(profile) = self.template.value.member("apiProfile").and_then(Value::as_str) else {
+            return refuse(format!(
+                "The template resource '{name}' is not valid. Both api-version property at {line} and api-profile property \
+                 for the template cannot be null or empty. Either explicitly specify the api-version for the resource or \
+                 specify the api-profile for the template."
+            ));
+        };
+        // Which versions a real profile holds is in Azure's provider registry, which is not emulated.
+        if profile.ends_with("-profile") || profile.ends_with("-hybrid") {
+            return Fault::Unsupported(format!(
+                "taking an API version from the apiProfile '{profile}'"
+            ))
+            .into();
+        }
+        refuse(format!(
+            "The template resource '{name}' is not valid. The api-version property at {line} is not defined. The api-profile \
+             '{profile}' for the template does not match any valid api-version for the resource type '{}'.  Either explicitly \
+             specify the api-version for the resource or specify the correct api-profile for the template..",
+            declaration.kind
+        ))
+    }
+
+    fn check_copy(&self, declaration: &Declaration) -> Result<()> {
+        let Some(Entry { value: copy, offset, .. }) = declaration.entry("copy") else {
+            return Ok(());
+        };
+        let name = declaration.written_name();
+        if declaration.parent.is_some() {
+            let (line, column) = self.session.position(*offset);
+            let text = format!(
+                "The template resource '{name}' at line '{line}' column '{column}' is not valid. Copying nested resources \
+                 is not supported."
+            );
+            return Err(Stop::invalid(see(text, "arm-multiple-instances")));
+        }
+        let line = || self.session.line(*offset);
+        let is_number =
+            |value: &Value| value.as_int().is_some() || value.as_str().and_then(source).is_some();
+        let text = match (copy.member("name").and_then(Value::as_str), copy.member("count")) {
+            (None | Some(""), _) => format!(
+                "The template 'copy' definition at {} is missing a copy name value.",
+                line()
+            ),
+            (Some(name), _) if name.contains('/') => format!(
+                "The template 'copy' definition at {} has an invalid copy name '{name}'. The copy name must be a string \
+                 value and cannot contain '/'.",
+                line()
+            ),
+            (_, None) => format!(
+                "The template 'copy' definition at {} is missing a copy count value.",
+                line()
+            ),
+            (_, Some(count)) if !is_number(count) => format!(
+                "The template resource '{name}' at {} is invalid. Resource copy count must be an integer value or template \
+                 expression.",
+                line()
+            ),
+            _ if copy.member("input").is_some() => format!(
+                "The template resource '{name}' at {} has an unexpected copy input value. The input property isn't \
+                 supported for resource copy.",
+                line()
+            ),
+            _ => return Ok(()),
+        };
+        Err(Stop::invalid(see(text, "arm-resource-loops")))
+    }
+
+    fn options(&self, declaration: &Declaration) -> Result<Options> {
+        let mut options = Options::default();
+        let label = declaration.label();
+        let given = declaration.value.member("@options").and_then(Value::as_object);
+        for (name, arguments) in given.into_iter().flat_map(Object::iter) {
+            let arguments = arguments.as_array().unwrap_or_default();
+            if same(name, "onlyIfNotExists") {
+                self.template.language.require("OnlyIfNotExists")?;
+                options.only_if_not_exists = true;
+            } else if same(name, "nullIfNotFound") {
+                if !declaration.is_existing {
+                    return Err(Stop::invalid(format!(
+                        "The template resource '{label}' has 'nullIfNotFound' in @options but is not marked as an existing \
+                         resource. The 'nullIfNotFound' option can only be used with existing resources."
+                    )));
+                }
+                options.null_if_not_found = true;
+            } else if same(name, "retryOn") {
+                self.template.language.require("RetryOn")?;
+                let codes = arguments.first().and_then(Value::as_array).unwrap_or_default();
+                if codes.is_empty() {
+                    return Err(Stop::invalid(format!(
+                        "The template resource '{label}' configured with 'retryOn' should have atleast one error code to retry."
+                    )));
+                }
+                let times = arguments
+                    .get(1)
+                    .and_then(Value::as_int)
+                    .and_then(|times| u32::try_from(times).ok());
+                options.retry_on = Some((
+                    codes.iter().filter_map(Value::as_str).map(String::from).collect(),
+                    times,
+                ));
+            } else if !same(name, "waitUntil") {
+                return Err(Fault::Unsupported(format!("the resource option '{name}'")).into());
+            }
+        }
+        Ok(options)
+    }
+
+    fn is_outer(&self, declaration: &Declaration) -> Result<bool> {
+        let path = ["properties", "expressionEvaluationOptions", "scope"];
+        let scope = path
+            .iter()
+            .try_fold(&declaration.value, |value, key| value.member(key))
+            .and_then(Value::as_str);
+        match (scope, &self.template.language.0) {
+            (None, version) => Ok(version.is_none()),
+            (Some(scope), _) if same(scope, "inner") => Ok(false),
+            (Some(scope), None) if same(scope, "outer") || same(scope, "notSpecified") => Ok(true),
+            (Some(scope), Some(version)) if same(scope, "outer") => Err(Stop::invalid(format!(
+                "Template language version '{version}' does not support 'Outer' expression evaluation. Ensure you have \
+                 set expressionEvaluationOptions.scope to 'Inner'."
+            ))),
+            (Some(scope), _) => {
+                let name = declaration.written_name();
+                let text = format!(
+                    "The expression evaluation option '{scope}' in resource '{name}' is invalid."
+                );
+                Err(Stop::invalid(see(text, "arm-functions")))
+            }
+        }
+    }
+}
+
+fn refuse(text: impl AsRef<str>) -> Stop {
+    Stop::invalid(see(text, "arm-syntax-resources"))
+}

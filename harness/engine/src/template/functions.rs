@@ -1,0 +1,175 @@
+//! The functions that a template defines for itself.
+
+use rustc_hash::FxHashMap;
+
+use super::{Template, each_call, schema};
+use crate::refusal::{Result, Stop, see};
+use crate::session::Session;
+use crate::value::{Entry, Offset, Value, fold};
+
+pub(crate) struct Function {
+    /// `namespace.name`, as declared.
+    pub(crate) name: String,
+    /// Each has a `name` and is a type.
+    pub(crate) parameters: Vec<Value>,
+    /// A type with a `value`.
+    pub(crate) output: Value,
+    offset: Offset,
+    /// The folded names of the user functions that it calls.
+    calls: Vec<String>,
+}
+
+/// The template's functions by their folded names.
+pub(super) fn read(session: &Session, template: &Template) -> Result<FxHashMap<String, Function>> {
+    let mut functions = FxHashMap::default();
+    let mut order = Vec::new();
+    for namespace in
+        template.value.member("functions").and_then(Value::as_array).unwrap_or_default()
+    {
+        let prefix = namespace.member("namespace").and_then(Value::as_str).unwrap_or_default();
+        for member in namespace
+            .member("members")
+            .and_then(Value::as_object)
+            .map_or(&[][..], |members| members.entries())
+        {
+            let function = read_one(session, template, prefix, member).map_err(|stop| {
+                stop.at(format!("function '{prefix}.{}'", member.key), member.offset)
+            })?;
+            let key = fold(&function.name).into_owned();
+            if functions.contains_key(&key) {
+                return Err(refuse(format!(
+                    "The template has duplicated functions defined: '{}'.",
+                    function.name
+                )));
+            }
+            order.push(key.clone());
+            functions.insert(key, function);
+        }
+    }
+    if functions.len() > 64 {
+        let count = functions.len();
+        return Err(refuse(format!(
+            "The number of template functions exceeded limit. Limit: '64' and actual: '{count}'."
+        )));
+    }
+    let mut cleared = Vec::new();
+    for key in &order {
+        check_recursion(session, &functions, key, &mut Vec::new(), &mut cleared)?;
+    }
+    Ok(functions)
+}
+
+fn read_one(
+    session: &Session,
+    template: &Template,
+    prefix: &str,
+    member: &Entry,
+) -> Result<Function> {
+    let Entry { key, value, offset } = member;
+    let not_valid = |complaint: String| {
+        Err(refuse(format!(
+            "The template function '{key}' at {} is not valid. {complaint}",
+            session.line(*offset)
+        )))
+    };
+    let invalid_characters =
+        |name: &str| name.chars().filter(|c| !c.is_alphanumeric() && *c != '_').collect::<String>();
+    let (in_prefix, in_name) = (invalid_characters(prefix), invalid_characters(key));
+    if prefix.is_empty() || !in_prefix.is_empty() {
+        let complaint = match prefix {
+            "" => "cannot be null or empty".into(),
+            _ => format!("'{prefix}' contains invalid characters '{in_prefix}'"),
+        };
+        let line = session.line(*offset);
+        return Err(refuse(format!(
+            "The template function at {line} is not valid. The function namespace {complaint}."
+        )));
+    }
+    if !in_name.is_empty() {
+        return not_valid(format!("The function name contains invalid characters '{in_name}'."));
+    }
+    let parameters = value.member("parameters").and_then(Value::as_array).unwrap_or_default();
+    if parameters.len() > 32 {
+        return Err(refuse(format!(
+            "The number of parameters for template function '{key}' exceeded limit. Limit: '32' and actual: '{}'.",
+            parameters.len()
+        )));
+    }
+    let mut names = Vec::new();
+    for parameter in parameters {
+        let name = parameter.member("name").and_then(Value::as_str).unwrap_or_default();
+        if name.is_empty() {
+            return Err(refuse(format!(
+                "The template function '{key}' has invalid parameter at {}. The parameter name cannot be null or empty.",
+                session.line(*offset)
+            )));
+        }
+        if names.contains(&fold(name)) {
+            return not_valid(format!("There are duplicated parameter names defined: '{name}'."));
+        }
+        names.push(fold(name));
+        schema::check(template, "template parameter", "functions", name, parameter)?;
+    }
+    let output = value.member("output").cloned().unwrap_or_default();
+    schema::check(template, "template output", "functions", key, &output)?;
+    let Some(body) = output.as_object().and_then(|output| output.entry("value")) else {
+        return Err(refuse(format!(
+            "The template function '{key}' at {} has invalid output. The 'value' property must be specified.",
+            session.line(*offset)
+        )));
+    };
+    let (mut calls, mut reads) = (Vec::new(), Vec::new());
+    each_call(session, &body.value, body.offset, &mut |call| {
+        if call.is_read() && !reads.contains(&call.name) {
+            reads.push(call.name.clone());
+        } else if call.name.contains('.') {
+            calls.push(fold(&call.name).into_owned());
+        }
+    })
+    .map_err(Stop::evaluation)?;
+    if !reads.is_empty() {
+        return not_valid(format!(
+            "These function calls are not supported in a function definition: '{}'.",
+            reads.join(",")
+        ));
+    }
+    Ok(Function {
+        name: format!("{prefix}.{key}"),
+        parameters: parameters.to_vec(),
+        output,
+        offset: *offset,
+        calls,
+    })
+}
+
+fn check_recursion<'f>(
+    session: &Session,
+    functions: &'f FxHashMap<String, Function>,
+    key: &str,
+    callers: &mut Vec<&'f str>,
+    cleared: &mut Vec<&'f str>,
+) -> Result<()> {
+    let Some(Function { name, calls, offset, .. }) = functions.get(key) else { return Ok(()) };
+    if cleared.contains(&name.as_str()) {
+        return Ok(());
+    }
+    if let Some(start) = callers.iter().position(|caller| caller == name) {
+        let text = format!(
+            "The template function '{name}' at {} is not valid. Recursion is not supported in user-defined functions. \
+             Detected a cycle ({}).",
+            session.line(*offset),
+            callers[start..].join(" -> ")
+        );
+        return Err(refuse(text).at(format!("function '{name}'"), *offset));
+    }
+    callers.push(name);
+    calls
+        .iter()
+        .try_for_each(|callee| check_recursion(session, functions, callee, callers, cleared))?;
+    cleared.extend(callers.pop());
+    Ok(())
+}
+
+fn refuse(text: String) -> Stop {
+    Stop::invalid(see(text, "arm-syntax-functions"))
+}

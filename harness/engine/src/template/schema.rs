@@ -1,0 +1,177 @@
+//! Checks that the types a template declares make sense, before any value meets them.
+
+use super::types::{self, Kind};
+use super::{Template, section};
+use crate::Fault;
+use crate::refusal::{Result, Stop, see};
+use crate::value::{Entry, Value};
+
+const OBJECTS: &[Kind] = &[Kind::Object, Kind::SecureObject];
+const SIZED: &[Kind] = &[Kind::String, Kind::SecureString, Kind::Array];
+const LENGTH: &str =
+    "'String', 'SecureString' and 'Array' type parameters can specify a minLength and maxLength";
+const RANGE: &str = "'Int' type parameters can specify a minValue and maxValue";
+
+/// Each constraint, the types that take it, whether version 1 has it, and ARM's words for that.
+const CONSTRAINTS: [(&str, &[Kind], bool, &str); 9] = [
+    ("minLength", SIZED, true, LENGTH),
+    ("maxLength", SIZED, true, LENGTH),
+    ("minValue", &[Kind::Int], true, RANGE),
+    ("maxValue", &[Kind::Int], true, RANGE),
+    ("items", &[Kind::Array], false, "'Array' type parameters can specify an element schema"),
+    (
+        "prefixItems",
+        &[Kind::Array],
+        false,
+        "'Array' type parameters can specify positional schemata",
+    ),
+    (
+        "properties",
+        OBJECTS,
+        false,
+        "'Object' and 'SecureObject' type parameters can specify child property schemata",
+    ),
+    (
+        "additionalProperties",
+        OBJECTS,
+        false,
+        "'Object' and 'SecureObject' type parameters can specify a schema to apply to additional value properties",
+    ),
+    (
+        "discriminator",
+        OBJECTS,
+        false,
+        "'Object' and 'SecureObject' type parameters can specify schema variants",
+    ),
+];
+
+pub(super) fn check_definitions(template: &Template) -> Result<()> {
+    if template.value.member("definitions").is_some() {
+        template.language.require("AggregateTypeValidation")?;
+    }
+    for Entry { key, value, offset } in section(&template.value, "definitions").entries() {
+        check(template, "type definition", "definitions", key, value)
+            .map_err(|stop| stop.at(format!("definition '{key}'"), *offset))?;
+    }
+    Ok(())
+}
+
+/// Checks the type of the `what` called `name`, which stands in the template's `section`.
+pub(super) fn check(
+    template: &Template,
+    what: &str,
+    section: &str,
+    name: &str,
+    schema: &Value,
+) -> Result<()> {
+    Checker { template, what, section, name, path: Vec::new() }.check(schema)
+}
+
+struct Checker<'a> {
+    template: &'a Template,
+    what: &'a str,
+    section: &'a str,
+    name: &'a str,
+    path: Vec<&'a str>,
+}
+
+impl<'a> Checker<'a> {
+    fn check(&mut self, schema: &'a Value) -> Result<()> {
+        let Some(members) = schema.as_object() else { return Ok(()) };
+        self.check_reference(schema)?;
+        let Some(kind) = types::kind(self.template, schema) else {
+            let text = format!(
+                "Invalid schema definition encountered at '{}'. Template schema definitions must supply a 'type' property.",
+                self.location()
+            );
+            return Err(Stop::invalid(see(text, "arm-functions")));
+        };
+        for (key, value) in members.iter().filter(|(_, value)| !value.is_null()) {
+            let is = |name: &str| key.eq_ignore_ascii_case(name);
+            if is("sealed") || is("required") || is("pattern") {
+                return Err(Fault::Unsupported(format!("the type constraint '{key}'")).into());
+            } else if is("validate") {
+                self.template.language.require_experimental("UserDefinedConstraints")?;
+            } else if is("nullable") {
+                self.template.language.require("NullableParameters")?;
+            }
+            let Some((name, kinds, in_version_1, only)) = CONSTRAINTS.iter().find(|row| is(row.0))
+            else {
+                continue;
+            };
+            if !in_version_1 {
+                self.template.language.require("AggregateTypeValidation")?;
+            }
+            if !kinds.contains(&kind) {
+                let text = format!(
+                    "The provided properties for the {} '{}' are not valid. Only {only}, but the target was of type '{}'.",
+                    self.what,
+                    self.name,
+                    kind.name()
+                );
+                return Err(Stop::invalid(see(text, "arm-syntax-parameters")));
+            }
+            self.path.push(name);
+            match *name {
+                "items" | "additionalProperties" => self.check(value)?,
+                "prefixItems" => value
+                    .as_array()
+                    .unwrap_or_default()
+                    .iter()
+                    .try_for_each(|item| self.check(item))?,
+                "properties" => self.check_each(Some(value))?,
+                "discriminator" => self.check_each(value.member("mapping"))?,
+                _ => {}
+            }
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn check_each(&mut self, schemas: Option<&'a Value>) -> Result<()> {
+        for (key, schema) in
+            schemas.and_then(Value::as_object).into_iter().flat_map(|members| members.iter())
+        {
+            self.path.push(key);
+            self.check(schema)?;
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn check_reference(&self, mut schema: &'a Value) -> Result<()> {
+        let mut seen: Vec<&str> = Vec::new();
+        while let Some(pointer) = schema.member("$ref").and_then(Value::as_str) {
+            self.template.language.require("AggregateTypeValidation")?;
+            if let Some(start) = seen.iter().position(|earlier| *earlier == pointer) {
+                return Err(Stop::invalid(types::cycle_message(&seen[start..])));
+            }
+            if seen.len() == types::REFERENCE_CHAIN {
+                let limit = format!(
+                    "a type is defined through more than {} references",
+                    types::REFERENCE_CHAIN
+                );
+                return Err(Fault::Limit(limit).into());
+            }
+            seen.push(pointer);
+            schema = types::follow(self.template, pointer).ok_or_else(|| {
+                let complaint = match pointer.starts_with("#/") {
+                    true => format!("'{pointer}' not found in template."),
+                    false => "References must have a single '$ref' property whose value is a local URI that resolves to a schema node.".into(),
+                };
+                let text = format!("Invalid reference encountered at '{}.$ref'. {complaint}", self.location());
+                Stop::invalid(see(text, "arm-syntax-parameters"))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn location(&self) -> String {
+        ["properties.template", self.section, self.name]
+            .iter()
+            .chain(&self.path)
+            .copied()
+            .collect::<Vec<_>>()
+            .join(".")
+    }
+}
