@@ -34,6 +34,7 @@ mod world;
 
 pub use defects::{DefectInfo, DefectSet, Evidence, engine_defects};
 pub use document::{Document, Segment, SyntaxError};
+pub use expression::reprint;
 pub use outcome::{
     ArmError, Call, CallKind, Cause, Job, JobKind, JobState, Missing, Outcome, Place, Stage, Status,
 };

@@ -24,7 +24,10 @@ pub(crate) fn template(
             ));
         }
         (None, None) => {
-            return Err(refuse(name, "must have either the TemplateLink or Template property set."));
+            return Err(refuse(
+                name,
+                "must have either the TemplateLink or Template property set.",
+            ));
         }
     };
     let template = match (text(&link, "uri"), text(&link, "id")) {

@@ -117,3 +117,10 @@ pub(crate) enum Fact<'a> {
 pub(crate) fn source(text: &str) -> Option<&str> {
     text.strip_prefix('[')?.strip_suffix(']').filter(|inner| !inner.starts_with('['))
 }
+
+/// An expression's source printed again, without spaces; nothing if it does not parse.
+///
+/// This is the fuzzer's way to the parser and the printer.
+pub fn reprint(source: &str) -> Option<String> {
+    parse(source).ok().map(|expression| format!("{expression:#}"))
+}

@@ -1,5 +1,7 @@
 //! Small tests of the language. The recordings of Microsoft's engine run in `harness/suite`.
 
+mod properties;
+
 use serde_json::{Value as Json, json};
 
 use super::*;
