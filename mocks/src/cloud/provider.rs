@@ -66,14 +66,15 @@ impl Cloud {
     }
 
     fn get(&self, now: Time, sent: &Sent<'_>) -> Response {
-        match self.find(now, sent.path) {
-            // Only what-if reads resources before a deployment runs.
-            Some(found) if sent.phase == Phase::Preflight => {
-                ok(self.stand_ins.without_noise(&found))
+        let id = sent.path;
+        let found = match sent.phase {
+            Phase::Run => self.find(now, id).map(|found| found.shown.clone()),
+            // Only what-if reads before a deployment runs. An implied resource has nothing to compare.
+            Phase::Preflight => {
+                self.find_written(now, id).map(|found| self.stand_ins.without_noise(&found))
             }
-            Some(found) => ok(found.shown.clone()),
-            None => not_found(sent.path),
-        }
+        };
+        found.map_or_else(|| not_found(id), ok)
     }
 
     fn action(&self, now: Time, path: &str) -> Response {
@@ -118,22 +119,28 @@ impl Cloud {
         Response::new(status, json!({}))
     }
 
-    /// A stored resource, or one that its stand-in says is there without having been written.
+    /// A written resource, or one that its stand-in says is there unwritten.
     fn find(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
-        if let Some(stored) = self.store.get(id) {
-            return Some(Cow::Borrowed(stored));
-        }
-        let stand_ins = self.stand_ins.of(id);
-        let name = ids::fold(ids::name(id));
-        let mut implied = stand_ins.iter().flat_map(|stand_in| &stand_in.implied);
-        let body = if implied.any(|pattern| wildcard_match(&ids::fold(pattern), &name)) {
-            let has_parent = ids::parent(id).is_none_or(|parent| self.find(now, parent).is_some());
-            has_parent.then(Object::new)?
-        } else {
+        self.find_written(now, id).or_else(|| {
+            let name = ids::fold(ids::name(id));
+            let mut implied = self.stand_ins.of(id).into_iter().flat_map(|it| &it.implied);
+            let exists = implied.any(|pattern| wildcard_match(&ids::fold(pattern), &name))
+                && ids::parent(id).is_none_or(|parent| self.find(now, parent).is_some());
+            exists.then(|| self.unstored(now, id, &Object::new()))
+        })
+    }
+
+    /// A resource that was written by itself, or inside its parent.
+    fn find_written(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
+        self.store.get(id).map(Cow::Borrowed).or_else(|| {
             let siblings = self.inline_path(id)?.get(&self.store.get(ids::parent(id)?)?.shown)?;
-            siblings[position(siblings.as_array()?, id)?].as_object()?.clone()
-        };
-        Some(Cow::Owned(self.dress(now, Resource::plain(id, &body), Origin::Declared)))
+            let body = siblings[position(siblings.as_array()?, id)?].as_object()?;
+            Some(self.unstored(now, id, body))
+        })
+    }
+
+    fn unstored(&self, now: Time, id: &str, body: &Object) -> Cow<'_, Resource> {
+        Cow::Owned(self.dress(now, Resource::plain(id, body), Origin::Declared))
     }
 
     /// The refusal of a child whose outermost missing ancestor has a stand-in.

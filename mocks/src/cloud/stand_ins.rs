@@ -77,6 +77,8 @@ impl StandIns {
         // An action may quote both what the provider set and what is otherwise never read back.
         let mut whole = resource.shown.as_object()?.clone();
         merge(&mut whole, resource.stated().as_object()?);
+        // A site lists its settings by quoting all of `properties`, and our state is no setting.
+        whole.get_mut("properties")?.as_object_mut()?.shift_remove("provisioningState");
         answer.fill(&Subject {
             id: &resource.id,
             resource: &whole.into(),
