@@ -46,7 +46,7 @@ impl Directory {
         let subject = format!("Microsoft.Graph/{}/{key}", kind.name);
         let created = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let text = |name: &str| body.get(name).and_then(Json::as_str).unwrap_or_default();
-        let fields = match *kind {
+        let fields = match kind.name {
             GROUPS => {
                 let has_mail = body.get("mailEnabled") == Some(&Json::Bool(true));
                 let [a, b, c, d] = words(&subject);
@@ -123,7 +123,7 @@ impl Directory {
         self.check_references(call.now, kind, &key, body)?;
         let mut object = match earlier {
             // A role assignment cannot be updated.
-            Some(earlier) if *kind == ROLE_ASSIGNMENTS => return Ok(earlier),
+            Some(earlier) if kind.name == ROLE_ASSIGNMENTS => return Ok(earlier),
             Some(earlier) => earlier,
             None => self.fresh(call.now, kind, &key, body),
         };
@@ -134,7 +134,8 @@ impl Directory {
         let changes = links::requested(call, kind, body)?;
         let mut linked = object.clone();
         self.link(call.now, switches, kind, &changes, is_new, &mut linked)?;
-        let is_cut_short = is_new && *kind == GROUPS && self.lists_too_early(switches, &changes);
+        let is_cut_short =
+            is_new && kind.name == GROUPS && self.lists_too_early(switches, &changes);
         if !is_cut_short {
             object = linked;
         }
@@ -171,7 +172,7 @@ impl Directory {
         let stored = collection.and_then(|it| it.get(it.find_key(key)?)).cloned();
         let identity = || {
             let (id, principal) =
-                self.principals.of_client(key).filter(|_| *kind == SERVICE_PRINCIPALS)?;
+                self.principals.of_client(key).filter(|_| kind.name == SERVICE_PRINCIPALS)?;
             let mut object = self.fresh(now, kind, key, &Object::new());
             object.insert("id".into(), id.into());
             object.insert("appId".into(), key.into());
@@ -193,7 +194,7 @@ impl Directory {
         body: &Object,
     ) -> Result<(), Refusal> {
         let is_early = |name: &str| self.is_replicating(now, body.get(name));
-        match *kind {
+        match kind.name {
             ROLE_ASSIGNMENTS | GRANTS
                 if ["principalId", "clientId", "resourceId"].into_iter().any(is_early) =>
             {
@@ -206,8 +207,12 @@ impl Directory {
 
     fn check_credential(&self, now: Time, key: &str, body: &Object) -> Result<(), Refusal> {
         let (application, _) = key.split_once('/').ok_or_else(|| Refusal::NotFound(key.into()))?;
-        self.visible(now, &APPLICATIONS, application)?;
-        let Some(all) = self.collections.get(CREDENTIALS.name) else { return Ok(()) };
+        let applications = self.collections.get(APPLICATIONS);
+        let owner = applications.and_then(|all| all.get(all.find_key(application)?));
+        if owner.is_none_or(|owner| self.is_replicating(now, owner.get("id"))) {
+            return Err(Refusal::NotFound(application.into()));
+        }
+        let Some(all) = self.collections.get(CREDENTIALS) else { return Ok(()) };
         let others: Vec<_> =
             all.under(application).filter(|it| !all.key(it).eq_ignore_ascii_case(key)).collect();
         let is_twin = |other: &&Object| {
@@ -227,7 +232,7 @@ impl Directory {
     }
 
     fn application(&self, app_id: &str) -> Option<&Object> {
-        let applications = self.collections.get(APPLICATIONS.name)?;
+        let applications = self.collections.get(APPLICATIONS)?;
         applications.get(applications.find_field("appId", &app_id.into())?)
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::errors::Refusal;
 use crate::merge::Object;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(super) struct Kind {
     /// The type without `Microsoft.Graph/`.
     pub(super) name: &'static str,
@@ -19,106 +19,107 @@ pub(super) struct Kind {
     pub(super) principal_type: Option<&'static str>,
 }
 
-pub(super) const GROUPS: Kind = Kind {
-    name: "groups",
-    keys: &["uniqueName"],
-    required: &["displayName", "mailEnabled", "mailNickname", "securityEnabled"],
-    read_only: &[
-        "createdDateTime",
-        "expirationDateTime",
-        "renewedDateTime",
-        "mail",
-        "proxyAddresses",
-        "securityIdentifier",
-        "onPremisesDomainName",
-        "onPremisesLastSyncDateTime",
-        "onPremisesNetBiosName",
-        "onPremisesProvisioningErrors",
-        "onPremisesSamAccountName",
-        "onPremisesSecurityIdentifier",
-        "onPremisesSyncEnabled",
-    ],
-    links: &["members", "owners"],
-    principal_type: Some("Group"),
-};
+pub(super) const GROUPS: &str = "groups";
+pub(super) const APPLICATIONS: &str = "applications";
+pub(super) const SERVICE_PRINCIPALS: &str = "servicePrincipals";
+pub(super) const CREDENTIALS: &str = "applications/federatedIdentityCredentials";
+pub(super) const GRANTS: &str = "oauth2PermissionGrants";
+pub(super) const ROLE_ASSIGNMENTS: &str = "appRoleAssignedTo";
+pub(super) const USERS: &str = "users";
 
-pub(super) const APPLICATIONS: Kind = Kind {
-    name: "applications",
-    keys: &["uniqueName"],
-    required: &["displayName"],
-    read_only: &[
-        "appId",
-        "applicationTemplateId",
-        "certification",
-        "createdDateTime",
-        "publisherDomain",
-    ],
-    links: &["owners"],
-    principal_type: None,
-};
-
-pub(super) const SERVICE_PRINCIPALS: Kind = Kind {
-    name: "servicePrincipals",
-    keys: &["appId"],
-    required: &[],
-    read_only: &[
-        "appOwnerOrganizationId",
-        "applicationTemplateId",
-        "signInAudience",
-        "resourceSpecificApplicationPermissions",
-    ],
-    links: &["owners"],
-    principal_type: Some("ServicePrincipal"),
-};
-
-pub(super) const CREDENTIALS: Kind = Kind {
-    name: "applications/federatedIdentityCredentials",
-    keys: &["name"],
-    required: &["audiences", "issuer", "subject"],
-    read_only: &[],
-    links: &[],
-    principal_type: None,
-};
-
-pub(super) const GRANTS: Kind = Kind {
-    name: "oauth2PermissionGrants",
-    keys: &["clientId", "consentType", "resourceId"],
-    required: &[],
-    read_only: &[],
-    links: &[],
-    principal_type: None,
-};
-
-pub(super) const ROLE_ASSIGNMENTS: Kind = Kind {
-    name: "appRoleAssignedTo",
-    keys: &["resourceId", "appRoleId", "principalId"],
-    required: &[],
-    read_only: &["createdDateTime", "principalDisplayName", "principalType"],
-    links: &[],
-    principal_type: None,
-};
-
-pub(super) const USERS: Kind = Kind {
-    name: "users",
-    keys: &["userPrincipalName"],
-    required: &[],
-    read_only: &[
-        "businessPhones",
-        "displayName",
-        "givenName",
-        "jobTitle",
-        "mail",
-        "mobilePhone",
-        "officeLocation",
-        "preferredLanguage",
-        "surname",
-    ],
-    links: &[],
-    principal_type: Some("User"),
-};
-
-static KINDS: [Kind; 7] =
-    [GROUPS, APPLICATIONS, SERVICE_PRINCIPALS, CREDENTIALS, GRANTS, ROLE_ASSIGNMENTS, USERS];
+static KINDS: [Kind; 7] = [
+    Kind {
+        name: GROUPS,
+        keys: &["uniqueName"],
+        required: &["displayName", "mailEnabled", "mailNickname", "securityEnabled"],
+        read_only: &[
+            "createdDateTime",
+            "expirationDateTime",
+            "renewedDateTime",
+            "mail",
+            "proxyAddresses",
+            "securityIdentifier",
+            "onPremisesDomainName",
+            "onPremisesLastSyncDateTime",
+            "onPremisesNetBiosName",
+            "onPremisesProvisioningErrors",
+            "onPremisesSamAccountName",
+            "onPremisesSecurityIdentifier",
+            "onPremisesSyncEnabled",
+        ],
+        links: &["members", "owners"],
+        principal_type: Some("Group"),
+    },
+    Kind {
+        name: APPLICATIONS,
+        keys: &["uniqueName"],
+        required: &["displayName"],
+        read_only: &[
+            "appId",
+            "applicationTemplateId",
+            "certification",
+            "createdDateTime",
+            "publisherDomain",
+        ],
+        links: &["owners"],
+        principal_type: None,
+    },
+    Kind {
+        name: SERVICE_PRINCIPALS,
+        keys: &["appId"],
+        required: &[],
+        read_only: &[
+            "appOwnerOrganizationId",
+            "applicationTemplateId",
+            "signInAudience",
+            "resourceSpecificApplicationPermissions",
+        ],
+        links: &["owners"],
+        principal_type: Some("ServicePrincipal"),
+    },
+    Kind {
+        name: CREDENTIALS,
+        keys: &["name"],
+        required: &["audiences", "issuer", "subject"],
+        read_only: &[],
+        links: &[],
+        principal_type: None,
+    },
+    Kind {
+        name: GRANTS,
+        keys: &["clientId", "consentType", "resourceId"],
+        required: &[],
+        read_only: &[],
+        links: &[],
+        principal_type: None,
+    },
+    Kind {
+        name: ROLE_ASSIGNMENTS,
+        keys: &["resourceId", "appRoleId", "principalId"],
+        required: &[],
+        read_only: &["createdDateTime", "principalDisplayName", "principalType"],
+        links: &[],
+        principal_type: None,
+    },
+    Kind {
+        name: USERS,
+        keys: &["userPrincipalName"],
+        required: &[],
+        read_only: &[
+            "businessPhones",
+            "displayName",
+            "givenName",
+            "jobTitle",
+            "mail",
+            "mobilePhone",
+            "officeLocation",
+            "preferredLanguage",
+            "surname",
+        ],
+        links: &[],
+        principal_type: Some("User"),
+    },
+];
 
 /// The names of Graph's collections.
 pub(crate) fn collection_names() -> impl Iterator<Item = &'static str> {
@@ -153,7 +154,7 @@ impl Kind {
         let field = |name: &str| body.get(name).filter(|value| !value.is_null());
         let text = |name: &str| field(name).and_then(Json::as_str).unwrap_or_default();
         let count = |name: &str| field(name).and_then(Json::as_array).map(Vec::len);
-        if *self == USERS {
+        if self.name == USERS {
             return broken("Microsoft.Graph/users can only be declared as existing");
         }
         if let Some(name) = self.required.iter().find(|name| is_new && field(name).is_none()) {
@@ -164,7 +165,7 @@ impl Kind {
         }
         let is_barred = |letter: char| !letter.is_ascii() || " @()\\[]\";:<>,".contains(letter);
         let nickname = text("mailNickname");
-        match *self {
+        match self.name {
             GROUPS if text("displayName").chars().count() > 256 => {
                 broken("The property 'displayName' has more than 256 characters")
             }

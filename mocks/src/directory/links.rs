@@ -119,7 +119,7 @@ impl Directory {
             all.retain(|id| seen.insert(fold(id)));
             object.insert(change.field.into(), shaped(change.form == Form::Array, json!(all)));
         }
-        if *kind != GROUPS {
+        if kind.name != GROUPS {
             return Ok(());
         }
         if is_new {
