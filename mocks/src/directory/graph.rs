@@ -24,7 +24,7 @@ impl Directory {
         kind: &Kind,
         body: &Object,
     ) -> Response {
-        let found = kind.require_key(body).and_then(|key| self.visible(call.now, kind, &key));
+        let found = self.visible(call.now, kind, &kind.key(body).unwrap_or_default());
         self.respond(call, Switches::new(defects), kind, found)
     }
 

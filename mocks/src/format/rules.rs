@@ -137,7 +137,7 @@ pub(crate) struct Write {
     pub(crate) seconds: Seconds,
     /// Makes it a long-running operation, which the engine polls in this way.
     pub(crate) poll: Option<Poll>,
-    /// The `Retry-After`, in seconds, of each answer while the operation runs.
+    /// The `Retry-After`, in seconds, of the first answer and of the operation's address.
     pub(crate) retry_after: Option<u32>,
     /// Makes it end in this error.
     pub(crate) error: Option<ErrorBody>,

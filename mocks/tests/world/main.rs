@@ -1,5 +1,6 @@
 //! The stand-in cloud, tested through the engine's `World` trait.
 
+mod docs;
 mod files;
 mod graph;
 #[cfg(feature = "http")]
