@@ -1,1 +1,31 @@
 //! Turns a Bicep or Azure Resource Manager bug report into a regression test that runs offline.
+//!
+//! A case is a folder: a template, mocked provider answers and an expected outcome. [`Suite`] makes
+//! a test of each, under each profile, in a test target with `harness = false`:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     armrepro::Suite::new("cases").main()
+//! }
+//! ```
+//!
+//! All else is done through the command line, which [`run`] offers without a new process.
+
+mod case;
+mod cli;
+mod error;
+mod files;
+mod judge;
+mod lint;
+mod mask;
+mod plan;
+mod profile;
+mod render;
+mod result;
+mod suite;
+mod terminal;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use cli::run;
+pub use suite::Suite;

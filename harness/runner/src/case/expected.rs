@@ -1,0 +1,210 @@
+//! The format of `expected.json`.
+
+use std::num::NonZeroUsize;
+
+use armrepro_engine::{DefectSet, Segment, Status};
+use armrepro_mocks::wildcard_match;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::error::{Result, unknown};
+use crate::files::{Source, key};
+use crate::judge::ABSENT;
+use crate::profile::Defects;
+
+/// What a person asserts about a case.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "expected.json")]
+pub(crate) struct Expected {
+    /// What should happen.
+    pub(crate) correct: Expectation,
+    /// Wrong outcomes that someone reported. The first whose defects all hold applies.
+    #[serde(default)]
+    pub(crate) known: Vec<Expectation>,
+}
+
+/// An outcome. Objects match when the keys given match, and `*` in a string matches any text.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Outcome")]
+pub(crate) struct Expectation {
+    /// In a `known` entry, the defects that cause it. None: its cause has no switch yet.
+    #[serde(default, skip_serializing)]
+    pub(crate) defects: Vec<String>,
+    /// How the judged step ends.
+    #[schemars(schema_with = "super::settings::status")]
+    pub(crate) status: Status,
+    /// The number of the judged step, from 1. The default is the last.
+    pub(crate) step: Option<NonZeroUsize>,
+    /// ARM's error tree.
+    #[serde(default)]
+    #[schemars(schema_with = "error_schema")]
+    pub(crate) error: Option<Json>,
+    /// The outputs, from name to value.
+    pub(crate) outputs: Option<Map<String, Json>>,
+    /// The final cloud, by id.
+    pub(crate) resources: Option<Map<String, Json>>,
+    /// What-if's changes, by id.
+    pub(crate) changes: Option<Map<String, Json>>,
+    /// What-if's changes under a condition that it cannot decide, by id.
+    pub(crate) potential_changes: Option<Map<String, Json>>,
+    /// ARM's warnings, in any order and exact in number.
+    pub(crate) diagnostics: Option<Vec<Json>>,
+    /// The final directory, keyed like `groups/<uniqueName>`.
+    pub(crate) graph: Option<Map<String, Json>>,
+    /// Calls that the judged step must make.
+    pub(crate) calls: Option<Vec<CallPattern>>,
+    /// Calls that the judged step must not make.
+    pub(crate) no_calls: Option<Vec<CallPattern>>,
+}
+
+/// A kind of call.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "Call")]
+pub(crate) struct CallPattern {
+    /// `preflight`, `provider`, `extension` or `secret`.
+    kind: Option<String>,
+    /// `preflight` or `run`.
+    phase: Option<String>,
+    /// `GET`, `PUT`, `POST`, `DELETE` or `PREVIEW`.
+    method: Option<String>,
+    /// An id or a short id, in any letter case.
+    path: Option<String>,
+    /// The API version.
+    api_version: Option<Json>,
+    /// What a preflight was shown.
+    resources: Option<Json>,
+    /// What was sent.
+    body: Option<Json>,
+    /// The HTTP status of the answer.
+    status: Option<u16>,
+    /// The answer.
+    response: Option<Json>,
+    /// An extension's refusal.
+    error: Option<Json>,
+    /// In `calls`, exactly how often it is made. The default is at least once.
+    pub(crate) times: Option<usize>,
+}
+
+/// The way to a value, and what is wrong with it.
+type Mistake = (Vec<Segment>, String);
+
+impl Expected {
+    /// Reads the file of a case that has `steps` steps and knows `defects`.
+    pub(crate) fn read(source: &Source, steps: usize, defects: &Defects) -> Result<Expected> {
+        let expected: Expected = source.typed()?;
+        if !expected.correct.defects.is_empty() {
+            let cause = "'defects' belongs in a 'known' entry: 'correct' holds without any";
+            return Err(source.error(&[key("correct"), key("defects")], cause));
+        }
+        for entry in [None].into_iter().chain((0..expected.known.len()).map(Some)) {
+            if let Err((path, cause)) = expected.entry(entry).check(steps, defects) {
+                return Err(source.error(&[Expected::path_of(entry), path].concat(), cause));
+            }
+        }
+        Ok(expected)
+    }
+
+    /// The `known` entry of this index, or else `correct`.
+    pub(crate) fn entry(&self, index: Option<usize>) -> &Expectation {
+        index.map_or(&self.correct, |index| &self.known[index])
+    }
+
+    /// Where that entry stands in the file.
+    pub(crate) fn path_of(index: Option<usize>) -> Vec<Segment> {
+        index.map_or(vec![key("correct")], |index| vec![key("known"), Segment::Index(index)])
+    }
+
+    /// The index of the first `known` entry whose defects are all `active`.
+    pub(crate) fn applying(&self, active: &DefectSet) -> Option<usize> {
+        self.known.iter().position(|entry| entry.defects.iter().all(|name| active.contains(name)))
+    }
+
+    /// The defects of all `known` entries.
+    pub(crate) fn named_defects(&self) -> impl Iterator<Item = &String> {
+        self.known.iter().flat_map(|entry| &entry.defects)
+    }
+}
+
+impl Expectation {
+    /// Refuses what could never match, and above all what could never fail.
+    fn check(&self, steps: usize, defects: &Defects) -> Result<(), Mistake> {
+        if let Some(index) = self.defects.iter().position(|name| defects.get(name).is_none()) {
+            let cause = unknown("defect", &self.defects[index], defects.names());
+            return Err((vec![key("defects"), Segment::Index(index)], cause));
+        }
+        if let Some(step) = self.step.filter(|step| step.get() > steps) {
+            return Err((
+                vec![key("step")],
+                format!("there is no step {step}: the last is {steps}"),
+            ));
+        }
+        if let Some(error) = &self.error {
+            check_error(error, vec![key("error")])?;
+        }
+        for (section, calls) in [("calls", &self.calls), ("noCalls", &self.no_calls)] {
+            for (index, call) in calls.iter().flatten().enumerate() {
+                let place = |name| vec![key(section), Segment::Index(index), key(name)];
+                if section == "noCalls" && call.times.is_some() {
+                    return Err((place("times"), "'times' belongs in 'calls'".into()));
+                }
+                call.check().map_err(|(name, cause)| (place(name), cause))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl CallPattern {
+    fn check(&self) -> Result<(), (&'static str, String)> {
+        let choices: [(_, _, &[_]); 3] = [
+            ("kind", &self.kind, &["preflight", "provider", "extension", "secret"]),
+            ("phase", &self.phase, &["preflight", "run"]),
+            ("method", &self.method, &["GET", "PUT", "POST", "DELETE", "PREVIEW"]),
+        ];
+        for (name, given, valid) in choices {
+            if let Some(given) =
+                given.as_ref().filter(|g| !valid.iter().any(|v| wildcard_match(g, v)))
+            {
+                return Err((name, unknown(name, given, valid.iter().copied())));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_error(error: &Json, path: Vec<Segment>) -> Result<(), Mistake> {
+    const KEYS: [&str; 5] = ["code", "message", "target", "details", ABSENT];
+    let Json::Object(members) = error else {
+        return Err((path, "an error is an object with 'code', 'message' or 'details'".into()));
+    };
+    if let Some(name) = members.keys().find(|name| !KEYS.contains(&name.as_str())) {
+        return Err(([path, vec![key(name)]].concat(), unknown("key", name, KEYS)));
+    }
+    let mut details = error["details"].as_array().into_iter().flatten().enumerate();
+    details.try_for_each(|(index, detail)| {
+        check_error(detail, [&path[..], &[key("details"), Segment::Index(index)]].concat())
+    })
+}
+
+fn error_schema(_: &mut SchemaGenerator) -> Schema {
+    let text = json_schema!({"type": ["string", "object"]});
+    json_schema!({
+        "type": "object",
+        "properties": {
+            "code": text,
+            "message": text,
+            "target": text,
+            "details": {
+                "description": "The errors beneath this one, in any order and exact in number.",
+                "type": ["array", "object"],
+                "items": {"$ref": "#/$defs/Outcome/properties/error"},
+            },
+            ABSENT: {"type": "boolean"},
+        },
+        "additionalProperties": false,
+    })
+}

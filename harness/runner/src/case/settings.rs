@@ -1,0 +1,74 @@
+//! The format of `case.json`.
+
+use armrepro_engine::{Mode, Operation, Status};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+/// What a case is about, and how to run it. A variant's file is merged over its parent's.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "case.json")]
+pub(crate) struct Settings {
+    /// The version of this format.
+    #[schemars(range(min = 1, max = 1))]
+    pub(crate) version: Option<u32>,
+    /// The bug in one line. Required at a case's root.
+    pub(crate) title: Option<String>,
+    /// A link to the report.
+    pub(crate) issue: Option<String>,
+    /// Words to find the case by.
+    pub(crate) tags: Option<Vec<String>>,
+    /// What to do with the template. The default is `deploy`.
+    #[serde(default)]
+    #[schemars(schema_with = "operation")]
+    pub(crate) operation: Option<Operation>,
+    /// The id of the resource group, subscription or management group to deploy to, or `/`.
+    pub(crate) scope: Option<String>,
+    /// ARM's deployment mode. The default is `Incremental`.
+    #[serde(default)]
+    #[schemars(schema_with = "mode")]
+    pub(crate) mode: Option<Mode>,
+    /// `YYYY-MM` or `YYYY-MM-DD`: the template uses something that did not exist before.
+    pub(crate) since: Option<String>,
+    /// A reason not to run the case.
+    pub(crate) skip: Option<String>,
+    /// Several operations, one after the other, on one stand-in cloud.
+    pub(crate) steps: Option<Vec<StepSettings>>,
+}
+
+/// One operation of a case. What it does not set, it takes from the case.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Step")]
+pub(crate) struct StepSettings {
+    /// The name of a template file.
+    pub(crate) template: Option<String>,
+    /// The name of a parameters file.
+    pub(crate) parameters: Option<String>,
+    /// What to do with the template.
+    #[serde(default)]
+    #[schemars(schema_with = "operation")]
+    pub(crate) operation: Option<Operation>,
+    /// The name of a mocks file that is laid over the cloud first.
+    pub(crate) mocks: Option<String>,
+    /// Virtual seconds to wait before the step starts.
+    #[schemars(range(min = 0))]
+    pub(crate) wait: Option<f64>,
+    /// The status in which the step must end for the run to go on. The default is success.
+    #[serde(default)]
+    #[schemars(schema_with = "status")]
+    pub(crate) status: Option<Status>,
+}
+
+fn operation(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"enum": [Operation::Deploy, Operation::Validate, Operation::WhatIf, null]})
+}
+
+fn mode(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"enum": [Mode::Incremental, Mode::Complete, null]})
+}
+
+pub(super) fn status(_: &mut SchemaGenerator) -> Schema {
+    use Status::{Failed, Predicted, Rejected, Succeeded, Valid};
+    json_schema!({"enum": [Succeeded, Failed, Rejected, Valid, Predicted]})
+}

@@ -1,0 +1,123 @@
+//! `armrepro deploy`, `validate` and `what-if`.
+
+use std::path::PathBuf;
+
+use armrepro_engine::{Document, Mode, Operation, Scope};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::{Value as Json, json};
+
+use super::{Exit, Output};
+use crate::case::{MockFiles, Scenario, Step, Transport};
+use crate::error::{Error, Result, unknown};
+use crate::files::{Parameters, Root, declared_type, member, read_parameters, read_template};
+use crate::mask::Mask;
+use crate::profile::{Era, Profile, Switches};
+use crate::render;
+use crate::terminal::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The template
+    template: PathBuf,
+    /// A parameters file
+    #[arg(long, value_name = "FILE")]
+    parameters: Option<PathBuf>,
+    /// One parameter, over those of the file. A value that is not a string is given as JSON
+    #[arg(short = 'p', value_name = "NAME=VALUE")]
+    assignments: Vec<String>,
+    /// What exists in Azure beforehand, and how its providers answer
+    #[arg(long, value_name = "FILE")]
+    mocks: Option<PathBuf>,
+    /// The id of a resource group, subscription or management group, or / [default: the group 'rg']
+    #[arg(long, value_name = "ID")]
+    scope: Option<Scope>,
+    /// Complete also deletes the group's resources that the template lacks
+    #[arg(long, default_value = "Incremental", ignore_case = true, value_parser = mode())]
+    mode: Mode,
+    /// The defects that hold: current, ideal, YYYY-MM or YYYY-MM-DD
+    #[arg(long, value_name = "P", default_value = "current")]
+    profile: Era,
+    #[command(flatten)]
+    switches: Switches,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t)]
+    output: Output,
+    /// Print secure parameters, secrets and the answers of list*() in clear
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(["Incremental", "Complete"]).map(|name| {
+        if name.eq_ignore_ascii_case("Complete") { Mode::Complete } else { Mode::Incremental }
+    })
+}
+
+pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -> Result<Exit> {
+    let template = read_template(&args.template)?;
+    let mut parameters =
+        args.parameters.as_deref().map(read_parameters).transpose()?.unwrap_or_default();
+    assign(&mut parameters, &args.assignments, &template.document)?;
+    let mocks = args.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere));
+    let scenario = Scenario {
+        scope: args.scope.unwrap_or_default(),
+        mode: args.mode,
+        mocks: mocks.transpose()?.unwrap_or_default(),
+        steps: vec![Step { parameters, operation, ..Step::new(template) }],
+    };
+    scenario.check()?;
+    let defects = scenario.defects();
+    args.switches.check(defects.names())?;
+    let active = defects.active(&Profile { era: args.profile, switches: args.switches });
+
+    let mask = |secrets: &_| if args.show_secrets { Mask::default() } else { Mask::new(secrets) };
+    let mut run = scenario.run(&active, Transport::InProcess).map_err(|fault| {
+        Error::in_file(&args.template, mask(&scenario.declared_secrets()).text(&fault.to_string()))
+    })?;
+    mask(&run.outcome.secrets).outcome(&mut run.outcome);
+    match args.output {
+        Output::Json => console.out.json(&run.outcome),
+        Output::Text => render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects),
+    }
+    Ok(Exit::success_if(run.outcome.status.is_success()))
+}
+
+/// Applies each `-p`. The template's declaration says whether `1` is a string or a number.
+fn assign(parameters: &mut Parameters, assignments: &[String], template: &Document) -> Result<()> {
+    if assignments.is_empty() {
+        return Ok(());
+    }
+    let template = template.to_json();
+    let declared = member(&template, "parameters").unwrap_or(&Json::Null);
+    for assignment in assignments {
+        // No message quotes the value, which may be a secret.
+        let (name, text) = assignment.split_once('=').ok_or_else(|| {
+            Error::new("-p takes NAME=VALUE, and one has no '='; a file goes after --parameters")
+        })?;
+        let Some(declaration) = member(declared, name) else {
+            let names = declared.as_object().into_iter().flat_map(|all| all.keys());
+            return Err(Error::new(format!(
+                "-p: {}",
+                unknown("parameter", name, names.map(String::as_str))
+            )));
+        };
+        let value = match declared_type(&template, declaration).as_str() {
+            "string" | "securestring" => text.into(),
+            "bool" if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => {
+                text.eq_ignore_ascii_case("true").into()
+            }
+            kind => match Document::parse(text) {
+                Ok(value) => value.to_json(),
+                Err(_) if kind.is_empty() => text.into(),
+                Err(_) => {
+                    return Err(Error::new(format!(
+                        "-p {name}: the type is {kind}, so give the value as JSON"
+                    )));
+                }
+            },
+        };
+        parameters.retain(|other, _| !other.eq_ignore_ascii_case(name));
+        parameters.insert(name.into(), json!({"value": value}));
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! The command line. Each command has a file, with its `Args` and its `run`.
+
+mod bless;
+mod catalogue;
+mod completions;
+mod defects;
+mod deploy;
+mod lint;
+mod schema;
+mod test;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use armrepro_engine::Operation;
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::error::Result;
+use crate::plan::isolated;
+use crate::terminal::{Console, RED, Terminal};
+
+/// Turns a Bicep or ARM bug report into a regression test that runs offline.
+#[derive(Parser)]
+#[command(name = "armrepro", bin_name = "armrepro", version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Deploy a template to the emulated Azure
+    Deploy(deploy::Args),
+    /// Validate a template and preflight its resources
+    Validate(deploy::Args),
+    /// Predict what a deployment would change
+    WhatIf(deploy::Args),
+    /// Run cases, and give each its verdict
+    Test(test::Args),
+    /// Write each case's snapshot.json, and show what changed in it
+    Bless(bless::Args),
+    /// Find likely mistakes in cases and mocks files
+    Lint(lint::Args),
+    /// List the defects, with their dates and evidence
+    Defects(defects::Args),
+    /// Print a catalogue of cases and defects, as Markdown
+    Catalogue(catalogue::Args),
+    /// Print the JSON Schema of one of a case's files
+    Schema(schema::Args),
+    /// Print the completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, console: &mut Console<'_>) -> Result<Exit> {
+        match self {
+            Command::Deploy(args) => deploy::run(console, args, Operation::Deploy),
+            Command::Validate(args) => deploy::run(console, args, Operation::Validate),
+            Command::WhatIf(args) => deploy::run(console, args, Operation::WhatIf),
+            Command::Test(args) => test::run(console, args),
+            Command::Bless(args) => bless::run(console, args),
+            Command::Lint(args) => lint::run(console, args),
+            Command::Defects(args) => defects::run(console, args),
+            Command::Catalogue(args) => catalogue::run(console, args),
+            Command::Schema(args) => schema::run(console, args),
+            Command::Completions(args) => completions::run(console, args),
+        }
+    }
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 success; 1 the deployment was refused or failed, or a \
+    test failed; 2 bad usage, unreadable input or no case found.";
+
+/// How a command ends. One that returns an error ends as `Unusable`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Failure = 1,
+    Unusable = 2,
+}
+
+impl Exit {
+    fn success_if(good: bool) -> Exit {
+        if good { Exit::Success } else { Exit::Failure }
+    }
+}
+
+/// The values of `--output`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Runs the `armrepro` command in this process, and gives its exit status.
+///
+/// `args` are the words after the program's name. What the command prints goes to `stdout` and
+/// `stderr`, without colour. Several threads may call it at once.
+///
+/// ```
+/// let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+/// let status = armrepro::run(["defects", "--output", "json"], &mut stdout, &mut stderr);
+/// assert_eq!(status, 0);
+/// assert!(String::from_utf8_lossy(&stdout).contains("extension-loop-dependency"));
+/// ```
+pub fn run(
+    args: impl IntoIterator<Item = impl Into<OsString>>,
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+) -> u8 {
+    let console = Console { out: Terminal::new(stdout, false), err: Terminal::new(stderr, false) };
+    execute(console, args.into_iter().map(Into::into).collect()) as u8
+}
+
+/// The whole of the `armrepro` binary. Not for other callers: it takes over the panic hook.
+pub fn main() -> ExitCode {
+    // A panic's text may quote a secret, and the case that it fails says that there was one.
+    if std::env::var_os("RUST_BACKTRACE").is_none_or(|value| value == "0") {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let colour = |choice| choice != ColorChoice::Never;
+    let colours =
+        [AutoStream::choice(&io::stdout()), AutoStream::choice(&io::stderr())].map(colour);
+    let (mut stdout, mut stderr) =
+        (AutoStream::always(io::stdout()), AutoStream::always(io::stderr()));
+    let console = Console {
+        out: Terminal::new(&mut stdout, colours[0]),
+        err: Terminal::new(&mut stderr, colours[1]),
+    };
+    ExitCode::from(execute(console, std::env::args_os().skip(1).collect()) as u8)
+}
+
+fn execute(mut console: Console<'_>, args: Vec<OsString>) -> Exit {
+    let ended = match Cli::try_parse_from(["armrepro".into()].into_iter().chain(args)) {
+        Ok(cli) => isolated(|| cli.command.run(&mut console)),
+        Err(usage) if usage.use_stderr() => {
+            console.err.block(0, &usage.to_string());
+            Ok(Exit::Unusable)
+        }
+        Err(help) => {
+            console.out.block(0, &help.to_string());
+            Ok(Exit::Success)
+        }
+    };
+    let ended = match console.out.flush() {
+        // A reader such as `head` has seen all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(crate::error::Error::new(format!("cannot write the output: {error}")))
+        }
+        _ => ended,
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        console.err.paint(RED.bold(), "error").text(": ").block(0, &error.to_string());
+        Exit::Unusable
+    });
+    // There is nowhere left to report that standard error failed.
+    let _ = console.err.flush();
+    exit
+}

@@ -1,0 +1,85 @@
+//! `armrepro test`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{Exit, Output};
+use crate::case::{Test, Transport, discover};
+use crate::error::{Error, Result};
+use crate::plan::{Plan, isolated};
+use crate::profile::{Defects, Era, Switches};
+use crate::render;
+use crate::result::{Tally, TestResult};
+use crate::terminal::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Suites, cases or variants
+    #[arg(value_name = "PATH", default_value = "cases")]
+    paths: Vec<PathBuf>,
+    /// current, ideal, YYYY-MM or YYYY-MM-DD [default: those that show each bug and its fix]
+    #[arg(long = "profile", value_name = "P", value_delimiter = ',')]
+    profiles: Vec<Era>,
+    /// Run under one profile for each set of defects that has held
+    #[arg(long)]
+    matrix: bool,
+    #[command(flatten)]
+    switches: Switches,
+    /// Run only the tests whose name, CASE::PROFILE, holds this text
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// How the engine reaches the mocks
+    #[arg(long, value_enum, default_value_t)]
+    transport: Transport,
+    /// The form of the results
+    #[arg(long, value_enum, default_value_t)]
+    output: Output,
+    /// Print secure parameters, secrets and the answers of list*() in clear
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+/// What `--output json` prints.
+#[derive(Serialize)]
+struct Results<'a> {
+    results: &'a [TestResult],
+    summary: &'a Tally,
+}
+
+pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
+    let tests = discover(&args.paths)?;
+    check_switches(&args.switches, &tests)?;
+    let plan = Plan {
+        eras: args.profiles,
+        matrix: args.matrix,
+        switches: args.switches,
+        filter: args.filter,
+        transport: args.transport,
+        show_secrets: args.show_secrets,
+        absolute_paths: false,
+    };
+    let results: Vec<TestResult> = tests.par_iter().flat_map_iter(|test| plan.run(test)).collect();
+    if let Some(filter) = plan.filter.filter(|_| results.is_empty()) {
+        return Err(Error::new(format!("no case found: no test's name holds '{filter}'")));
+    }
+    let summary: Tally = results.iter().map(|result| result.verdict).collect();
+    match args.output {
+        Output::Json => console.out.json(&Results { results: &results, summary: &summary }),
+        Output::Text => render::results(&mut console.out, &results),
+    }
+    Ok(Exit::success_if(summary.failures() == 0))
+}
+
+/// A switch may name a built-in defect, or one that any of the cases declares.
+fn check_switches(switches: &Switches, tests: &[Test]) -> Result<()> {
+    let built_in = Defects::new([]);
+    switches.check(built_in.names()).or_else(|_| {
+        let cases = tests.iter().filter_map(|test| isolated(|| test.load()).ok());
+        let own = cases.flat_map(|case| case.scenario.defects().own().to_vec());
+        let own: BTreeSet<String> = own.map(|defect| defect.name).collect();
+        switches.check(built_in.names().chain(own.iter().map(String::as_str)))
+    })
+}

@@ -1,0 +1,81 @@
+//! Every read and write of a user's file.
+
+mod layers;
+mod root;
+mod source;
+mod template;
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+pub(crate) use layers::Layers;
+pub(crate) use root::Root;
+pub(crate) use source::{Source, key};
+pub(crate) use template::{Parameters, declared_type, member, read_parameters, read_template};
+
+use crate::error::{Error, Result};
+
+/// The size of the largest file that is read. ARM itself takes no request above 4 MB.
+const FILE_SIZE: u64 = 16 << 20;
+
+/// The text of a file: UTF-8, or UTF-16 with a byte order mark.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    read_stream(path, file, size)
+}
+
+/// The text of a stream such as standard input, which errors call `name`. `size` is only a hint.
+pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<String> {
+    let mut bytes = Vec::with_capacity(size.min(FILE_SIZE) as usize + 1);
+    let read = stream.take(FILE_SIZE + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| cannot("read", name, &error))? as u64 > FILE_SIZE {
+        let cause = format!("the file is larger than the limit of {} MiB", FILE_SIZE >> 20);
+        return Err(Error::in_file(name, cause));
+    }
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if malformed || text.contains('\0') {
+        let before = text.split(['\u{fffd}', '\0']).next().unwrap_or_default();
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let position = (before.split('\n').count(), line.chars().count() + 1);
+        let cause = format!("this is not {} text; save the file as UTF-8", encoding.name());
+        return Err(Error::at(name, position, cause));
+    }
+    Ok(text.into_owned())
+}
+
+/// Creates or replaces a file, so that an interruption leaves the old content or the new.
+///
+/// A symbolic link at `path` is itself replaced: nothing is written through it.
+pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        // A plain file, because a temporary one would be readable by its owner alone.
+        let mut file = tempfile::Builder::new()
+            .prefix(".armrepro")
+            .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
+        file.write_all(content.as_ref())?;
+        if let Ok(old) = fs::metadata(path) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| cannot("write", path, &error))
+}
+
+/// JSON as we write it to a file: indented, with a final line break.
+pub(crate) fn pretty(json: &serde_json::Value) -> String {
+    format!("{json:#}\n")
+}
+
+/// The error for a failed `action`, such as `read`, on a file or folder.
+pub(crate) fn cannot(action: &str, path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::in_file(path, format!("cannot {action}: no such file or folder"))
+        }
+        _ => Error::in_file(path, format!("cannot {action}: {error}")),
+    }
+}

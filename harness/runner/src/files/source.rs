@@ -1,0 +1,128 @@
+//! A parsed file that can still say where each of its values stands.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use armrepro_engine::{Document, Segment};
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use super::read_text;
+use crate::error::{Error, Result, unknown};
+
+/// A JSON file, comments and trailing commas allowed. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) document: Document,
+}
+
+impl Source {
+    /// Reads and parses a file.
+    pub(crate) fn read(path: &Path) -> Result<Source> {
+        Source::parse(path, read_text(path)?)
+    }
+
+    /// Parses `text`, which errors call `path`.
+    pub(crate) fn parse(path: &Path, text: String) -> Result<Source> {
+        let bicep = looks_like_bicep(&text);
+        match Document::parse(text) {
+            Ok(document) => Ok(Source { path: path.into(), document }),
+            Err(error) => {
+                let cause = if bicep { BICEP_FOR_JSON } else { &error.message };
+                Err(Error::at(path, (error.line, error.column), cause))
+            }
+        }
+    }
+
+    /// An error at the value that `path` leads to, or at the last one on the way.
+    pub(crate) fn error(&self, path: &[Segment], cause: impl fmt::Display) -> Error {
+        Error::at(&self.path, self.document.position(self.document.locate(path)), cause)
+    }
+
+    /// The content of a file in one of our own formats: an object, less its `$schema`.
+    pub(crate) fn content(&self) -> Result<Json> {
+        if let Some((key, offset)) = self.document.duplicate_key() {
+            let cause = format!("the key '{key}' stands twice in one object");
+            return Err(Error::at(&self.path, self.document.position(offset), cause));
+        }
+        let Json::Object(mut members) = self.document.to_json() else {
+            return Err(self.error(&[], "expected an object"));
+        };
+        members.shift_remove("$schema");
+        Ok(members.into())
+    }
+
+    /// The [`content`](Source::content) as a `T`.
+    pub(crate) fn typed<T: DeserializeOwned>(&self) -> Result<T> {
+        from_json(&self.content()?).map_err(|(path, cause)| self.error(&path, cause))
+    }
+}
+
+/// A step into an object.
+pub(crate) fn key(name: &str) -> Segment {
+    Segment::Key(name.into())
+}
+
+/// Reads a `T`, or gives the way to the value at fault and the cause.
+pub(super) fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T, (Vec<Segment>, String)> {
+    use serde_path_to_error::Segment as Step;
+    serde_path_to_error::deserialize(json).map_err(|error| {
+        let path = error.path().iter().filter_map(|step| match step {
+            Step::Seq { index } => Some(Segment::Index(*index)),
+            Step::Map { key: name } | Step::Enum { variant: name } => Some(key(name)),
+            Step::Unknown => None,
+        });
+        (path.collect(), reworded(&error.path().to_string(), &error.inner().to_string()))
+    })
+}
+
+/// Serde's message in the words of JSON, with the nearest valid name and no text that may be secret.
+fn reworded(path: &str, message: &str) -> String {
+    for (opening, kind) in [("unknown field `", "key"), ("unknown variant `", "value")] {
+        let parts = message.strip_prefix(opening).and_then(|rest| rest.rsplit_once("`, expected "));
+        if let Some((name, valid)) = parts {
+            return unknown(kind, name, valid.split('`').skip(1).step_by(2));
+        }
+    }
+    if let Some(name) = message.strip_prefix("missing field ") {
+        return format!("the key {} is missing", name.replace('`', "'"));
+    }
+    let mismatch =
+        ["invalid type: ", "invalid value: "].iter().find_map(|o| message.strip_prefix(o));
+    match mismatch.and_then(|rest| rest.rsplit_once(", expected ")) {
+        Some((found, wanted)) => {
+            format!("'{path}' must be {}, not {}", in_json_terms(wanted), in_json_terms(found))
+        }
+        None => format!("'{path}': {message}"),
+    }
+}
+
+fn in_json_terms(kind: &str) -> &str {
+    match kind.strip_prefix("a ").unwrap_or(kind).split(' ').next().unwrap_or_default() {
+        "string" => "a string",
+        "sequence" => "an array",
+        "map" | "struct" => "an object",
+        "f64" => "a number",
+        "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
+        "nonzero" => "a whole number from 1",
+        _ => kind,
+    }
+}
+
+const BICEP_FOR_JSON: &str =
+    "this is Bicep, not JSON: give the file a name that ends in .bicep or .bicepparam";
+
+/// Whether the text opens as Bicep does, comments aside. JSON never does.
+fn looks_like_bicep(text: &str) -> bool {
+    const OPENINGS: &str = "targetScope metadata extension provider import using param var type func resource module output";
+    let mut rest = text.trim_start();
+    while let Some(end) = [("//", "\n"), ("/*", "*/")]
+        .iter()
+        .find_map(|(open, close)| rest.strip_prefix(open)?.split_once(close))
+    {
+        rest = end.1.trim_start();
+    }
+    let mut words = OPENINGS.split(' ').filter_map(|word| rest.strip_prefix(word));
+    rest.starts_with('@') || words.any(|after| after.starts_with([' ', '=']))
+}

@@ -1,0 +1,112 @@
+//! ARM's own two kinds of file: templates and parameters.
+
+use std::path::Path;
+
+use serde_json::{Map, Value as Json};
+
+use super::{Source, key};
+use crate::error::Result;
+
+/// Parameter entries by name: `{"value": …}` or `{"reference": …}`.
+pub(crate) type Parameters = Map<String, Json>;
+
+/// The keys of a parameter entry.
+const ENTRY_KEYS: [&str; 3] = ["value", "reference", "expression"];
+
+/// Reads a template. Its faults are ARM's to report, but for a file of the wrong kind.
+pub(crate) fn read_template(path: &Path) -> Result<Source> {
+    let source = Source::read(path)?;
+    if !source.document.has_key("resources") && is_parameters_file(&source.document.to_json()) {
+        let cause = "this is a parameters file, not a template; were the two swapped?";
+        return Err(source.error(&[], cause));
+    }
+    Ok(source)
+}
+
+/// Reads a parameters file, with or without its wrapper.
+pub(crate) fn read_parameters(path: &Path) -> Result<Parameters> {
+    let source = Source::read(path)?;
+    let json = source.document.to_json();
+    let declares_resources = member(&json, "resources").is_some_and(|r| !is_entry(r));
+    if schema_names(&json, "deploymenttemplate") && declares_resources {
+        let cause = "this is a template, not a parameters file; were the two swapped?";
+        return Err(source.error(&[], cause));
+    }
+    let (place, entries) = match wrapped(&json) {
+        Some(entries) => (vec![key("parameters")], entries),
+        None => (Vec::new(), &json),
+    };
+    let Json::Object(entries) = entries else {
+        return Err(source.error(&place, "expected an object of parameters by name"));
+    };
+    let mut parameters = Parameters::new();
+    for (name, entry) in entries {
+        if place.is_empty() {
+            if name == "$schema" || name.eq_ignore_ascii_case("contentVersion") && !is_entry(entry)
+            {
+                continue;
+            }
+            if !is_entry(entry) {
+                let cause = format!(r#"give the parameter as "{name}": {{"value": …}}"#);
+                return Err(source.error(&[key(name)], cause));
+            }
+        }
+        parameters.insert(name.clone(), with_usual_keys(entry));
+    }
+    Ok(parameters)
+}
+
+/// A member of an object, in any letter case, as ARM finds its own keys.
+pub(crate) fn member<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
+    let mut members = json.as_object()?.iter();
+    members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+}
+
+/// The wrapper's `parameters`, unless that is itself a parameter of this name.
+fn wrapped(json: &Json) -> Option<&Json> {
+    let inner = member(json, "parameters")?;
+    let all_entries = inner.as_object().is_some_and(|members| members.values().all(is_entry));
+    let marked = member(json, "$schema").or(member(json, "contentVersion")).is_some();
+    (marked || all_entries || !is_entry(inner)).then_some(inner)
+}
+
+fn is_parameters_file(json: &Json) -> bool {
+    let entries = wrapped(json).unwrap_or(json).as_object();
+    schema_names(json, "deploymentparameters")
+        || !schema_names(json, "deploymenttemplate")
+            && entries.is_some_and(|entries| !entries.is_empty() && entries.values().all(is_entry))
+}
+
+fn schema_names(json: &Json, kind: &str) -> bool {
+    let schema = member(json, "$schema").and_then(Json::as_str);
+    schema.is_some_and(|schema| schema.to_ascii_lowercase().contains(kind))
+}
+
+fn is_entry(json: &Json) -> bool {
+    ENTRY_KEYS.iter().any(|key| member(json, key).is_some())
+}
+
+fn with_usual_keys(entry: &Json) -> Json {
+    let Json::Object(members) = entry else { return entry.clone() };
+    let usual = |key: &str| {
+        ENTRY_KEYS
+            .into_iter()
+            .find(|usual| usual.eq_ignore_ascii_case(key))
+            .unwrap_or(key)
+            .to_owned()
+    };
+    members.iter().map(|(key, value)| (usual(key), value.clone())).collect()
+}
+
+/// The type of a parameter's declaration in lower case, through any `$ref`. Empty if it has none.
+pub(crate) fn declared_type<'a>(template: &'a Json, mut declaration: &'a Json) -> String {
+    // References may form a circle, which is for the engine to report.
+    for _ in 0..64 {
+        let reference = member(declaration, "$ref").and_then(Json::as_str);
+        let Some(target) = reference.and_then(|to| template.pointer(to.strip_prefix('#')?)) else {
+            break;
+        };
+        declaration = target;
+    }
+    member(declaration, "type").and_then(Json::as_str).unwrap_or_default().to_ascii_lowercase()
+}

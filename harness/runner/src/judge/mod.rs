@@ -1,0 +1,125 @@
+//! Gives a case its verdict under one profile. Nothing here prints, and nothing is masked yet.
+
+mod compare;
+mod pattern;
+
+use armrepro_engine::{DefectSet, Fault};
+
+pub(crate) use compare::{Mismatch, compare};
+pub(crate) use pattern::ABSENT;
+
+use crate::case::{Case, Run, Transport};
+use crate::error::Error;
+use crate::profile::{Defects, Era, Profile};
+use crate::result::Verdict;
+
+/// A verdict, and what it rests on.
+#[derive(Debug)]
+pub(crate) struct Judgement {
+    pub(crate) verdict: Verdict,
+    /// The index of the `known` entry that applies.
+    pub(crate) entry: Option<usize>,
+    /// Absent if the case was skipped, or the engine gave no answer.
+    pub(crate) run: Option<Run>,
+    pub(crate) grounds: Grounds,
+}
+
+/// What more there is to say about a verdict.
+#[derive(Debug)]
+pub(crate) enum Grounds {
+    /// The result is as expected.
+    Matched,
+    /// The result is not that of the entry that applies, or else of `correct`.
+    Differs(Mismatch),
+    /// The result is as expected, but not as in the snapshot.
+    Snapshot(Mismatch),
+    /// The result matches both `correct` and the entry that applies.
+    Ambiguous,
+    /// The fixed defects that stand in the way.
+    Blocked(DefectSet),
+    /// Why the case was skipped.
+    Skipped(String),
+    /// Why there is no result.
+    Failed(Error),
+}
+
+/// Runs `case` under `profile`, and judges what comes out.
+pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Judgement {
+    let defects = case.scenario.defects();
+    let active = defects.active(profile);
+    let entry = case.expected.applying(&active);
+    let without_run = |verdict, grounds| Judgement { verdict, entry, run: None, grounds };
+    if let Some(reason) = case.skip_reason(&profile.era) {
+        return without_run(Verdict::Skipped, Grounds::Skipped(reason));
+    }
+    let run = match case.scenario.run(&active, transport) {
+        Ok(run) => run,
+        Err(fault) => {
+            let unsupported = matches!(fault, Fault::Unsupported(_));
+            let verdict = if unsupported { Verdict::Unsupported } else { Verdict::Broken };
+            return without_run(verdict, Grounds::Failed(Error::new(fault)));
+        }
+    };
+
+    let differs = |entry| compare(&case.scenario, case.expected.entry(entry), &run);
+    let unmodelled = case.expected.entry(entry).defects.is_empty();
+    let (mut verdict, mut grounds) = match (differs(None), entry.map(|_| differs(entry))) {
+        (None, None) => (Verdict::Passed, Grounds::Matched),
+        (None, Some(None)) => (Verdict::Broken, Grounds::Ambiguous),
+        (Some(_), Some(None)) => (Verdict::Reproduced, Grounds::Matched),
+        (None, Some(Some(_))) if unmodelled => (Verdict::Unmodelled, Grounds::Matched),
+        (None, Some(Some(mismatch))) => (Verdict::Stale, Grounds::Differs(mismatch)),
+        (Some(mismatch), None) => (Verdict::Regressed, Grounds::Differs(mismatch)),
+        (Some(_), Some(Some(mismatch))) => (Verdict::Changed, Grounds::Differs(mismatch)),
+    };
+    if matches!(verdict, Verdict::Regressed | Verdict::Changed)
+        && let Some(blockers) = blockers(case, &defects, active, &run, transport)
+    {
+        (verdict, grounds) = (Verdict::Blocked, Grounds::Blocked(blockers));
+    }
+    if !verdict.fails() && *profile == Era::Current.into() {
+        match &case.snapshot {
+            Ok(None) => {}
+            Ok(Some(snapshot)) => {
+                let actual = case.scenario.snapshot(&run);
+                if actual != *snapshot {
+                    let mismatch = Mismatch { expected: snapshot.clone(), actual };
+                    (verdict, grounds) = (Verdict::Changed, Grounds::Snapshot(mismatch));
+                }
+            }
+            Err(error) => (verdict, grounds) = (Verdict::Broken, Grounds::Failed(error.clone())),
+        }
+    }
+    Judgement { verdict, entry, run: Some(run), grounds }
+}
+
+/// The fixed defects that the case never names, and without which its result does match.
+///
+/// One defect can hide the next, so they are switched off round by round.
+fn blockers(
+    case: &Case,
+    defects: &Defects,
+    mut active: DefectSet,
+    run: &Run,
+    transport: Transport,
+) -> Option<DefectSet> {
+    let excuses = |name: &String| {
+        defects.get(name).is_some_and(|defect| defect.until.is_some())
+            && !case.expected.named_defects().any(|named| named == name)
+    };
+    let entry = case.expected.applying(&active);
+    let (mut blockers, mut fired) = (DefectSet::new(), run.outcome.fired.clone());
+    loop {
+        fired.retain(|name| excuses(name) && active.remove(name));
+        if fired.is_empty() {
+            return None;
+        }
+        blockers.append(&mut fired);
+        let run = case.scenario.run(&active, transport).ok()?;
+        let fits = |entry| compare(&case.scenario, case.expected.entry(entry), &run).is_none();
+        if fits(entry) || fits(None) {
+            return Some(blockers);
+        }
+        fired = run.outcome.fired;
+    }
+}

@@ -1,0 +1,5 @@
+//! The `armrepro` command.
+
+fn main() -> std::process::ExitCode {
+    armrepro::main()
+}

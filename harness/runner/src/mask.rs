@@ -1,0 +1,191 @@
+//! Keeps secrets out of everything that is printed or written.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use armrepro_engine::{ArmError, Outcome};
+use serde_json::{Map, Value as Json};
+
+/// What stands in a secret's place.
+const MASKED: &str = "***";
+/// A shorter secret would be found in any text, so it is masked only where it stands alone.
+const SHORTEST_INSIDE_TEXT: usize = 4;
+
+/// Finds a set of secrets: alone, inside longer text, and escaped as JSON or ARM would.
+#[derive(Debug, Default)]
+pub(crate) struct Mask {
+    finder: Option<AhoCorasick>,
+}
+
+impl Mask {
+    pub(crate) fn new<'a>(secrets: impl IntoIterator<Item = &'a String>) -> Mask {
+        let secrets = secrets.into_iter().filter(|secret| !secret.is_empty());
+        let spellings: BTreeSet<String> = secrets.flat_map(|secret| spellings(secret)).collect();
+        let finder = (!spellings.is_empty()).then(|| {
+            // This kind is the quickest to build, and it is built for each run.
+            let kind = Some(AhoCorasickKind::NoncontiguousNFA);
+            let finder = AhoCorasick::builder().kind(kind).build(spellings);
+            finder.expect("the limits on files and values keep secrets far below 2 GiB")
+        });
+        Mask { finder }
+    }
+
+    /// The text with each secret replaced. Secrets that overlap become one mark.
+    pub(crate) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let Some(finder) = &self.finder else { return text.into() };
+        let mut hidden: Vec<Range<usize>> = Vec::new();
+        for mut found in finder.find_overlapping_iter(text).map(|found| found.range()) {
+            if found.len() >= SHORTEST_INSIDE_TEXT || stands_alone(text, &found) {
+                while let Some(earlier) = hidden.pop_if(|earlier| earlier.end > found.start) {
+                    found.start = found.start.min(earlier.start);
+                }
+                hidden.push(found);
+            }
+        }
+        if hidden.is_empty() {
+            return text.into();
+        }
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in hidden {
+            masked.extend([&text[done..range.start], MASKED]);
+            done = range.end;
+        }
+        (masked + &text[done..]).into()
+    }
+
+    pub(crate) fn string(&self, text: &mut String) {
+        if let Cow::Owned(masked) = self.text(text) {
+            *text = masked;
+        }
+    }
+
+    /// Masks the strings, numbers and keys of a user's data.
+    pub(crate) fn json(&self, json: &mut Json) {
+        match json {
+            _ if self.finder.is_none() => {}
+            Json::String(text) => self.string(text),
+            Json::Number(number) => {
+                let digits = number.to_string();
+                if digits.len() >= SHORTEST_INSIDE_TEXT && self.text(&digits) == MASKED {
+                    *json = MASKED.into();
+                }
+            }
+            Json::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Json::Object(members) => {
+                members.values_mut().for_each(|value| self.json(value));
+                if members.keys().any(|key| matches!(self.text(key), Cow::Owned(_))) {
+                    *members = self.keys(std::mem::take(members));
+                }
+            }
+            Json::Null | Json::Bool(_) => {}
+        }
+    }
+
+    pub(crate) fn error(&self, error: &mut ArmError) {
+        error.target.iter_mut().chain([&mut error.message]).for_each(|text| self.string(text));
+        error.details.iter_mut().for_each(|detail| self.error(detail));
+    }
+
+    /// Masks all that an outcome serialises, and leaves its shape as it is.
+    pub(crate) fn outcome(&self, outcome: &mut Outcome) {
+        if self.finder.is_none() {
+            return;
+        }
+        outcome.error.iter_mut().for_each(|error| self.error(error));
+        let outputs = outcome.outputs.iter_mut().flat_map(Map::values_mut);
+        let changes = outcome.changes.iter_mut().flatten().chain(&mut outcome.potential_changes);
+        outputs.chain(changes).chain(&mut outcome.diagnostics).for_each(|json| self.record(json));
+        for call in &mut outcome.calls {
+            self.string(&mut call.path);
+            let bodies =
+                [&mut call.body, &mut call.response, &mut call.error].into_iter().flatten();
+            bodies.chain(call.resources.iter_mut().flatten()).for_each(|json| self.json(json));
+        }
+    }
+
+    /// Masks an output, a change or a diagnostic, whose own keys and kinds are ARM's words.
+    fn record(&self, json: &mut Json) {
+        for (key, value) in json.as_object_mut().into_iter().flatten() {
+            match (key.as_str(), value) {
+                ("type" | "changeType" | "propertyChangeType" | "level" | "code", _) => {}
+                ("delta" | "children", Json::Array(items)) => {
+                    items.iter_mut().for_each(|item| self.record(item));
+                }
+                (_, value) => self.json(value),
+            }
+        }
+    }
+
+    /// Keys that become the same are numbered, so that no member is lost.
+    fn keys(&self, members: Map<String, Json>) -> Map<String, Json> {
+        let mut masked = Map::new();
+        for (key, value) in members {
+            let mut key = self.text(&key).into_owned();
+            if masked.contains_key(&key) {
+                key = format!("{key} ({})", masked.len() + 1);
+            }
+            masked.insert(key, value);
+        }
+        masked
+    }
+}
+
+/// The secret as it is, as an ARM string literal has it, and each inside one or two JSON strings.
+fn spellings(secret: &str) -> impl Iterator<Item = String> {
+    let escaped = |text: &String| {
+        let quoted = Json::from(text.as_str()).to_string();
+        Some(quoted[1..quoted.len() - 1].to_owned())
+    };
+    let plain = [secret.to_owned(), secret.replace('\'', "''")];
+    plain.into_iter().flat_map(move |text| std::iter::successors(Some(text), escaped).take(3))
+}
+
+/// Whether `range` is all of the text, or all that stands between two quotes.
+fn stands_alone(text: &str, range: &Range<usize>) -> bool {
+    let (before, after) = (&text[..range.start], text[range.end..].trim_start_matches('\\'));
+    range.len() == text.len()
+        || ['\'', '"'].into_iter().any(|quote| before.ends_with(quote) && after.starts_with(quote))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(secrets: &[&str], mut json: Json, expected: Json) {
+        let secrets: Vec<String> = secrets.iter().map(|secret| secret.to_string()).collect();
+        Mask::new(&secrets).json(&mut json);
+        assert_eq!(json, expected);
+    }
+
+    #[test]
+    fn masks_inside_text_and_keys() {
+        check(&["hunter2"], json!({"hunter2": ["a=hunter2;"]}), json!({"***": ["a=***;"]}));
+        check(&["aaaa", "bbbb"], json!({"aaaa": 1, "bbbb": 2}), json!({"***": 1, "*** (2)": 2}));
+        check(&["4711"], json!([4711, 47110]), json!(["***", 47110]));
+    }
+
+    #[test]
+    fn leaves_no_part_of_overlapping_secrets() {
+        check(&["abcdef", "defghi", "bcde"], json!("-abcdefghi-"), json!("-***-"));
+    }
+
+    #[test]
+    fn masks_escaped_spellings() {
+        let once = json!({"p": "a\"b\\c\n'"}).to_string();
+        let twice = json!(once).to_string();
+        let masked = json!([r#"{"p":"***"}"#, r#""{\"p\":\"***\"}""#]);
+        check(&["a\"b\\c\n'"], json!([once, twice]), masked);
+        check(&["it's me"], json!("[f('it''s me')]"), json!("[f('***')]"));
+    }
+
+    #[test]
+    fn masks_a_short_secret_only_where_it_stands_alone() {
+        let texts = json!(["1", "the value '1'", "2021-01-01", ""]);
+        check(&["1", ""], texts, json!(["***", "the value '***'", "2021-01-01", ""]));
+    }
+}

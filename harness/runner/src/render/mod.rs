@@ -1,0 +1,47 @@
+//! Text for people. Nothing here judges, and all that comes here is already masked.
+
+mod deployment;
+pub(crate) mod markdown;
+mod results;
+mod what_if;
+
+pub(crate) use deployment::outcome;
+pub(crate) use results::{failure, results};
+
+use crate::result::{Defect, ErrorTree};
+use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal};
+
+/// ARM's error tree, each level further in.
+pub(crate) fn error_tree(out: &mut Terminal<'_>, indent: usize, error: &ErrorTree) {
+    out.text(" ".repeat(indent)).paint(RED, error.code.as_deref().unwrap_or("(no code)"));
+    if let Some(target) = error.target.as_ref().filter(|target| !target.is_empty()) {
+        out.paint(DIM, format_args!(" at {target}"));
+    }
+    out.end();
+    out.block(indent + 2, &error.message);
+    error.details.iter().for_each(|detail| error_tree(out, indent + 2, detail));
+}
+
+/// A defect with its dates, its evidence and its link.
+pub(crate) fn defect(out: &mut Terminal<'_>, indent: usize, defect: &Defect) {
+    out.text(" ".repeat(indent)).paint(BOLD, &defect.name);
+    out.line(format_args!(" ({}; {})", defect.dates(), defect.evidence()));
+    for text in
+        [Some(&defect.summary), defect.note.as_ref(), defect.issue.as_ref()].into_iter().flatten()
+    {
+        out.block(indent + 2, text);
+    }
+}
+
+/// A unified diff, in colour.
+pub(crate) fn diff(out: &mut Terminal<'_>, indent: usize, diff: &str) {
+    for line in diff.lines() {
+        let style = match line.bytes().next() {
+            Some(b'-') => RED,
+            Some(b'+') => GREEN,
+            Some(b'@') => CYAN,
+            _ => PLAIN,
+        };
+        out.text(" ".repeat(indent)).paint(style, line).end();
+    }
+}
