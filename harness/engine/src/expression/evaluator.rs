@@ -6,8 +6,9 @@ use super::error::misuse;
 use super::functions::{Builtin, Kind, Site};
 use super::lazy::Lazy;
 use super::partial::{self, Taint};
-use super::syntax::{Access, Call};
-use super::{Context, Expr, Result, access};
+use super::stated::Stated;
+use super::syntax::Call;
+use super::{Context, Error, Expr, Result};
 use crate::Fault;
 use crate::limits::check_value;
 use crate::value::{Text, Value};
@@ -17,13 +18,14 @@ pub(super) const MEMBER_COST: usize = 64;
 
 /// The value of `expression`. In partial evaluation it may be unknown or marked, in whole or in part.
 pub(crate) fn evaluate(context: &dyn Context, expression: &Expr) -> Result<Value> {
-    Evaluator { context, bindings: Vec::new() }.evaluate(expression)
+    Evaluator { context, bindings: Vec::new(), stated: Stated::default() }.evaluate(expression)
 }
 
 pub(super) struct Evaluator<'a> {
     pub(super) context: &'a dyn Context,
     /// The variables of the lambdas that are running, innermost last.
     pub(super) bindings: Vec<(Text, Value)>,
+    stated: Stated,
 }
 
 impl Evaluator<'_> {
@@ -49,7 +51,7 @@ impl Evaluator<'_> {
             Some(&Builtin { name, kind: Kind::Lazy(function) }) => {
                 Lazy::run(self, name, call, function, expression)?
             }
-            None if call.is_read() => return self.read(expression, call, &[]),
+            None if call.is_read() => return self.read(expression, call),
             _ => {
                 let arguments = self.evaluate_all(&call.arguments)?;
                 self.apply(call, &arguments)
@@ -88,80 +90,54 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Evaluates `root.a[0].b` as one, since what-if may know some members of a read and not others.
+    /// Evaluates `root.a[0].b` as one, so that an error can tell which keys were still to come.
     fn chain(&mut self, expression: &Expr) -> Result<Value> {
         let (mut root, mut steps) = (expression, Vec::new());
         while let Expr::Access(access) = root {
-            steps.push(Step { expression: root, access });
+            steps.push((root, access));
             root = &access.base;
         }
-        steps.reverse();
-        match root {
-            Expr::Call(call) if call.builtin.is_none() && call.is_read() => {
-                self.read(root, call, &steps)
-            }
-            _ => self.evaluate(root).and_then(|base| self.follow(base, &steps)),
-        }
-    }
-
-    fn follow(&mut self, mut base: Value, steps: &[Step<'_>]) -> Result<Value> {
-        self.context.budget().spend(steps.len() * MEMBER_COST)?;
-        for (index, step) in steps.iter().enumerate() {
-            let key = self.evaluate(&step.access.key)?;
-            base = match access::member(self.context, &base, &key) {
-                Ok(member) => member,
-                Err(mut error) => {
-                    if let Some((_, keys)) = &mut error.lacking {
-                        let later = steps[index + 1..].iter();
-                        keys.extend(later.map_while(|step| self.evaluate(&step.access.key).ok()));
-                    }
-                    let parts = [(step.access.base.clone(), base), (step.access.key.clone(), key)];
-                    return Err(error.at(step.expression, parts.into_iter()));
+        self.context.budget().spend(steps.len() * STEP)?;
+        let mut base = self.evaluate(root)?;
+        while let Some((step, access)) = steps.pop() {
+            let key = self.evaluate(&access.key)?;
+            base = self.stated.member(self.context, &base, &key).map_err(|mut error| {
+                if let Some((_, keys)) = &mut error.lacking {
+                    keys.extend(
+                        steps.iter().rev().map_while(|(_, later)| self.evaluate(&later.key).ok()),
+                    );
                 }
-            };
+                error.at(step, [(access.base.clone(), base), (access.key.clone(), key)].into_iter())
+            })?;
         }
         Ok(base)
     }
 
-    /// Makes a read, and follows `steps` from its result.
-    fn read(&mut self, expression: &Expr, call: &Call, steps: &[Step<'_>]) -> Result<Value> {
+    fn read(&mut self, expression: &Expr, call: &Call) -> Result<Value> {
         let context = self.context;
         context
             .allow_read(&call.name)
             .map_err(|error| blame(error, expression, call, Vec::new()))?;
         let arguments = self.evaluate_all(&call.arguments)?;
-        let result = if !context.is_partial() {
-            context.read(&call.name, &arguments)
-        } else if arguments.iter().any(|argument| argument.summary().unknown) {
-            partial::unknown(context, partial::folded(call, &arguments))
+        let result = if context.is_partial() {
+            self.predict(call, &arguments)
         } else {
-            let clear: Vec<_> = arguments.iter().map(Value::unmarked).collect();
-            if let Some(predicted) = context.predicted(&call.name, &clear)
-                && let Some(stated) = self.stated(predicted, steps)?
-            {
-                return Ok(stated);
-            }
-            context.read(&call.name, &clear).map(|result| partial::remark(result, &arguments))
+            context.read(&call.name, &arguments)
         };
-        let result = result.map_err(|error| blame(error, expression, call, arguments))?;
-        self.follow(result, steps)
+        result.map_err(|error| blame(error, expression, call, arguments))
     }
 
-    /// Follows `steps` through what a template states of a resource, if it states that much.
-    fn stated(&mut self, predicted: Value, steps: &[Step<'_>]) -> Result<Option<Value>> {
-        let mut base = predicted;
-        for step in steps {
-            let key = self.evaluate(&step.access.key)?;
-            base = match access::member(self.context, &base, &key) {
-                Ok(Value::Unknown(_)) => return Ok(None),
-                Ok(member) => member,
-                Err(error) if matches!(error.lacking, Some((Value::Object(_), _))) => {
-                    return Ok(None);
-                }
-                Err(error) => return Err(error.at(step.expression, std::iter::empty())),
-            };
+    fn predict(&mut self, call: &Call, arguments: &[Value]) -> Result<Value> {
+        let context = self.context;
+        if arguments.iter().any(|argument| argument.summary().unknown) {
+            return partial::unknown(context, partial::folded(call, arguments));
         }
-        Ok(Some(base))
+        let clear: Vec<_> = arguments.iter().map(Value::unmarked).collect();
+        let open = partial::remark(context.read(&call.name, &clear)?, arguments);
+        match context.predicted(&call.name, &clear) {
+            Some(predicted) => self.stated.track(context, &predicted, &open),
+            None => Ok(open),
+        }
     }
 
     /// Charges for a value that a call has just built, and refuses one that is too large.
@@ -177,17 +153,6 @@ impl Evaluator<'_> {
     }
 }
 
-/// One access of a chain.
-struct Step<'a> {
-    expression: &'a Expr,
-    access: &'a Access,
-}
-
-fn blame(
-    error: super::Error,
-    expression: &Expr,
-    call: &Call,
-    arguments: Vec<Value>,
-) -> super::Error {
+fn blame(error: Error, expression: &Expr, call: &Call, arguments: Vec<Value>) -> Error {
     error.at(expression, call.arguments.iter().cloned().zip(arguments))
 }

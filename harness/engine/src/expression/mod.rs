@@ -13,6 +13,7 @@ mod lexer;
 mod parser;
 mod partial;
 mod printer;
+mod stated;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -58,8 +59,8 @@ pub(crate) trait Context {
 
     /// In partial evaluation, what the template states of a read's result, if anything.
     ///
-    /// It is asked before [`Context::read`]. For a member that it lacks or does not know, the
-    /// access is made on the result of `read` instead.
+    /// It stands in for the result of [`Context::read`]. For a member that it lacks or does not
+    /// know, the access is made on that result instead.
     fn predicted(&self, _function: &str, _arguments: &[Value]) -> Option<Value> {
         None
     }

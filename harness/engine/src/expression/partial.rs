@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::evaluator::Evaluator;
 use super::parser::check_depth;
-use super::syntax::Call;
+use super::syntax::{Call, Extent};
 use super::{Context, ErrorKind, Expr, Result};
 use crate::limits::check_size;
 use crate::value::{Marked, Value};
@@ -76,12 +76,7 @@ pub(super) fn mark(
 }
 
 pub(super) fn holds_secret(value: &Value) -> bool {
-    match value {
-        _ if !value.summary().marked => false,
-        Value::Array(items) => items.iter().any(holds_secret),
-        Value::Object(object) => object.iter().any(|(_, member)| holds_secret(member)),
-        _ => matches!(value, Value::Marked(marked) if marked.secret),
-    }
+    Extent::of(value).secret
 }
 
 /// Puts secrets that a read took in clear back under their marks, if the read is left over.
@@ -118,7 +113,7 @@ fn admit(context: &dyn Context, expression: &Expr) -> Result<()> {
 }
 
 impl Evaluator<'_> {
-    /// An expression that what-if does not evaluate, as it prints it: only reads by symbol change.
+    /// An expression that what-if does not evaluate, as it prints it: only loop indexes and reads by symbol change.
     pub(super) fn unfolded(&mut self, expression: &Expr) -> Result<Expr> {
         self.context.budget().descend(|| match expression {
             Expr::Value(_) => Ok(expression.clone()),
@@ -126,6 +121,11 @@ impl Evaluator<'_> {
                 Ok(Expr::access(self.unfolded(&access.base)?, self.unfolded(&access.key)?))
             }
             Expr::Call(call) => {
+                if call.is("copyIndex")
+                    && let Some(index) = tolerate(self.evaluate(expression))?
+                {
+                    return Ok(index.into());
+                }
                 if let Some(read) = self.read_by_symbol(call)? {
                     return Ok(read);
                 }
@@ -139,10 +139,8 @@ impl Evaluator<'_> {
         if !call.is_read() {
             return Ok(None);
         }
-        let arguments = match self.evaluate_all(&call.arguments) {
-            Ok(arguments) => arguments,
-            Err(error) if matches!(error.kind, ErrorKind::Fault(_)) => return Err(error),
-            Err(_) => return Ok(None),
+        let Some(arguments) = tolerate(self.evaluate_all(&call.arguments))? else {
+            return Ok(None);
         };
         let by_symbol =
             arguments.first().and_then(Value::as_str).is_some_and(|name| !name.contains('/'));
@@ -150,5 +148,13 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         Ok(self.context.unfolded_read(&call.name, &arguments))
+    }
+}
+
+/// Swallows an error, unless it is the harness's own.
+fn tolerate<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind, ErrorKind::Fault(_)) => Err(error),
+        other => Ok(other.ok()),
     }
 }

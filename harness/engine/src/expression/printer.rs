@@ -27,7 +27,7 @@ impl Display for Expr {
     }
 }
 
-/// Prints the expression that builds `value`. A marked value is never shown, only its origin.
+/// Prints the expression that builds `value`.
 fn literal(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
     match value {
         Value::Null => f.write_str("null()"),
@@ -42,6 +42,7 @@ fn literal(f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
             literal(f, member)
         }),
         Value::Unknown(residual) => residual.fmt(f),
+        Value::Marked(marked) if f.sign_plus() => literal(f, &marked.value),
         Value::Marked(marked) => marked.origin.fmt(f),
     }
 }

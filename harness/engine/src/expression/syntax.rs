@@ -8,6 +8,7 @@ use crate::value::{Text, Value, same};
 /// An expression. Cloning it is cheap.
 ///
 /// `{}` prints it as what-if does, without the brackets; `{:#}` leaves out the spaces after commas.
+/// Both show a marked value as its origin, and `{:+}` shows it in clear.
 #[derive(Clone, Debug)]
 pub(crate) enum Expr {
     /// A string or integer literal; after partial evaluation, any value.
@@ -33,35 +34,45 @@ pub(crate) struct Access {
     extent: Extent,
 }
 
-/// How large an expression is when printed. Parts are shared, so this can far exceed its memory.
+/// What is known of an expression as printed. Parts are shared, so its size can far exceed its memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extent {
     /// About the bytes of its text.
     pub(crate) size: usize,
     /// Calls and accesses inside one another.
     pub(crate) depth: usize,
+    /// Whether any part derives from a secure parameter.
+    pub(crate) secret: bool,
 }
 
 impl Extent {
     fn around(own_size: usize, parts: impl Iterator<Item = Extent>) -> Extent {
-        parts.fold(Extent { size: own_size, depth: 1 }, |whole, part| Extent {
+        parts.fold(Extent { size: own_size, depth: 1, secret: false }, |whole, part| Extent {
             size: whole.size.saturating_add(part.size),
             depth: whole.depth.max(part.depth + 1),
+            secret: whole.secret || part.secret,
         })
     }
 
-    fn of(value: &Value) -> Extent {
+    pub(super) fn of(value: &Value) -> Extent {
         let summary = value.summary();
         let plain = !summary.unknown && !summary.marked;
         match value {
             Value::Unknown(residual) => residual.extent(),
-            Value::Marked(marked) => marked.origin.extent(),
+            Value::Marked(marked) => {
+                let origin = marked.origin.extent();
+                Extent {
+                    size: origin.size.max(summary.size as usize),
+                    secret: marked.secret,
+                    ..origin
+                }
+            }
             Value::Array(items) if !plain => Extent::around(2, items.iter().map(Extent::of)),
             Value::Object(object) if !plain => {
                 let inner = Extent::around(2, object.iter().map(|(_, member)| Extent::of(member)));
                 Extent { size: inner.size.max(summary.size as usize), ..inner }
             }
-            _ => Extent { size: summary.size as usize, depth: summary.depth.into() },
+            _ => Extent { size: summary.size as usize, depth: summary.depth.into(), secret: false },
         }
     }
 }

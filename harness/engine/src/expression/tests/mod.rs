@@ -182,14 +182,18 @@ fn known_parts_fold() {
     check_partial("concat(add(1, 2), reference('a').url)", "concat(3, reference('/a').url)");
     check_partial("length(createArray(reference('a').url))", "1");
     check_partial("reference('a').stated.list[0]", "1");
+    check_partial(
+        "map(array(reference('a')), lambda('x', lambdaVariables('x').url))",
+        "createArray(reference('/a').url)",
+    );
     check_partial("reference('a').stated.other", "reference('/a').stated.other");
 }
 
 #[test]
 fn undecided_branches_stay_unfolded() {
     check_partial(
-        "if(reference('a').on, add(1, 2), reference('a').stated)",
-        "if(reference('/a').on, add(1, 2), reference('/a').stated)",
+        "if(reference('a').on, add(1, copyIndex()), reference('a').stated)",
+        "if(reference('/a').on, add(1, 0), reference('/a').stated)",
     );
 }
 
