@@ -10,7 +10,7 @@ use super::stated::Stated;
 use super::syntax::Call;
 use super::{Context, Error, Expr, Result};
 use crate::Fault;
-use crate::limits::check_value;
+use crate::limits::{STEP, check_value};
 use crate::value::{Text, Value};
 
 /// About the bytes that one more element or member takes.
