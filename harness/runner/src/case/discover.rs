@@ -116,7 +116,7 @@ impl Test {
         if self.suite.root == suite_root(&self.canonical, &self.suite.current) {
             return vec![word(&self.canonical)];
         }
-        vec![word(&self.suite.root), format!("--filter={}::", self.name)]
+        vec![word(&self.suite.root), "--filter".into(), format!("{}::", self.name)]
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[command(flatten)]
     switches: Switches,
     /// Run only the tests whose name, CASE::PROFILE, holds this text
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     filter: Option<String>,
     /// How the engine reaches the mocks
     #[arg(long, value_enum, default_value_t)]
