@@ -11,6 +11,7 @@
 //!
 //! All else is done through the command line, which [`run`] offers without a new process.
 
+mod bicep;
 mod case;
 mod cli;
 mod error;
@@ -22,6 +23,7 @@ mod plan;
 mod profile;
 mod render;
 mod result;
+mod scaffold;
 mod suite;
 mod terminal;
 

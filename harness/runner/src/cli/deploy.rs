@@ -7,9 +7,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value as Json, json};
 
 use super::{Exit, Output};
+use crate::bicep::BicepOptions;
 use crate::case::{MockFiles, Scenario, Step, Transport};
 use crate::error::{Error, Result, unknown};
-use crate::files::{Parameters, Root, declared_type, member, read_parameters, read_template};
+use crate::files::{Parameters, Root, declared_type, member};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
 use crate::render;
@@ -17,9 +18,9 @@ use crate::terminal::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The template
+    /// The template: JSON, .bicep, or .bicepparam for the template that it is using
     template: PathBuf,
-    /// A parameters file
+    /// A parameters file: JSON or .bicepparam
     #[arg(long, value_name = "FILE")]
     parameters: Option<PathBuf>,
     /// One parameter, over those of the file. A value that is not a string is given as JSON
@@ -45,6 +46,8 @@ pub(super) struct Args {
     /// Print secure parameters, secrets and the answers of list*() in clear
     #[arg(long)]
     show_secrets: bool,
+    #[command(flatten)]
+    bicep: BicepOptions,
 }
 
 fn mode() -> impl TypedValueParser<Value = Mode> {
@@ -54,9 +57,7 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -> Result<Exit> {
-    let template = read_template(&args.template)?;
-    let mut parameters =
-        args.parameters.as_deref().map(read_parameters).transpose()?.unwrap_or_default();
+    let (template, mut parameters) = args.bicep.read(&args.template, args.parameters.as_deref())?;
     assign(&mut parameters, &args.assignments, &template.document)?;
     let mocks = args.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere));
     let scenario = Scenario {

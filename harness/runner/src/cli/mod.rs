@@ -1,12 +1,14 @@
 //! The command line. Each command has a file, with its `Args` and its `run`.
 
 mod bless;
+mod build;
 mod catalogue;
 mod completions;
 mod defects;
 mod deploy;
 mod lint;
-mod schema;
+mod new;
+pub(crate) mod schema;
 mod test;
 
 use std::ffi::OsString;
@@ -39,6 +41,10 @@ enum Command {
     WhatIf(deploy::Args),
     /// Run cases, and give each its verdict
     Test(test::Args),
+    /// Make a case from a bug report or a template
+    New(new::Args),
+    /// Compile each template.bicep to the template.json beside it
+    Build(build::Args),
     /// Write each case's snapshot.json, and show what changed in it
     Bless(bless::Args),
     /// Find likely mistakes in cases and mocks files
@@ -60,6 +66,8 @@ impl Command {
             Command::Validate(args) => deploy::run(console, args, Operation::Validate),
             Command::WhatIf(args) => deploy::run(console, args, Operation::WhatIf),
             Command::Test(args) => test::run(console, args),
+            Command::New(args) => new::run(console, args),
+            Command::Build(args) => build::run(console, args),
             Command::Bless(args) => bless::run(console, args),
             Command::Lint(args) => lint::run(console, args),
             Command::Defects(args) => defects::run(console, args),

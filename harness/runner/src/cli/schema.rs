@@ -24,6 +24,15 @@ pub(crate) enum File {
 }
 
 impl File {
+    /// The name under which its schema is kept.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            File::Case => "case.schema.json",
+            File::Expected => "expected.schema.json",
+            File::Mocks => "mocks.schema.json",
+        }
+    }
+
     pub(crate) fn schema(self) -> Json {
         let mut schema = match self {
             File::Case => schema_for!(Settings),

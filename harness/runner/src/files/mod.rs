@@ -12,7 +12,9 @@ use std::path::Path;
 pub(crate) use layers::Layers;
 pub(crate) use root::Root;
 pub(crate) use source::{Source, key};
-pub(crate) use template::{Parameters, declared_type, member, read_parameters, read_template};
+pub(crate) use template::{
+    Parameters, declared_type, member, parameters_of, read_parameters, read_template,
+};
 
 use crate::error::{Error, Result};
 

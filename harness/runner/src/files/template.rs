@@ -25,7 +25,11 @@ pub(crate) fn read_template(path: &Path) -> Result<Source> {
 
 /// Reads a parameters file, with or without its wrapper.
 pub(crate) fn read_parameters(path: &Path) -> Result<Parameters> {
-    let source = Source::read(path)?;
+    parameters_of(&Source::read(path)?)
+}
+
+/// The entries of a parsed parameters file.
+pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
     let json = source.document.to_json();
     let declares_resources = member(&json, "resources").is_some_and(|r| !is_entry(r));
     if schema_names(&json, "deploymenttemplate") && declares_resources {

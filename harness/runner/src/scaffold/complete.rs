@@ -1,0 +1,257 @@
+//! Runs a template again and again, and makes up what each run found missing.
+//!
+//! What is missing the engine says exactly. Which type a value needs it does not, so a failure
+//! that no mock explains is met by trying other shapes for the placeholders that it involves.
+
+use std::collections::BTreeSet;
+
+use armrepro_engine::{Cause, Outcome, Scope, Segment, Stage};
+use serde_json::{Value as Json, json};
+
+use super::mend::{last_key, mend, reach};
+use super::report::Report;
+use super::{placeholder, regex};
+use crate::files::{Parameters, key};
+
+/// How often a template is run at most.
+const RUNS: usize = 400;
+/// How many placeholders are tried for one failure.
+const SUSPECTS: usize = 6;
+
+/// The parameters and the mocks of a case in the making.
+#[derive(Clone, Debug)]
+pub(super) struct Inputs {
+    /// `{"parameters": …, "mocks": …}`, so that one path can lead into either.
+    both: Json,
+    /// Where the made-up values are. Nothing else is ever changed.
+    placeholders: Vec<Vec<Segment>>,
+}
+
+impl Inputs {
+    pub(super) fn new(mut given: Parameters, made_up: Parameters, mocks: Json) -> Inputs {
+        let path = |name: &String| vec![key("parameters"), key(name), key("value")];
+        let placeholders = made_up.keys().map(path).collect();
+        given.extend(made_up);
+        Inputs { both: json!({"parameters": given, "mocks": mocks}), placeholders }
+    }
+
+    pub(super) fn parameters(&self) -> Parameters {
+        self.both["parameters"].as_object().cloned().unwrap_or_default()
+    }
+
+    pub(super) fn mocks(&self) -> &Json {
+        &self.both["mocks"]
+    }
+
+    fn with(&self, path: &[Segment], value: Json) -> Option<Inputs> {
+        let mut changed = self.clone();
+        *reach(&mut changed.both, path)? = value;
+        Some(changed)
+    }
+
+    /// Every made-up value and every value inside one, the newest and the innermost first.
+    fn values(&self) -> Vec<(Vec<Segment>, &Json)> {
+        let mut values: Vec<(Vec<Segment>, &Json)> = Vec::new();
+        for path in &self.placeholders {
+            let found = path.iter().try_fold(&self.both, |json, segment| match segment {
+                Segment::Key(name) => crate::files::member(json, name),
+                Segment::Index(index) => json.get(index),
+            });
+            let mut waiting: Vec<_> =
+                found.map(|value| (path.clone(), value)).into_iter().collect();
+            while let Some((path, value)) = waiting.pop() {
+                let members =
+                    value.as_object().into_iter().flatten().map(|(name, inner)| (key(name), inner));
+                let items = value.as_array().into_iter().flatten().enumerate();
+                let inner = members.chain(items.map(|(index, item)| (Segment::Index(index), item)));
+                waiting.extend(inner.map(|(step, inner)| ([&path[..], &[step]].concat(), inner)));
+                values.push((path, value));
+            }
+        }
+        values.reverse();
+        values
+    }
+}
+
+/// Adds to `inputs` until `run` succeeds, or fails as `reports` say, or nothing helps any more.
+pub(super) fn complete(
+    mut inputs: Inputs,
+    scope: &Scope,
+    reports: &[Report],
+    run: &dyn Fn(&Inputs) -> Option<Outcome>,
+) -> Inputs {
+    let Some(mut outcome) = run(&inputs) else { return inputs };
+    let mut search = Search { run, runs: 1, seen: BTreeSet::new() };
+    while search.runs < RUNS {
+        // To mend the reported failure would be to hide the bug.
+        let reported =
+            |cause: &&Cause| reports.iter().any(|report| report.fit(&cause.error).is_some());
+        let causes: Vec<&Cause> = outcome.causes.iter().filter(|cause| !reported(cause)).collect();
+        let before = inputs.placeholders.len();
+        for cause in &causes {
+            let path = mend(&mut inputs.both["mocks"], &outcome, cause, scope);
+            inputs.placeholders.extend(path.map(|path| [vec![key("mocks")], path].concat()));
+        }
+        if inputs.placeholders.len() > before {
+            search.runs += 1;
+            let Some(next) = run(&inputs) else { break };
+            outcome = next;
+            continue;
+        }
+        match causes.iter().find_map(|cause| search.reshape(&inputs, &outcome, cause)) {
+            Some(better) => (inputs, outcome) = better,
+            None => break,
+        }
+    }
+    inputs
+}
+
+struct Search<'a> {
+    run: &'a dyn Fn(&Inputs) -> Option<Outcome>,
+    runs: usize,
+    /// The failures that were left behind, so that the search never comes back to one.
+    seen: BTreeSet<Signature>,
+}
+
+/// A failure, whichever value caused it: its place, its expression, and what it found missing.
+type Signature = (Vec<Option<usize>>, Option<String>, Option<String>);
+
+impl Search<'_> {
+    /// Inputs with one placeholder changed, such that `cause` goes away.
+    fn reshape(
+        &mut self,
+        inputs: &Inputs,
+        outcome: &Outcome,
+        cause: &Cause,
+    ) -> Option<(Inputs, Outcome)> {
+        self.seen.insert(signature(cause));
+        for (path, value) in suspects(inputs, cause) {
+            for shape in shapes(last_name(&path), value, &cause.error.message) {
+                if self.runs >= RUNS {
+                    return None;
+                }
+                self.runs += 1;
+                let Some(changed) = inputs.with(&path, shape) else { continue };
+                let Some(next) = (self.run)(&changed) else { continue };
+                let is_back = next.causes.iter().any(|cause| {
+                    self.seen.contains(&signature(cause))
+                        && !outcome.causes.iter().any(|old| signature(old) == signature(cause))
+                });
+                let stays = next.causes.iter().any(|other| signature(other) == signature(cause));
+                let breaks_a_type = next
+                    .causes
+                    .iter()
+                    .any(|other| is_mistyped(other) && !outcome.causes.contains(other));
+                if !is_back && !stays && !breaks_a_type && progress(&next) >= progress(outcome) {
+                    return Some((changed, next));
+                }
+            }
+        }
+        None
+    }
+}
+
+fn signature(cause: &Cause) -> Signature {
+    let places = cause.modules.iter().chain(&cause.place).map(|place| place.offset).collect();
+    (places, cause.expression.clone(), wanted_member(&cause.error.message).map(String::from))
+}
+
+/// Whether the root template refused the value of one of its parameters.
+fn is_mistyped(cause: &Cause) -> bool {
+    cause.modules.is_empty()
+        && cause.place.as_ref().is_some_and(|place| place.label.starts_with("parameter"))
+        && cause.expression.is_none()
+}
+
+/// How far a run came.
+fn progress(outcome: &Outcome) -> u8 {
+    let stage = |cause: &Cause| match cause.stage {
+        _ if outcome.status == armrepro_engine::Status::Rejected => 0,
+        Stage::Outputs => 2,
+        _ => 1,
+    };
+    if outcome.status.is_success() {
+        3
+    } else {
+        outcome.causes.iter().map(stage).min().unwrap_or(0)
+    }
+}
+
+/// The placeholders that a failure most likely comes from.
+fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(Vec<Segment>, &'a Json)> {
+    let parts = cause.parts.iter().map(|(text, value)| format!("{text} {value} "));
+    let label = cause.place.iter().map(|place| place.label.clone());
+    let evidence: String = parts
+        .chain(label)
+        .chain(cause.expression.clone())
+        .chain([cause.error.message.clone()])
+        .collect();
+    let evidence = evidence.to_lowercase();
+    let score = |(path, value): &(Vec<Segment>, &Json)| {
+        let is_operand = cause.parts.iter().any(|(_, part)| part == *value);
+        let is_quoted = value.as_str().is_some_and(|text| evidence.contains(&text.to_lowercase()));
+        let is_named = evidence.contains(&last_name(path).to_lowercase());
+        4 * u8::from(is_operand) + 2 * u8::from(is_quoted) + u8::from(is_named)
+    };
+    let mut values = inputs.values();
+    values.sort_by_cached_key(|value| std::cmp::Reverse(score(value)));
+    values.truncate(SUSPECTS);
+    values
+}
+
+/// The name that a value goes by: a parameter's own, and not `value`.
+fn last_name(path: &[Segment]) -> &str {
+    match path {
+        [Segment::Key(section), Segment::Key(name), _, rest @ ..]
+            if section == "parameters"
+                && rest.iter().all(|step| matches!(step, Segment::Index(_))) =>
+        {
+            name
+        }
+        _ => last_key(path),
+    }
+}
+
+fn wanted_member(message: &str) -> Option<&str> {
+    let wanted =
+        regex!(r"property '([^']+)' (?:doesn't exist|can't be evaluated|must be provided)");
+    Some(wanted.captures(message)?.get(1)?.as_str())
+}
+
+/// What to try in place of `value`, the likeliest first.
+fn shapes(name: &str, value: &Json, message: &str) -> Vec<Json> {
+    let text = || Json::from(placeholder::text("", name));
+    if let Some(member) = wanted_member(message) {
+        let mut object = value.as_object().cloned().unwrap_or_default();
+        object.entry(member).or_insert_with(|| placeholder::text("", member).into());
+        return [object.into()].into_iter().filter(|shape| shape != value).collect();
+    }
+    let longer = value.as_array().map(|items| {
+        items.iter().cloned().chain([items.last().cloned().unwrap_or_else(text)]).collect()
+    });
+    let mut shapes: Vec<Json> = longer.into_iter().collect();
+    match value {
+        Json::Bool(truth) => shapes.push((!truth).into()),
+        Json::Array(_) => shapes.push(json!([])),
+        _ => {}
+    }
+    let texts = [
+        placeholder::resource_id("", name),
+        placeholder::url("", name),
+        placeholder::ADDRESS_RANGE.into(),
+    ];
+    let kinds = [
+        ("bool", json!(true)),
+        ("array", json!([text()])),
+        ("object", json!({})),
+        ("int", json!(1)),
+    ];
+    let (hinted, others): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|(word, _)| {
+        message.to_lowercase().contains(word) && !message.contains("out of bounds")
+    });
+    shapes.extend(hinted.into_iter().map(|(_, shape)| shape));
+    shapes.extend(texts.into_iter().chain(["1", "{}"].map(String::from)).map(Json::from));
+    shapes.extend(others.into_iter().map(|(_, shape)| shape));
+    shapes.retain(|shape| shape != value);
+    shapes
+}

@@ -1,0 +1,37 @@
+//! `armrepro new`, `armrepro build` and Bicep input, through the real binary.
+//!
+//! Tests that need a Bicep CLI are listed as ignored where there is none.
+
+mod compiled;
+mod new;
+mod workspace;
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// A test with its name.
+type Test = (&'static str, fn());
+
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] = &[$((stringify!($test), $test)),*];
+    };
+}
+pub(crate) use tests;
+
+fn main() -> ExitCode {
+    let named = std::env::var_os("ARMREPRO_BICEP").is_some_and(|program| !program.is_empty());
+    let has_bicep = named || which::which("bicep").is_ok();
+    let groups = [("new", new::TESTS, false), ("compiled", compiled::TESTS, !has_bicep)];
+    let trials = groups.into_iter().flat_map(|(group, tests, ignored)| {
+        tests.iter().map(move |&(name, test)| {
+            let run = move || {
+                test();
+                Ok(())
+            };
+            Trial::test(format!("{group}::{name}"), run).with_ignored_flag(ignored)
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
