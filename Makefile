@@ -21,6 +21,7 @@ lint: ## Check the code's form, and lint the cases and providers
 	$(ARMREPRO) lint cases mocks/providers/*.json
 
 generated: ## Write the catalogue and the JSON Schemas again
+	@mkdir -p schemas
 	$(call generate,catalogue,docs/catalogue.md)
 	$(call generate,schema case,schemas/case.schema.json)
 	$(call generate,schema expected,schemas/expected.schema.json)

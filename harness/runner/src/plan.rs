@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::case::{Case, Expected, SNAPSHOT, Test, Transport};
+use crate::case::{Case, EXPECTED, Expected, SNAPSHOT, Test, Transport};
 use crate::error::{Error, Result};
 use crate::judge::{Grounds, Judgement, judge};
 use crate::mask::Mask;
@@ -72,6 +72,9 @@ impl Plan {
         if let Err(error) = judged {
             result.verdict = Verdict::Broken;
             blame(&mut result, &error);
+        }
+        if result.verdict.fails() && result.file.is_none() {
+            result.file = Some(test.folder().join(EXPECTED).to_string_lossy().into_owned());
         }
         result
     }

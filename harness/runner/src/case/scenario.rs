@@ -159,12 +159,14 @@ impl Scenario {
         self.all_mocks().flat_map(MockFiles::secrets).for_each(|value| texts(value, &mut secrets));
         for step in &self.steps {
             let template = step.template.document.to_json();
-            let declared = member(&template, "parameters").unwrap_or(&Json::Null);
-            for (name, entry) in &step.parameters {
-                if member(declared, name)
-                    .is_some_and(|d| declared_type(&template, d).starts_with("secure"))
-                {
-                    texts(&entry["value"], &mut secrets);
+            let declared = member(&template, "parameters").and_then(Json::as_object);
+            for (name, declaration) in declared.into_iter().flatten() {
+                if declared_type(&template, declaration).starts_with("secure") {
+                    let given =
+                        step.parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+                    let value = given.map(|(_, entry)| &entry["value"]);
+                    let value = value.or(member(declaration, "defaultValue"));
+                    value.into_iter().for_each(|value| texts(value, &mut secrets));
                 }
             }
         }

@@ -25,11 +25,11 @@ impl Source {
 
     /// Parses `text`, which errors call `path`.
     pub(crate) fn parse(path: &Path, text: String) -> Result<Source> {
-        let bicep = looks_like_bicep(&text);
+        let mix_up = mix_up(&text);
         match Document::parse(text) {
             Ok(document) => Ok(Source { path: path.into(), document }),
             Err(error) => {
-                let cause = if bicep { BICEP_FOR_JSON } else { &error.message };
+                let cause = mix_up.unwrap_or(&error.message);
                 Err(Error::at(path, (error.line, error.column), cause))
             }
         }
@@ -110,8 +110,15 @@ fn in_json_terms(kind: &str) -> &str {
     }
 }
 
-const BICEP_FOR_JSON: &str =
-    "this is Bicep, not JSON: give the file a name that ends in .bicep or .bicepparam";
+/// What a text is, if its opening shows that it was never meant to be JSON.
+fn mix_up(text: &str) -> Option<&'static str> {
+    if text.trim_start().starts_with("```") {
+        return Some("this is a Markdown code block, not JSON: remove the lines with ```");
+    }
+    looks_like_bicep(text).then_some(
+        "this is Bicep, not JSON: give the file a name that ends in .bicep or .bicepparam",
+    )
+}
 
 /// Whether the text opens as Bicep does, comments aside. JSON never does.
 fn looks_like_bicep(text: &str) -> bool {

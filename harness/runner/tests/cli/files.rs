@@ -68,6 +68,8 @@ fn a_mix_up_is_named() {
         .check(2, &["this is a template, not a parameters file"]);
     project.write("b.json", "// A name\n@secure()\nparam name string\n");
     project.run("deploy b.json").check(2, &["b.json:2:1: this is Bicep, not JSON"]);
+    project.write("f.json", "```json\n{}\n```\n");
+    project.run("deploy f.json").check(2, &["f.json:1:1: this is a Markdown code block"]);
 }
 
 #[test]
