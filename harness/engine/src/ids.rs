@@ -72,6 +72,14 @@ impl ResourceId {
         types.map(|(_, segment)| segment).collect::<Vec<_>>().join("/")
     }
 
+    /// Whether ARM has it in its own records, and asks no provider.
+    pub(crate) fn is_arms_own(&self) -> bool {
+        let kind = self.kind();
+        [DEPLOYMENTS, RESOURCE_GROUPS, "Microsoft.Management/managementGroups"]
+            .iter()
+            .any(|own| same(own, &kind))
+    }
+
     /// The resource that this one is a child of.
     pub(crate) fn parent(&self) -> Option<ResourceId> {
         let parent =

@@ -25,6 +25,8 @@ pub(crate) struct Preflight<'w> {
     /// By symbol. Of resources in different modules that share one, ARM checks only the last.
     extensions: Vec<(Request, Owner)>,
     extension_index: FxHashMap<String, usize>,
+    /// What keeps the extensions from being asked.
+    obstacle: Option<Stop>,
 }
 
 /// The resources of one scope, location and type.
@@ -52,6 +54,7 @@ impl<'w> Preflight<'w> {
             batch_index: FxHashMap::default(),
             extensions: Vec::new(),
             extension_index: FxHashMap::default(),
+            obstacle: None,
         }
     }
 
@@ -133,6 +136,11 @@ impl<'w> Preflight<'w> {
         Ok(())
     }
 
+    /// Gives `stop` in place of the extensions' answers.
+    pub(crate) fn refuse_extensions(&mut self, stop: Stop) {
+        self.obstacle.get_or_insert(stop);
+    }
+
     /// Asks the providers and then, if all agree, the extensions.
     pub(crate) fn send(self) -> Result<()> {
         let session = self.session;
@@ -163,6 +171,9 @@ impl<'w> Preflight<'w> {
                 return Err(stop);
             }
             refusals.push(stop.refusal()?);
+        }
+        if let Some(stop) = self.obstacle.filter(|_| refusals.is_empty()) {
+            return Err(stop);
         }
         for (request, owner) in if refusals.is_empty() { self.extensions } else { Vec::new() } {
             let answer = session.ask(request)?;

@@ -176,13 +176,13 @@ pub(crate) fn find_group(session: &Session, scope: &Scope) -> Result<Option<Valu
     Ok(found.as_ref().map(Value::from))
 }
 
-/// What `resourceGroup()` will give once a template's `group` is written with this `body`.
-pub(crate) fn declared_group(group: &Resource, body: &Object) -> Value {
+/// What `resourceGroup()` will give once a template's `group` is written.
+pub(crate) fn declared_group(group: &Resource) -> Value {
     let mut shown = Object::default();
     shown.set("id", group.full_id.as_str());
     shown.set("name", group.name.as_str());
     shown.set("type", crate::ids::RESOURCE_GROUPS);
-    for (key, value) in body.iter().filter(|(key, _)| !same(key, "properties")) {
+    for (key, value) in group.body.iter() {
         shown.set(key.clone(), value.clone());
     }
     shown.set("properties", Object::of([("provisioningState", "Succeeded".into())]));

@@ -31,6 +31,7 @@ pub(crate) fn validate<'w>(
     let mut expansion = Expansion::new(session, &submission);
     let modules = submission.modules.clone();
     let root = plan(session, submission).map_err(|stop| stop.within(&modules))?;
+    expansion.note_groups(&root.plan);
     let mut waiting = VecDeque::from([root.clone()]);
     while let Some(parent) = waiting.pop_front() {
         let Validated { plan, graph } = &*parent;
@@ -50,9 +51,10 @@ pub(crate) fn validate<'w>(
                 expansion.enter(plan, module, &pending).map_err(within)?
             {
                 let modules = submission.modules.clone();
-                waiting.push_back(
-                    self::plan(session, submission).map_err(|stop| stop.within(&modules))?,
-                );
+                let inner =
+                    self::plan(session, submission).map_err(|stop| stop.within(&modules))?;
+                expansion.note_groups(&inner.plan);
+                waiting.push_back(inner);
             }
         }
     }
@@ -124,24 +126,22 @@ impl<'w> Expansion<'w> {
         if !resource.is_written() || resource.declaration.is_module {
             return Ok(());
         }
-        self.note_group(resource);
-        let earlier = graph.nearest_before(index, |node| {
-            plan.resources.get(node).is_some_and(Resource::is_written)
-        });
-        let ids = earlier
-            .iter()
-            .map(|&index| plan.resources[index].full_id.as_str())
-            .filter(|id| !id.is_empty());
-        self.preflight.add(plan, resource, &whole_or_nothing(plan, resource)?.0, ids.collect())
+
+        self.preflight.add(
+            plan,
+            resource,
+            &whole_or_nothing(plan, resource)?.0,
+            graph.written_before(plan, index),
+        )
     }
 
-    /// Remembers `resource` if it is a resource group, so that modules can be aimed at it.
-    pub(crate) fn note_group(&mut self, resource: &Resource) {
-        if same(&resource.declaration.kind, RESOURCE_GROUPS) {
-            self.groups.insert(
-                fold(&resource.full_id).into_owned(),
-                declared_group(resource, &resource.body),
-            );
+    /// Remembers the resource groups that `plan` writes, so that modules can be aimed at them.
+    pub(crate) fn note_groups(&mut self, plan: &Plan) {
+        let is_group = |resource: &&Resource| {
+            resource.is_written() && same(&resource.declaration.kind, RESOURCE_GROUPS)
+        };
+        for group in plan.resources.iter().filter(is_group) {
+            self.groups.insert(fold(&group.full_id).into_owned(), declared_group(group));
         }
     }
 

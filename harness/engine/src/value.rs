@@ -161,7 +161,7 @@ impl Value {
             Value::Object(object) => {
                 object.iter().map(|(key, value)| (key.to_string(), value.to_json())).collect()
             }
-            Value::Unknown(expression) => Json::String(format!("[{expression}]")),
+            Value::Unknown(expression) => Json::String(format!("[{expression:+}]")),
             Value::Marked(marked) => marked.value.to_json(),
         }
     }

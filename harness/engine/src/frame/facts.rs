@@ -29,7 +29,9 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
         Fact::ManagementGroup if matches!(scope, Scope::ManagementGroup(_)) => {
             frame.look_up(scope.to_string())
         }
-        Fact::ManagementGroup => Err(not_expected("MANAGEMENTGROUP")),
+        Fact::ManagementGroup => {
+            Err(Error::invalid("The deployment metadata 'MANAGEMENTGROUP' is not valid."))
+        }
         Fact::Subscription => {
             frame.look_up(subscription().ok_or_else(|| not_expected("SUBSCRIPTION"))?)
         }

@@ -53,7 +53,10 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
 }
 
 fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
-    if matches!(entry, Value::Unknown(_) | Value::Marked(_)) {
+    if matches!(entry, Value::Unknown(_)) {
+        return Ok(Value::Unknown(Expr::call("unknown", Vec::new()).into()));
+    }
+    if matches!(entry, Value::Marked(_)) {
         let value = Expr::access(Expr::Value(entry.clone()), Expr::Value("value".into()));
         return expression::evaluate(&frame.site(), &value).map_err(Stop::evaluation);
     }

@@ -2,6 +2,8 @@
 //!
 //! Its nodes are the plan's resources, then the read jobs. A false resource is a node that does nothing.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Plan;
@@ -130,6 +132,18 @@ impl Graph {
         self.nodes_by_key.get(&job.key()).copied()
     }
 
+    /// The ids of the written resources that `node` waits for, which are a preflight item's `dependsOn`.
+    pub(crate) fn written_before<'p>(&self, plan: &'p Plan, node: usize) -> Vec<&'p str> {
+        let written = self.nearest_before(node, |node| {
+            plan.resources.get(node).is_some_and(Resource::is_written)
+        });
+        written
+            .into_iter()
+            .map(|index| plan.resources[index].full_id.as_str())
+            .filter(|id| !id.is_empty())
+            .collect()
+    }
+
     /// The nodes of one kind that `node` waits for, looking through the nodes of all other kinds.
     pub(crate) fn nearest_before(
         &self,
@@ -137,11 +151,11 @@ impl Graph {
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending: Vec<usize> = self.waits[node].iter().rev().copied().collect();
-        while let Some(node) = pending.pop() {
+        let mut pending: VecDeque<usize> = self.waits[node].iter().copied().collect();
+        while let Some(node) = pending.pop_front() {
             match seen.insert(node) {
                 true if is_wanted(node) => found.push(node),
-                true => pending.extend(self.waits[node].iter().rev()),
+                true => pending.extend(&self.waits[node]),
                 false => {}
             }
         }
@@ -163,36 +177,53 @@ impl Graph {
     }
 
     fn check_cycles(&self, plan: &Plan) -> Result<()> {
-        let describe = |node: usize| {
-            plan.resources.get(node).unwrap_or_else(|| &plan.resources[self.waits[node][0]])
-        };
-        if let Some(resource) =
-            (0..plan.resources.len()).find(|node| self.waits[*node].contains(node)).map(describe)
-        {
-            let text =
-                format!("The template resource '{}' cannot reference itself.", resource.short_id());
-            return Err(resource.blame(Stop::invalid(see(text, "arm-function-reference"))));
-        }
         let mut dependants = vec![Vec::new(); self.waits.len()];
         for (node, waits) in self.waits.iter().enumerate() {
             waits.iter().for_each(|&earlier| dependants[earlier].push(node));
         }
-        let Some(resource) = closing_node(&dependants).map(describe) else { return Ok(()) };
-        let name = if resource.full_id.is_empty() { resource.label() } else { &resource.full_id };
-        let text = format!("Circular dependency detected on resource: '{name}'.");
-        Err(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))))
+        let Some(node) = node_on_cycle(self.waits.iter().flatten().copied(), &dependants) else {
+            return Ok(());
+        };
+        let has_job = |node: usize| self.runs.get(node) != Some(&false);
+        let needs_itself =
+            |node: &usize| has_job(*node) && self.nearest_before(*node, has_job).contains(node);
+        let describe = |node: usize| {
+            plan.resources.get(node).unwrap_or_else(|| &plan.resources[self.waits[node][0]])
+        };
+        let (resource, text) = match (0..plan.resources.len()).find(needs_itself).map(describe) {
+            Some(resource) => {
+                let text = format!(
+                    "The template resource '{}' cannot reference itself.",
+                    resource.short_id()
+                );
+                (resource, see(text, "arm-function-reference"))
+            }
+            None => {
+                let resource = describe(node);
+                let name =
+                    if resource.full_id.is_empty() { resource.label() } else { &resource.full_id };
+                (
+                    resource,
+                    see(
+                        format!("Circular dependency detected on resource: '{name}'."),
+                        "arm-syntax-resources",
+                    ),
+                )
+            }
+        };
+        Err(resource.blame(Stop::invalid(text)))
     }
 }
 
-/// The first node, in a walk along `edges`, that leads back to a node on the walk's own path.
-fn closing_node(edges: &[Vec<usize>]) -> Option<usize> {
+/// The first node that a walk along `edges`, from each of `starts` in turn, meets again on its own path.
+fn node_on_cycle(starts: impl Iterator<Item = usize>, edges: &[Vec<usize>]) -> Option<usize> {
     let (mut seen, mut on_path) = (vec![false; edges.len()], vec![false; edges.len()]);
-    for start in 0..edges.len() {
+    for start in starts {
         let mut path = Vec::from_iter((!seen[start]).then(|| (start, edges[start].iter())));
         while let Some((node, onward)) = path.last_mut() {
             (seen[*node], on_path[*node]) = (true, true);
             match onward.next() {
-                Some(&next) if on_path[next] => return Some(*node),
+                Some(&next) if on_path[next] => return Some(next),
                 Some(&next) if !seen[next] => path.push((next, edges[next].iter())),
                 Some(_) => {}
                 None => {
@@ -284,7 +315,7 @@ impl Builder<'_, '_> {
         let is_forgotten = |index: &usize| matches!(resources[*index].presence, Presence::SetAside);
         let is_lost = match found.first() {
             None => true,
-            Some(&first) if is_extension_loop(&resources[first]) => {
+            Some(&first) if resource.is_identified() && is_extension_loop(&resources[first]) => {
                 frame.session.fires(Defect::ExtensionLoopDependency)
             }
             Some(_) => {

@@ -108,6 +108,7 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
     if let Some(parent) = parent {
         resource.name = format!("{}/{}", parent.name, resource.name);
     }
+    resource.name = segments(&resource.name).collect::<Vec<_>>().join("/");
     resource.id = ResourceId::new(scope, extended.as_deref(), &declaration.kind, &resource.name);
     resource.full_id = resource.id.full();
     Ok(())
@@ -159,7 +160,6 @@ pub(super) fn text(
             Ok(crate::template::types::plain(&entry.value).into())
         }
         Some(entry) => match site.evaluate(&entry.value, entry.offset)? {
-            Value::Null => Ok(Value::Null),
             value if value.type_name() == "String" => Ok(value.unmarked()),
             _ => site.evaluate_as(entry, "String"),
         },

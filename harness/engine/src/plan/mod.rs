@@ -1,5 +1,6 @@
 //! Everything that is decided before a deployment starts: its resources, its reads and their order.
 
+mod body;
 mod graph;
 mod identity;
 mod index;
@@ -8,6 +9,7 @@ mod reads;
 mod remainder;
 mod resource;
 
+pub(crate) use body::written_zones;
 pub(crate) use graph::{Graph, ReadJob, Source};
 use index::Index;
 pub(crate) use index::{Target, unknown_reference, unknown_resource};

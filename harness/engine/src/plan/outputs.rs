@@ -109,7 +109,10 @@ impl Frame<'_> {
     pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
         let mut shown = Object::with_capacity(2);
         let is_secure = types::holds_secret(&self.template, schema);
-        shown.insert("type", types::kind(&self.template, schema).map_or("", Kind::name));
+        shown.insert(
+            "type",
+            types::kind(&self.template, schema).unwrap_or_else(|| Kind::of(&value)).name(),
+        );
         if !value.is_null() && !is_secure {
             shown.insert("value", value);
         }

@@ -1,5 +1,6 @@
 //! All of a resource but its identity: property loops, `dependsOn`, the body and the reads.
 
+use super::body;
 use super::identity::text;
 use super::reads::{self, Address, ReadKind};
 use super::resource::{Presence, Resource};
@@ -7,7 +8,7 @@ use crate::defects::Defect;
 use crate::expression::{self, Error, ErrorKind};
 use crate::frame::{Frame, Site, each_expression};
 use crate::refusal::{Result, Stop, see, tried};
-use crate::template::{BODY, members};
+use crate::template::BODY;
 use crate::value::{Entry, Object, Value, same};
 
 /// The order in which ARM evaluates the body, which decides the first error.
@@ -40,26 +41,36 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
     let mut pending = properties(&site, resource).map_err(|error| resource.refuse(frame, error))?;
     let mut evaluated = Object::default();
     let settled = dependencies(&site, resource)
-        .and_then(|()| body(&site, resource, &mut evaluated, &mut pending))
+        .and_then(|()| evaluate_body(&site, resource, &mut evaluated, &mut pending))
         .and_then(|()| {
             resource.pending = pending.into();
             collect_reads(&site, resource)
         });
-    let ordered =
-        BODY.iter().filter_map(|name| evaluated.entry(name)).filter(|entry| !entry.value.is_null());
-    ordered.for_each(|entry| drop(resource.body.insert_entry(entry.clone())));
-    match settled {
-        Ok(()) => check_body(frame, resource),
-        Err(error) if resource.is_true() || matches!(error.kind, ErrorKind::Fault(_)) => {
-            Err(resource.refuse(frame, error))
+    if let Err(error) = settled {
+        let is_fault = matches!(error.kind, ErrorKind::Fault(_));
+        if is_fault || resource.is_true() || frame.session.fires(Defect::FalseResourceEvaluated) {
+            return Err(resource.refuse(frame, error));
         }
-        Err(error) if frame.session.fires(Defect::FalseResourceEvaluated) => {
-            Err(resource.refuse(frame, error))
+        // ARM still reads these two, though the error left them as text.
+        for name in ["plan", "identity"] {
+            let left = resource
+                .declaration
+                .entry(name)
+                .filter(|entry| entry.value.as_str().is_some() && evaluated.get(name).is_none());
+            left.into_iter().for_each(|entry| drop(evaluated.insert_entry(entry.clone())));
         }
-        Err(_) => check_typed(frame, resource, |name| {
-            evaluated.entry(name).or(resource.declaration.entry(name))
-        }),
     }
+    for entry in
+        BODY.iter().filter_map(|name| evaluated.entry(name)).filter(|entry| !entry.value.is_null())
+    {
+        let checked =
+            if same(&entry.key, "tags") { body::check_tags(frame.session, entry) } else { Ok(()) };
+        let value = checked.and_then(|()| body::respell(frame.session, entry));
+        let value = value
+            .map_err(|error| resource.blame(Stop::unparsed(&error.message).at("", error.offset)))?;
+        resource.body.insert_entry(Entry { value, ..entry.clone() });
+    }
+    check_id(frame, resource)
 }
 
 /// `{"properties": …}` with its loops expanded, and without a template that the module evaluates itself.
@@ -118,7 +129,7 @@ fn dependencies(site: &Site, resource: &mut Resource) -> expression::Result<()> 
     Ok(())
 }
 
-fn body(
+fn evaluate_body(
     site: &Site,
     resource: &Resource,
     evaluated: &mut Object,
@@ -128,13 +139,20 @@ fn body(
         let Some(written) = resource.declaration.entry(name) else { continue };
         let mut entry = Entry { key: name.into(), ..written.clone() };
         if matches!(name, "location" | "kind" | "managedBy") {
-            entry.value = text(site, Some(written))?;
+            let is_absent =
+                name != "location" && site.evaluate(&written.value, written.offset)?.is_null();
+            entry.value = if is_absent { Value::Null } else { text(site, Some(written))? };
         } else if matches!(name, "tags" | "sku")
             && site.frame.template.language.is_unlimited()
             && holds_call(site, written, expression::Call::is_read)?
         {
             pending.insert_entry(entry);
             continue;
+        } else if name == "tags"
+            && site.frame.is_partial
+            && holds_call(site, written, expression::Call::is_read)?
+        {
+            entry.value = site.evaluate_or(&written.value, &mut |_| Ok(None))?;
         } else {
             entry.value = site.evaluate(&written.value, written.offset)?;
         }
@@ -168,55 +186,17 @@ fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()>
     Err(error)
 }
 
-fn check_body(frame: &Frame, resource: &Resource) -> Result<()> {
-    let line = || frame.session.line(resource.declaration.offset);
-    let refuse =
-        |text: String| Err(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))));
-    check_typed(frame, resource, |name| resource.body.entry(name))?;
-    if let Some(sku) = resource.body.entry("sku") {
-        members::check_sku(frame.session, &sku.value, sku.offset)
-            .map_err(|error| resource.blame(Stop::unparsed(&error.message).at("", error.offset)))?;
-    }
-    if resource
-        .body
-        .get("tags")
-        .is_some_and(|tags| !matches!(tags.unmarked(), Value::Object(_) | Value::Unknown(_)))
-    {
-        return refuse(format!(
-            "The template resource '{}' at {} has invalid Tags property. The Tags property should be a dictionary or a \
-             valid expression.",
-            resource.name,
-            line()
-        ));
-    }
+fn check_id(frame: &Frame, resource: &Resource) -> Result<()> {
     let site = frame.site().in_element(resource.element.as_ref());
     let id = tried(text(&site, resource.declaration.entry("id")))?.unwrap_or_default();
-    match id.as_str() {
-        Some(id) if !same(id, &resource.full_id) => refuse(format!(
-            "The template resource '{}' at {} has invalid value of 'id' property. Expected value '{}' and actual value '{id}'.",
-            resource.short_id(),
-            line(),
-            resource.full_id
-        )),
-        _ => Ok(()),
-    }
-}
-
-/// ARM reads `plan` and `identity` into types of its own, even where an error left them as text.
-fn check_typed<'e>(
-    frame: &Frame,
-    resource: &Resource,
-    member: impl Fn(&str) -> Option<&'e Entry>,
-) -> Result<()> {
-    for (name, kind) in [("plan", "ResourcePlan"), ("identity", "ResourceIdentity")] {
-        let Some(Entry { value: Value::String(text), offset, .. }) = member(name) else { continue };
-        let (line, column) = frame.session.position(*offset);
-        return Err(resource.blame(Stop::unparsed(&format!(
-            "Error converting value \"{text}\" to type 'Azure.Deployments.Core.Definitions.Resources.{kind}'. Path '', \
-             line {line}, position {column}."
-        ))));
-    }
-    Ok(())
+    let Some(id) = id.as_str().filter(|id| !same(id, &resource.full_id)) else { return Ok(()) };
+    let text = format!(
+        "The template resource '{}' at {} has invalid value of 'id' property. Expected value '{}' and actual value '{id}'.",
+        resource.short_id(),
+        frame.session.line(resource.declaration.offset),
+        resource.full_id
+    );
+    Err(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))))
 }
 
 fn holds_call(

@@ -4,12 +4,12 @@ use super::exchange::Exchange;
 use super::reference::Answers;
 use super::{JobId, Progress, Run};
 use crate::expression;
-use crate::ids::{DEPLOYMENTS, RESOURCE_GROUPS, ResourceId};
-use crate::plan::{Plan, ReadJob, ReadKind, Resource};
+use crate::ids::ResourceId;
+use crate::plan::{Plan, ReadJob, ReadKind, Resource, written_zones};
 use crate::refusal::{Result, Stop, see};
 use crate::submission::{Occasion, missing_group};
 use crate::validation::{Validated, validate};
-use crate::value::{Value, fold, same};
+use crate::value::{Object, Value, fold, same};
 use crate::{Method, Phase, Stage};
 
 /// A job that is under way.
@@ -57,7 +57,7 @@ impl<'w> Run<'w> {
                 resource,
                 Phase::Run,
                 method,
-                &self.evaluate(job, plan, resource)?,
+                &self.evaluate(job, plan, resource)?.into(),
             )?;
             self.resume(
                 job,
@@ -114,7 +114,7 @@ impl<'w> Run<'w> {
         validated: &Validated<'w>,
         resource: &Resource,
     ) -> Result<Progress> {
-        let body = resource.body_with(&self.evaluate(job, &validated.plan, resource)?);
+        let body = self.evaluate(job, &validated.plan, resource)?;
         let body = Some(self.session.export(&body.into())?);
         let exchange =
             Exchange::provider(Method::Put, &resource.id, None, &resource.api_version, body);
@@ -127,7 +127,7 @@ impl<'w> Run<'w> {
 
     /// A module that starts is a new deployment, and goes through validation with its real parameters.
     fn begin_module(&mut self, job: JobId, plan: &Plan<'w>, module: &Resource) -> Result<Progress> {
-        let body = module.body_with(&self.evaluate(job, plan, module)?);
+        let body = self.evaluate(job, plan, module)?;
         let scope = &module.id.scope;
         let group = match scope.resource_group() {
             Some(_) => {
@@ -179,8 +179,8 @@ impl<'w> Run<'w> {
         Ok(Progress::Done(answer))
     }
 
-    /// Evaluates the members of `resource` that waited for its job.
-    fn evaluate(&mut self, job: JobId, plan: &Plan, resource: &Resource) -> Result<Value> {
+    /// The body of `resource`, with the members that waited for its job evaluated.
+    fn evaluate(&mut self, job: JobId, plan: &Plan, resource: &Resource) -> Result<Object> {
         let session = self.session;
         let answers = Answers { running: self.running(job.0), user: Some(job.1) };
         let refuse = |error: expression::Error| {
@@ -196,22 +196,26 @@ impl<'w> Run<'w> {
                 ),
             })
         };
-        plan.site(resource)
-            .reading(&answers)
-            .evaluate(&resource.pending, 0)
-            .map_err(|error| refuse(error).during(Stage::Run))
+        let evaluated =
+            plan.site(resource).reading(&answers).evaluate(&resource.pending, 0).and_then(
+                |pending| {
+                    let mut body = resource.body_with(&pending);
+                    if let Some(zones) = body.get("zones").map(written_zones) {
+                        body.set("zones", zones.map_err(expression::Error::invalid)?);
+                    }
+                    Ok(body)
+                },
+            );
+        evaluated.map_err(|error| refuse(error).during(Stage::Run))
     }
 
     /// A deployment or a resource group, which ARM has in its own records and asks no provider for.
     fn known_to_arm(&self, id: &ResourceId) -> Result<Option<Value>> {
-        let (kind, full_id) = (id.kind(), id.full());
+        let full_id = id.full();
         if let Some(ended) = self.ended.get(&*fold(&full_id)) {
             return Ok(Some(ended.shown.clone()));
         }
-        if ![DEPLOYMENTS, RESOURCE_GROUPS, "Microsoft.Management/managementGroups"]
-            .iter()
-            .any(|own| same(own, &kind))
-        {
+        if !id.is_arms_own() {
             return Ok(None);
         }
         Ok(self.session.look_up(full_id)?.as_ref().map(Value::from))

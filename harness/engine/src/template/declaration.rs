@@ -308,10 +308,17 @@ impl Reader<'_, '_> {
                 )));
             }
         }
-        if declaration.parent.is_some()
-            && declaration.is_relative
-            && declaration.entry("scope").is_some()
+        if let Some(tags) = declaration
+            .entry("tags")
+            .filter(|tags| tags.value.as_str().is_some_and(|text| source(text).is_none()))
         {
+            let text = format!(
+                "The template resource '{name}' at {} has invalid Tags property. The Tags property should be a dictionary or a valid expression.",
+                self.session.line(tags.offset)
+            );
+            return Err(Stop::invalid(see(text, "arm-syntax-resources") + " "));
+        }
+        if declaration.is_relative && declaration.entry("scope").is_some() {
             return Err(refuse(format!(
                 "{} is invalid. 'Scope' property is not allowed for a nested resource.",
                 subject()

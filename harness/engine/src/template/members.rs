@@ -13,6 +13,22 @@ pub(crate) struct Unreadable {
     pub(crate) offset: Offset,
 }
 
+impl Unreadable {
+    pub(crate) fn new(
+        session: &Session,
+        complaint: &str,
+        path: &str,
+        offset: Offset,
+    ) -> Unreadable {
+        let (line, column) = session.position(offset);
+        let space = if complaint.ends_with('\n') { "" } else { " " };
+        Unreadable {
+            message: format!("{complaint}{space}Path '{path}', line {line}, position {column}."),
+            offset,
+        }
+    }
+}
+
 /// What a member may hold. Null is always allowed, and counts as absent.
 #[derive(Clone, Copy)]
 enum Shape {
@@ -294,12 +310,6 @@ const PROPERTIES: Record = record(
     ],
 );
 
-const SKU: Record = record(
-    "ResourceSku",
-    0,
-    &[("name", Text), ("tier", Text), ("size", Text), ("family", Text), ("capacity", Text)],
-);
-
 /// Checks the `properties` of a deployment request: its mode, its parameters and its template.
 pub(crate) fn check_request(
     session: &Session,
@@ -313,11 +323,6 @@ pub(crate) fn check_request(
 /// Checks a template that came by a link.
 pub(crate) fn check_template(session: &Session, template: &Value) -> Result<(), Unreadable> {
     Reader { session, path: Vec::new() }.check(Shape::Record(&TEMPLATE), template, 0)
-}
-
-/// Checks a resource's evaluated `sku`.
-pub(crate) fn check_sku(session: &Session, sku: &Value, offset: Offset) -> Result<(), Unreadable> {
-    Reader { session, path: Vec::new() }.check(Shape::Record(&SKU), sku, offset)
 }
 
 enum Step<'a> {
@@ -369,10 +374,12 @@ impl<'a> Reader<'a, '_> {
                     known.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, shape)| *shape)
                 };
                 self.each_member(members.entries(), shape_of, record.name)?;
-                match record.members[..record.required]
-                    .iter()
-                    .find(|(name, _)| value.member(name).is_none())
-                {
+                let is_lacking = |name: &str| {
+                    value.member(name).is_none_or(|member| {
+                        member.as_str() == Some("") && name == "contentVersion"
+                    })
+                };
+                match record.members[..record.required].iter().find(|(name, _)| is_lacking(name)) {
                     Some((name, _)) if members.get(name).is_some() => self.fail(
                         format!("Required property '{name}' expects a value but got null."),
                         offset,
@@ -443,21 +450,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn mismatch(&self, value: &Value, wanted: &str, offset: Offset) -> Result<(), Unreadable> {
-        let complaint = match value {
-            Value::Array(_) => format!(
-                "Cannot deserialize the current JSON array (e.g. [1,2,3]) into type '{wanted}' because the type \
-                 requires a JSON object (e.g. {{\"name\":\"value\"}}) to deserialize correctly."
-            ),
-            Value::Object(_) => format!(
-                "Cannot deserialize the current JSON object (e.g. {{\"name\":\"value\"}}) into type '{wanted}' \
-                 because the type requires a JSON array (e.g. [1,2,3]) to deserialize correctly."
-            ),
-            Value::String(text) => format!("Error converting value \"{text}\" to type '{wanted}'."),
-            _ => {
-                format!("Error converting value {} to type '{wanted}'.", super::types::plain(value))
-            }
-        };
-        self.fail(complaint, offset)
+        self.fail(mismatch(value, wanted), offset)
     }
 
     fn fail(&self, complaint: String, offset: Offset) -> Result<(), Unreadable> {
@@ -468,10 +461,41 @@ impl<'a> Reader<'a, '_> {
                 Step::Index(index) => path.push_str(&format!("[{index}]")),
             }
         }
-        let (line, column) = self.session.position(offset);
-        Err(Unreadable {
-            message: format!("{complaint} Path '{path}', line {line}, position {column}."),
-            offset,
-        })
+        Err(Unreadable::new(self.session, &complaint, &path, offset))
     }
+}
+
+/// The complaint about a value that does not fit the .NET type `wanted`.
+pub(crate) fn mismatch(value: &Value, wanted: &str) -> String {
+    const OBJECT: &str = r#"JSON object (e.g. {"name":"value"})"#;
+    const ARRAY: &str = "JSON array (e.g. [1,2,3])";
+    let (found, needed, other) = match value {
+        Value::Array(_) => (
+            ARRAY,
+            OBJECT,
+            "to an array or a type that implements a collection interface (e.g. ICollection, IList) like List<T> that \
+             can be deserialized from a JSON array. JsonArrayAttribute can also be added to the type to force it to \
+             deserialize from a JSON array",
+        ),
+        Value::Object(_) => (
+            OBJECT,
+            ARRAY,
+            "so that it is a normal .NET type (e.g. not a primitive type like integer, not a collection type like an \
+             array or List<T>) that can be deserialized from a JSON object. JsonObjectAttribute can also be added to \
+             the type to force it to deserialize from a JSON object",
+        ),
+        Value::String(text) => {
+            return format!("Error converting value \"{text}\" to type '{wanted}'.");
+        }
+        _ => {
+            return format!(
+                "Error converting value {} to type '{wanted}'.",
+                super::types::plain(value)
+            );
+        }
+    };
+    format!(
+        "Cannot deserialize the current {found} into type '{wanted}' because the type requires a {needed} to deserialize \
+         correctly.\nTo fix this error either change the JSON to a {needed} or change the deserialized type {other}.\n"
+    )
 }

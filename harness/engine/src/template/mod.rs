@@ -303,15 +303,6 @@ fn header(template: &Value) -> Result<Language> {
         );
         return refuse("$schema", see(text, "arm-syntax"));
     }
-    let numbers: Vec<&str> = text("contentVersion").unwrap_or_default().split('.').collect();
-    if !(2..=4).contains(&numbers.len())
-        || numbers.iter().any(|number| number.trim().parse::<u32>().is_err())
-    {
-        return refuse(
-            "contentVersion",
-            see("The template contentVersion property is invalid.", "arm-syntax"),
-        );
-    }
     match text("languageVersion").map(str::to_ascii_lowercase).as_deref() {
         None | Some("1.0") => Ok(Language(None)),
         Some(

@@ -80,6 +80,10 @@ impl<'a> Checker<'a> {
         let Some(members) = schema.as_object() else { return Ok(()) };
         self.check_reference(schema)?;
         let Some(kind) = types::kind(self.template, schema) else {
+            if self.template.language.is_symbolic() {
+                return Ok(());
+            }
+
             let text = format!(
                 "Invalid schema definition encountered at '{}'. Template schema definitions must supply a 'type' property.",
                 self.location()

@@ -73,8 +73,10 @@ impl Prediction {
 /// The value with what is marked in it hidden: behind stars where that is `properties` and secret.
 fn masked(value: &Value, in_properties: bool) -> Value {
     match value {
-        _ if !value.summary().marked => value.clone(),
+        _ if !value.summary().marked && !value.summary().unknown => value.clone(),
+        Value::Unknown(residual) if in_properties && residual.extent().secret => "*******".into(),
         Value::Marked(marked) if marked.secret && in_properties => "*******".into(),
+        Value::Unknown(residual) => format!("[{residual}]").into(),
         Value::Marked(marked) => format!("[{}]", marked.origin).into(),
         Value::Array(items) => items.iter().map(|item| masked(item, in_properties)).collect(),
         Value::Object(members) => members
@@ -89,14 +91,17 @@ fn masked(value: &Value, in_properties: bool) -> Value {
 pub(super) fn compare(
     session: &Session,
     root: &Submission,
-    scopes: &[Scope],
     predictions: Vec<Prediction>,
 ) -> Result<Changes> {
     let (policies, predictions): (Vec<_>, Vec<_>) =
         predictions.into_iter().partition(|prediction| {
             !prediction.is_obscure && same(&prediction.id.kind(), ACCESS_POLICIES)
         });
-    let mut listed = list_groups(session, scopes)?;
+    let tracked = predictions
+        .iter()
+        .filter(|prediction| prediction.is_tracked())
+        .map(|prediction| &prediction.id.scope);
+    let mut listed = list_groups(session, tracked.chain([&root.scope]))?;
     let mut predicted = BTreeMap::new();
     for prediction in predictions {
         let (id, is_obscure) = (prediction.full_id.clone(), prediction.is_obscure);
@@ -109,7 +114,7 @@ pub(super) fn compare(
     }
     let mut changes = Changes::default();
     for policy in policies {
-        changes.certain.extend(apply_policy(session, root, &policy, &mut predicted, &listed)?);
+        changes.certain.extend(apply_policy(session, root, &policy, &mut predicted, &mut listed)?);
     }
     for (key, prediction) in predicted {
         let is_doubtful = prediction.is_doubtful;
@@ -130,9 +135,11 @@ pub(super) fn compare(
 }
 
 /// The resources of the groups among `scopes`, by folded id.
-fn list_groups(session: &Session, scopes: &[Scope]) -> Result<BTreeMap<String, Json>> {
-    let groups =
-        scopes.iter().filter(|scope| scope.resource_group().is_some()).map(Scope::to_string);
+fn list_groups<'s>(
+    session: &Session,
+    scopes: impl Iterator<Item = &'s Scope>,
+) -> Result<BTreeMap<String, Json>> {
+    let groups = scopes.filter(|scope| scope.resource_group().is_some()).map(Scope::to_string);
     let groups: BTreeMap<String, String> = groups.map(|id| (fold(&id).into_owned(), id)).collect();
     let mut listed = BTreeMap::new();
     for group in groups.values() {
@@ -180,8 +187,7 @@ enum Fetched {
 }
 
 fn fetch(session: &Session, root: &Submission, id: &str, api_version: &str) -> Result<Fetched> {
-    let is_arms_own =
-        ResourceId::parse(id).is_some_and(|id| same(&id.kind(), crate::ids::RESOURCE_GROUPS));
+    let is_arms_own = ResourceId::parse(id).is_some_and(|id| id.is_arms_own());
     if let Some(group) = is_arms_own.then(|| session.look_up(id.into())).transpose()?.flatten() {
         return Ok(Fetched::Present(group));
     }
@@ -215,19 +221,19 @@ fn apply_policy(
     root: &Submission,
     policy: &Prediction,
     predicted: &mut BTreeMap<String, Prediction>,
-    listed: &BTreeMap<String, Json>,
+    listed: &mut BTreeMap<String, Json>,
 ) -> Result<Option<Json>> {
     let Some(id) = policy.id.parent() else { return Ok(None) };
     let full_id = id.full();
     let key = fold(&full_id).into_owned();
     if !predicted.contains_key(&key)
-        && listed.contains_key(&key)
         && let Fetched::Present(mut after) = fetch(session, root, &full_id, &policy.api_version)?
     {
         after["apiVersion"] = policy.api_version.as_str().into();
         after["properties"]
             .as_object_mut()
             .map(|properties| properties.shift_remove("provisioningState"));
+        listed.insert(key.clone(), after.clone());
         let (full_id, api_version) = (full_id.clone(), policy.api_version.clone());
         predicted.insert(key.clone(), Prediction { id, full_id, api_version, after, ..*policy });
     }

@@ -11,7 +11,6 @@ pub(crate) use listing::Changes;
 use listing::Prediction;
 use reads::{Known, Predictor};
 
-use crate::Scope;
 use crate::defects::Defect;
 use crate::expression::{self, ErrorKind};
 use crate::frame::{Site, each_expression};
@@ -28,12 +27,11 @@ pub(crate) fn predict<'w>(session: &'w Session<'w>, root: Submission) -> Result<
         expansion: Expansion::new(session, &root),
         known: FxHashMap::default(),
         predictions: Vec::new(),
-        scopes: Vec::new(),
     };
     let plan = Plan::new(session, root, true)?;
     oracle.visit(&plan, None)?;
     oracle.expansion.preflight.send()?;
-    listing::compare(session, &plan.frame.submission, &oracle.scopes, oracle.predictions)
+    listing::compare(session, &plan.frame.submission, oracle.predictions)
 }
 
 struct Oracle<'w> {
@@ -42,8 +40,6 @@ struct Oracle<'w> {
     /// What reads can see of the resources and modules that have been visited, by folded id.
     known: FxHashMap<String, Known>,
     predictions: Vec<Prediction>,
-    /// The scopes of the deployments that have been visited.
-    scopes: Vec<Scope>,
 }
 
 /// A piece of a template, folded as far as it goes.
@@ -61,22 +57,12 @@ impl<'w> Oracle<'w> {
     ///
     /// `doubt` is the undecided condition of a module that it stands in.
     fn visit(&mut self, plan: &Plan<'w>, doubt: Option<&Value>) -> Result<Object> {
-        self.scopes.push(plan.frame.submission.scope.clone());
         self.visit_all(plan, doubt).map_err(|stop| stop.within(&plan.frame.submission.modules))
     }
 
     fn visit_all(&mut self, plan: &Plan<'w>, doubt: Option<&Value>) -> Result<Object> {
-        if plan.resources.iter().any(Resource::is_extension) {
-            Graph::new(plan)?;
-        } else if self.session.has(Defect::WhatIfSkipsModule) {
-            Graph::new(plan).inspect_err(|_| {
-                self.session.fires(Defect::WhatIfSkipsModule);
-            })?;
-        }
-        plan.resources
-            .iter()
-            .filter(|resource| resource.is_written())
-            .for_each(|resource| self.expansion.note_group(resource));
+        let graph = self.check_graph(plan)?;
+        self.expansion.note_groups(plan);
         for index in dependencies_first(plan) {
             let resource = &plan.resources[index];
             let doubt = if let Presence::Undecided(condition) = &resource.presence {
@@ -87,7 +73,8 @@ impl<'w> Oracle<'w> {
             if resource.is_extension() {
                 self.visit_extension(plan, resource)?;
             } else if resource.is_written() {
-                self.visit_resource(plan, resource, doubt)?;
+                let depends_on = graph.as_ref().map(|graph| graph.written_before(plan, index));
+                self.visit_resource(plan, resource, depends_on.unwrap_or_default(), doubt)?;
             }
         }
         let mut outputs = Object::default();
@@ -103,10 +90,28 @@ impl<'w> Oracle<'w> {
         Ok(outputs)
     }
 
+    /// What-if has no use for the job graph. ARM builds it only to preflight extension resources, after the providers.
+    fn check_graph(&mut self, plan: &Plan) -> Result<Option<Graph>> {
+        if self.session.has(Defect::WhatIfSkipsModule) {
+            return Graph::new(plan).map(Some).inspect_err(|_| {
+                if !plan.resources.iter().any(Resource::is_extension) {
+                    self.session.fires(Defect::WhatIfSkipsModule);
+                }
+            });
+        }
+        if plan.resources.iter().any(|resource| resource.is_extension() && resource.is_written())
+            && let Err(stop) = Graph::new(plan)
+        {
+            self.expansion.preflight.refuse_extensions(stop.within(&plan.frame.submission.modules));
+        }
+        Ok(None)
+    }
+
     fn visit_resource(
         &mut self,
         plan: &Plan<'w>,
         resource: &Resource,
+        depends_on: Vec<&str>,
         doubt: Option<&Value>,
     ) -> Result<()> {
         let folded = self
@@ -118,8 +123,13 @@ impl<'w> Oracle<'w> {
         if resource.declaration.is_module {
             return self.visit_module(plan, resource, &folded.value, doubt);
         }
-        if !resource.is_obscure && !Value::from(resource.body.clone()).summary().unknown {
-            self.expansion.preflight.add(plan, resource, &folded.shown, Vec::new())?;
+        let is_unreadable = |name| matches!(resource.body.get(name), Some(Value::Unknown(_)));
+        if !resource.is_obscure
+            && !["zones", "sku", "plan", "identity", "extendedLocation"]
+                .into_iter()
+                .any(is_unreadable)
+        {
+            self.expansion.preflight.add(plan, resource, &folded.shown, depends_on)?;
         }
         if !resource.declaration.options.only_if_not_exists && doubt.is_none() {
             let properties = folded.value.member("properties").cloned().unwrap_or_default();
@@ -139,7 +149,7 @@ impl<'w> Oracle<'w> {
         pending: &Value,
         doubt: Option<&Value>,
     ) -> Result<()> {
-        if self.session.has(Defect::WhatIfSkipsModule) && self.skips(module, pending)? {
+        if self.session.has(Defect::WhatIfSkipsModule) && self.skips(plan, module, pending)? {
             self.session.fires(Defect::WhatIfSkipsModule);
             return Ok(());
         }
@@ -186,11 +196,23 @@ impl<'w> Oracle<'w> {
                 format!("The v1 extensible resource '{symbol}' is not supported for what-if.");
             self.session.warn("ExtensibleResourceNotSupported", Some(symbol), text);
         }
-        match tried(self.fold(plan, plan.site(resource), &resource.pending, 0))? {
-            Some(folded) if !folded.value.summary().unknown => {
-                self.expansion.preflight.add_extension(plan, resource, &folded.value)
-            }
-            _ => Ok(()),
+        let is_old = self.session.has(Defect::WhatIfSkipsModule);
+        if !resource.is_written() && !is_old {
+            return Ok(());
+        }
+        let Some(Folded { value, .. }) =
+            tried(self.fold(plan, plan.site(resource), &resource.pending, 0))?
+        else {
+            return Ok(());
+        };
+        if !is_old {
+            let properties = value.member("properties").cloned().unwrap_or_default();
+            self.known.insert(reads::symbol_key(plan, resource), Known::Extension { properties });
+        }
+        if value.summary().unknown {
+            Ok(())
+        } else {
+            self.expansion.preflight.add_extension(plan, resource, &value)
         }
     }
 
@@ -246,10 +268,14 @@ impl<'w> Oracle<'w> {
     }
 
     /// Under [`Defect::WhatIfSkipsModule`]: whether a module's evaluated members still look like expressions.
-    fn skips(&self, module: &Resource, pending: &Value) -> Result<bool> {
+    fn skips(&self, plan: &Plan, module: &Resource, pending: &Value) -> Result<bool> {
         let mut skips = pending.summary().unknown;
+        // Only what is known before any read is made gets scanned.
+        let early =
+            tried(plan.site(module).evaluate_or(&module.pending, &mut |_| Ok(Some(Value::Null))))?
+                .unwrap_or_default();
         let parameters =
-            pending.member("properties").and_then(|properties| properties.member("parameters"));
+            early.member("properties").and_then(|properties| properties.member("parameters"));
         let scanned = each_expression(
             self.session,
             &parameters.map(Value::unmarked).unwrap_or_default(),

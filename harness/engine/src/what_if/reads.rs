@@ -4,94 +4,118 @@ use rustc_hash::FxHashMap;
 
 use crate::expression::{Expr, Result};
 use crate::frame::Reader;
-use crate::plan::{Plan, Read, ReadKind, Target};
+use crate::plan::{Plan, Read, ReadKind, Resource, Target};
 use crate::value::{Object, Value, fold, same};
 
+/// What a template states of something that has been visited.
 pub(super) enum Known {
     Resource { api_version: String, properties: Value },
+    Extension { properties: Value },
     Module { outputs: Value },
 }
 
 pub(super) struct Predictor<'a, 'w> {
     pub(super) plan: &'a Plan<'w>,
+    /// By folded id, or by [`symbol_key`].
     pub(super) known: &'a FxHashMap<String, Known>,
 }
 
-/// A read of something that has an id.
-struct Resolved {
-    read: Read,
-    id: String,
-    api_version: Option<String>,
+/// What stands in for the id of an extension resource.
+pub(super) fn symbol_key(plan: &Plan, resource: &Resource) -> String {
+    format!("{}#{}", plan.frame.submission.id, resource.label())
 }
 
 impl Reader for Predictor<'_, '_> {
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value> {
         let read = Read::new(function, arguments)?;
-        if let (ReadKind::References, Ok(elements)) = (&read.kind, self.plan.elements(&read)) {
-            let each = elements.into_iter().map(|index| {
-                let element = &self.plan.resources[index];
-                let mut each = vec![Value::from(element.label())];
-                each.extend(
-                    arguments
-                        .get(1)
-                        .into_iter()
-                        .flat_map(|mode| [element.api_version.as_str().into(), mode.clone()]),
-                );
-                self.predicted("reference", &each).map_or_else(|| self.read("reference", &each), Ok)
-            });
-            return each.collect();
+        if let Some(elements) = self.elements(&read, arguments) {
+            return elements.iter().map(|each| self.read("reference", each)).collect();
         }
-        let resolved = self
-            .resolve(function, arguments)
-            .filter(|resolved| resolved.read.kind == ReadKind::Reference);
-        if let Some(Known::Module { outputs }) =
-            resolved.and_then(|resolved| self.known.get(&*fold(&resolved.id)))
-        {
-            return Ok(wrap(Object::of([("outputs", outputs.clone())]), &read));
-        }
-        let written = || Expr::call(function, arguments.iter().cloned().map(Expr::Value).collect());
-        Ok(Value::Unknown(self.unfolded_read(function, arguments).unwrap_or_else(written).into()))
+        Ok(match self.known(&read) {
+            Some(Known::Module { outputs }) => {
+                wrap(Object::of([("outputs", outputs.clone())]), &read)
+            }
+            Some(Known::Resource { properties: whole @ Value::Unknown(_), .. })
+                if !read.is_full =>
+            {
+                whole.clone()
+            }
+            _ => {
+                let written =
+                    || Expr::call(function, arguments.iter().cloned().map(Expr::from).collect());
+                Value::Unknown(
+                    self.unfolded_read(function, arguments).unwrap_or_else(written).into(),
+                )
+            }
+        })
     }
 
     fn predicted(&self, function: &str, arguments: &[Value]) -> Option<Value> {
-        let Resolved { read, id, api_version: wanted } = self.resolve(function, arguments)?;
-        let Known::Resource { api_version, properties } = self.known.get(&*fold(&id))? else {
+        let read = Read::new(function, arguments).ok()?;
+        if let Some(elements) = self.elements(&read, arguments) {
+            let each = |each: &Vec<Value>| {
+                self.predicted("reference", each).or_else(|| self.read("reference", each).ok())
+            };
+            return elements.iter().map(each).collect();
+        }
+        let (Known::Resource { properties, .. } | Known::Extension { properties }) =
+            self.known(&read)?
+        else {
             return None;
         };
-        let applies = read.kind == ReadKind::Reference
-            && wanted.is_some_and(|wanted| same(&wanted, api_version));
-        (applies && properties.as_object().is_some()).then(|| wrap(properties.clone(), &read))
+        (read.is_full || properties.as_object().is_some()).then(|| wrap(properties.clone(), &read))
     }
 
     fn unfolded_read(&self, function: &str, arguments: &[Value]) -> Option<Expr> {
-        let Resolved { id, api_version, .. } = self.resolve(function, arguments)?;
-        let rest = arguments.iter().skip(2).cloned();
-        let arguments = [id.into()].into_iter().chain(api_version.map(Value::from)).chain(rest);
-        Some(Expr::call(function, arguments.map(Expr::Value).collect()))
+        let read = Read::new(function, arguments)
+            .ok()
+            .filter(|read| matches!(read.kind, ReadKind::Reference | ReadKind::List(_)))?;
+        let (id, api_version) = match self.plan.target(&read).ok()? {
+            Target::Outside(_) => return None,
+            Target::Resource(index) => {
+                let resource = Some(&self.plan.resources[index])
+                    .filter(|resource| !resource.is_extension() && !resource.is_obscure)?;
+                (
+                    resource.full_id.as_str(),
+                    read.api_version.as_ref().unwrap_or(&resource.api_version).as_str(),
+                )
+            }
+        };
+        let arguments =
+            [id.into(), api_version.into()].into_iter().chain(arguments.iter().skip(2).cloned());
+        Some(Expr::call(function, arguments.map(Expr::from).collect()))
     }
 }
 
 impl Predictor<'_, '_> {
-    fn resolve(&self, function: &str, arguments: &[Value]) -> Option<Resolved> {
-        let read = Read::new(function, arguments)
-            .ok()
-            .filter(|read| matches!(read.kind, ReadKind::Reference | ReadKind::List(_)))?;
-        let api_version = read.api_version.clone();
-        match self.plan.target(&read).ok()? {
-            Target::Outside(id) => {
-                let id = arguments[0]
-                    .as_str()
-                    .filter(|written| written.starts_with('/'))
-                    .map_or_else(|| id.full(), String::from);
-                Some(Resolved { read, id, api_version })
+    /// What is known of the target of a `reference()`, if it is read at the API version that it is written with.
+    fn known(&self, read: &Read) -> Option<&Known> {
+        let key = match self.plan.target(read).ok().filter(|_| read.kind == ReadKind::Reference)? {
+            Target::Outside(id) => fold(&id.full()).into_owned(),
+            Target::Resource(index) if self.plan.resources[index].is_extension() => {
+                symbol_key(self.plan, &self.plan.resources[index])
             }
-            Target::Resource(index) => {
-                let resource = Some(&self.plan.resources[index])
-                    .filter(|resource| !resource.is_extension() && !resource.is_obscure)?;
-                let api_version = api_version.or_else(|| Some(resource.api_version.clone()));
-                Some(Resolved { read, id: resource.full_id.clone(), api_version })
-            }
-        }
+            Target::Resource(index) => fold(&self.plan.resources[index].full_id).into_owned(),
+        };
+        self.known.get(&key).filter(|known| match (known, &read.api_version) {
+            (Known::Resource { api_version, .. }, Some(wanted)) => same(api_version, wanted),
+            _ => true,
+        })
+    }
+
+    /// For `references()` of a loop that has true elements: the arguments of a `reference()` to each.
+    fn elements(&self, read: &Read, arguments: &[Value]) -> Option<Vec<Vec<Value>>> {
+        let elements =
+            (read.kind == ReadKind::References).then(|| self.plan.elements(read).ok())??;
+        let each = elements.into_iter().map(|index| {
+            let element = &self.plan.resources[index];
+            let full = arguments
+                .get(1)
+                .into_iter()
+                .flat_map(|mode| [element.api_version.as_str().into(), mode.clone()]);
+            [element.label().into()].into_iter().chain(full).collect()
+        });
+        Some(each.collect::<Vec<_>>()).filter(|each| !each.is_empty())
     }
 }
 
