@@ -1,0 +1,10 @@
+param enabled bool = true
+param secretUri string
+
+resource certificate 'Microsoft.App/managedEnvironments/certificates@2024-08-02-preview' = {
+  name: 'apps/tls'
+  location: resourceGroup().location
+  properties: {
+    certificateKeyVaultProperties: enabled ? { identity: 'system', keyVaultUrl: secretUri } : null
+  }
+}

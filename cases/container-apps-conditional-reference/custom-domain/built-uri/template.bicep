@@ -1,0 +1,14 @@
+param enabled bool = true
+
+var secretUri = 'https://vault${environment().suffixes.keyvaultDns}/secrets/tls'
+
+resource managedEnvironment 'Microsoft.App/managedEnvironments@2024-08-02-preview' = {
+  name: 'apps'
+  location: resourceGroup().location
+  properties: {
+    customDomainConfiguration: {
+      dnsSuffix: 'apps.example.com'
+      certificateKeyVaultProperties: enabled ? { identity: 'system', keyVaultUrl: secretUri } : null
+    }
+  }
+}

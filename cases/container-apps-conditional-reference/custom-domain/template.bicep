@@ -1,0 +1,16 @@
+param enabled bool = true
+
+resource secret 'Microsoft.KeyVault/vaults/secrets@2023-07-01' existing = {
+  name: 'vault/tls'
+}
+
+resource managedEnvironment 'Microsoft.App/managedEnvironments@2024-08-02-preview' = {
+  name: 'apps'
+  location: resourceGroup().location
+  properties: {
+    customDomainConfiguration: {
+      dnsSuffix: 'apps.example.com'
+      certificateKeyVaultProperties: enabled ? { identity: 'system', keyVaultUrl: secret.properties.secretUri } : null
+    }
+  }
+}

@@ -1,0 +1,13 @@
+param enabled bool = true
+
+var secretUri = 'https://vault${environment().suffixes.keyvaultDns}/secrets/tls'
+
+resource app 'Microsoft.App/containerApps@2024-08-02-preview' = {
+  name: 'api'
+  location: resourceGroup().location
+  properties: {
+    configuration: {
+      secrets: enabled ? [{ name: 'tls', identity: 'system', keyVaultUrl: secretUri }] : []
+    }
+  }
+}

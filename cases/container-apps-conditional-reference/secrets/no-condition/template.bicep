@@ -1,0 +1,13 @@
+resource secret 'Microsoft.KeyVault/vaults/secrets@2023-07-01' existing = {
+  name: 'vault/tls'
+}
+
+resource app 'Microsoft.App/containerApps@2024-08-02-preview' = {
+  name: 'api'
+  location: resourceGroup().location
+  properties: {
+    configuration: {
+      secrets: [{ name: 'tls', identity: 'system', keyVaultUrl: secret.properties.secretUri }]
+    }
+  }
+}
