@@ -1,0 +1,1 @@
+output colours string = '["red"]'

@@ -1,0 +1,7 @@
+param colours string
+
+resource worker 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
+  name: 'worker'
+  location: resourceGroup().location
+  tags: { colours: colours }
+}

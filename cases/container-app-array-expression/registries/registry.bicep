@@ -1,0 +1,1 @@
+output server string = 'images.azurecr.io'

@@ -1,0 +1,6 @@
+param names array = []
+
+module workers '../template.bicep' = if (!empty(names)) {
+  name: 'workers'
+  params: { names: names }
+}

@@ -1,0 +1,8 @@
+param names array = []
+
+resource workers 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = [
+  for name in names: if (!empty(names)) {
+    name: name
+    location: resourceGroup().location
+  }
+]

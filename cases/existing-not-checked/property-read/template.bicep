@@ -1,0 +1,5 @@
+resource account 'Microsoft.Storage/storageAccounts@2023-01-01' existing = {
+  name: 'store'
+}
+
+output blob string = account.properties.primaryEndpoints.blob

@@ -1,0 +1,12 @@
+// A nullable parameter makes Bicep emit symbolic names (language version 2.0).
+#disable-next-line no-unused-params
+param unused string?
+
+resource hubs 'Microsoft.EventHub/namespaces@2024-01-01' existing = if (false) {
+  name: ''
+}
+
+resource worker 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
+  name: 'worker'
+  location: resourceGroup().location
+}

@@ -1,0 +1,3 @@
+param text string
+
+output text string = text

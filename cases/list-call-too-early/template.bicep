@@ -1,0 +1,13 @@
+module storage 'storage.bicep' = {
+  name: 'storage'
+}
+
+resource account 'Microsoft.Storage/storageAccounts@2023-01-01' existing = {
+  name: 'store'
+}
+
+module consumer 'site.bicep' = {
+  name: 'consumer'
+  params: { key: account.listKeys().keys[0].value }
+  dependsOn: [storage]
+}

@@ -1,0 +1,5 @@
+param purpose string
+
+module worker 'worker.bicep' = {
+  name: 'deploy-${purpose}'
+}

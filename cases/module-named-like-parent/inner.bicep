@@ -1,0 +1,4 @@
+resource worker 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
+  name: 'worker'
+  location: resourceGroup().location
+}

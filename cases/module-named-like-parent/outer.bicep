@@ -1,0 +1,5 @@
+param innerName string
+
+module inner 'inner.bicep' = {
+  name: innerName
+}

@@ -1,0 +1,6 @@
+param innerName string = 'stage'
+
+module outer 'outer.bicep' = {
+  name: 'stage'
+  params: { innerName: innerName }
+}

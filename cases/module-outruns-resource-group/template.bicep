@@ -1,0 +1,10 @@
+targetScope = 'subscription'
+
+module group 'group.bicep' = {
+  name: 'group'
+}
+
+module worker 'worker.bicep' = {
+  name: 'worker'
+  scope: resourceGroup('workload')
+}

@@ -1,0 +1,3 @@
+param note string?
+
+output note string? = note

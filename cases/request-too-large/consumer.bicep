@@ -1,0 +1,3 @@
+param blocks array
+
+output count int = length(blocks)

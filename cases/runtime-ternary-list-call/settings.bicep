@@ -1,0 +1,1 @@
+output useStorage bool = false

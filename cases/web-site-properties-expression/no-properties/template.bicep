@@ -1,0 +1,4 @@
+resource site 'Microsoft.Web/sites@2025-03-01' = {
+  name: 'site'
+  location: resourceGroup().location
+}

@@ -1,0 +1,9 @@
+module plan 'plan.bicep' = {
+  name: 'plan'
+}
+
+resource site 'Microsoft.Web/sites@2025-03-01' = {
+  name: 'site'
+  location: resourceGroup().location
+  properties: union({ httpsOnly: true }, { serverFarmId: plan.outputs.id })
+}

@@ -1,0 +1,9 @@
+module network '../network.bicep' = {
+  name: 'network'
+}
+
+module subnet '../subnet.bicep' = {
+  name: 'subnet'
+  params: { label: 'web' }
+  dependsOn: [network]
+}

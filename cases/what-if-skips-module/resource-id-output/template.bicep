@@ -1,0 +1,8 @@
+module network '../network.bicep' = {
+  name: 'network'
+}
+
+module subnet '../subnet.bicep' = {
+  name: 'subnet'
+  params: { label: uniqueString(network.outputs.id) }
+}
