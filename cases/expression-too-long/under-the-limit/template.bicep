@@ -12,6 +12,6 @@ resource site 'Microsoft.Web/sites@2023-01-01' = {
   name: 'site'
   location: resourceGroup().location
   properties: {
-    siteConfig: { appSettings: [{ name: 'SETTING', value: string(length(many)) }] }
+    siteConfig: { appSettings: [{ name: 'SETTING', value: string(length(concat(many, thirtySix))) }] }
   }
 }
