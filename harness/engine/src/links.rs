@@ -3,7 +3,7 @@
 use crate::ids::ResourceId;
 use crate::refusal::{Result, Stop, see};
 use crate::session::Session;
-use crate::template::{members, section};
+use crate::template::members;
 use crate::value::{Object, Value, same};
 use crate::{Missing, Phase, Request};
 
@@ -38,9 +38,14 @@ pub(crate) fn template(
             return Err(refuse(name, complaint));
         }
         (None, None) => {
-            return Err(refuse(
-                name,
-                "must specify either the TemplateLink Uri or TemplateLink Id property.",
+            return Err(Stop::new(
+                "InvalidTemplate",
+                see(
+                    format!(
+                        "The deployment '{name}' must specify either the TemplateLink Uri or TemplateLink Id property."
+                    ),
+                    "arm-module",
+                ),
             ));
         }
     };
@@ -59,8 +64,8 @@ pub(crate) fn template(
 /// The parameter entries of the module `name`.
 pub(crate) fn parameters(session: &Session, name: &str, properties: &Value) -> Result<Object> {
     match (properties.member("parameters"), properties.member("parametersLink")) {
-        (_, None) => Ok(section(properties, "parameters")),
-        (None, Some(link)) => Ok(section(&download(session, &link.unmarked())?, "parameters")),
+        (_, None) => Ok(entries(properties)),
+        (None, Some(link)) => Ok(entries(&download(session, &link.unmarked())?)),
         (Some(_), Some(_)) => Err(refuse(
             name,
             "cannot have both the ParameterLink and Parameter property set. Please use one or the other.",
@@ -68,9 +73,13 @@ pub(crate) fn parameters(session: &Session, name: &str, properties: &Value) -> R
     }
 }
 
-/// A link with only a `relativePath` continues the link by which its parent came.
+fn entries(holder: &Value) -> Object {
+    holder.member("parameters").and_then(Value::as_object).cloned().unwrap_or_default()
+}
+
+/// A `relativePath` with no template spec beside it continues the link by which its parent came.
 fn resolve(link: &Value, parent: Option<&Value>) -> Result<Value> {
-    let is_relative = text(link, "uri").is_none() && text(link, "id").is_none();
+    let is_relative = text(link, "id").is_none();
     let Some(path) = text(link, "relativePath").filter(|_| is_relative) else {
         return Ok(link.clone());
     };

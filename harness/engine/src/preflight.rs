@@ -150,6 +150,9 @@ impl<'w> Preflight<'w> {
                 session.ask(Request::Preflight { scope, resource_type, resources: items })?;
             let stop = match answer.response.status {
                 200 => continue,
+                400 if answer.response.body.get("error").is_none() => {
+                    Stop::new("BadRequest", format!("{:#}", answer.response.body))
+                }
                 400 => Stop::from(ArmError::from_json(&answer.response.body)),
                 status => Stop::new(
                     "InternalServerError",

@@ -60,6 +60,9 @@ impl Stop {
 
     /// The refusal for an expression that no declaration takes the blame for.
     pub(crate) fn evaluation(error: expression::Error) -> Stop {
+        if matches!(error.kind, ErrorKind::Declaration | ErrorKind::UnknownCount) {
+            return Stop::because(error, |message| Stop::invalid(message));
+        }
         Stop::because(error, |message| {
             let text =
                 format!("Deployment template language expression evaluation failed: '{message}'.");
@@ -69,7 +72,7 @@ impl Stop {
 
     /// The refusal for an expression in the declaration that `subject` names.
     pub(crate) fn expression(subject: &str, error: expression::Error) -> Stop {
-        if error.kind == ErrorKind::Unowned {
+        if !matches!(error.kind, ErrorKind::Syntax | ErrorKind::Invalid) {
             return Stop::evaluation(error);
         }
         Stop::because(error, |message| {
@@ -82,12 +85,10 @@ impl Stop {
 
     /// The refusal that `frame` makes of an expression's message, with the evidence attached.
     pub(crate) fn because(mut error: expression::Error, frame: impl FnOnce(&str) -> Stop) -> Stop {
-        let stop = match &error.kind {
-            ErrorKind::Fault(fault) => return Stop::Fault(fault.clone()),
-            ErrorKind::Declaration | ErrorKind::UnknownCount => Stop::invalid(&error.message),
-            ErrorKind::Syntax | ErrorKind::Invalid | ErrorKind::Unowned => frame(&error.message),
-        };
-        stop.amend(|origin| {
+        if let ErrorKind::Fault(fault) = &error.kind {
+            return Stop::Fault(fault.clone());
+        }
+        frame(&error.message).amend(|origin| {
             origin.is_unknown_count = error.kind == ErrorKind::UnknownCount;
             origin.lacking = error.lacking.take();
             origin.cause.expression = error.expression.as_ref().map(|failed| failed.to_string());

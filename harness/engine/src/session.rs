@@ -25,6 +25,8 @@ pub(crate) struct Session<'w> {
     pub(crate) log: RefCell<Log>,
     /// By the address of the template's object, which the template keeps alive.
     pub(crate) templates: RefCell<FxHashMap<usize, Rc<Template>>>,
+    /// The templates whose members have passed, by address too.
+    pub(crate) readable: RefCell<FxHashMap<usize, Value>>,
     expressions: RefCell<FxHashMap<Text, Parsed>>,
     guids: Cell<u32>,
 }
@@ -69,6 +71,7 @@ impl<'w> Session<'w> {
             now: Cell::new(start),
             log: RefCell::default(),
             templates: RefCell::default(),
+            readable: RefCell::default(),
             expressions: RefCell::default(),
             guids: Cell::new(0),
         }

@@ -57,7 +57,7 @@ impl Submission {
             ("mode", format!("{mode:?}").into()),
         ]);
         check_size(&properties)?;
-        members::check_request(session, &properties, 0).map_err(unreadable)?;
+        members::check_request(session, &properties, 0, true).map_err(unreadable)?;
         let mut body = Object::default();
         let group = match scope.resource_group() {
             Some(_) => Some(find_group(session, scope)?.ok_or_else(|| missing_group(scope))?),
@@ -132,16 +132,18 @@ impl Submission {
             check_name(name)?;
         }
         let offset: Offset = module.declaration.entry("properties").map_or(0, |entry| entry.offset);
-        members::check_request(session, &properties, offset).map_err(|error| match occasion {
-            Occasion::Start => unreadable(error),
-            Occasion::Expansion => {
-                let text = format!(
-                    "The nested deployment '{name}' failed validation: '{}'.",
-                    error.message
-                );
-                Stop::new("InvalidTemplate", text).at("", error.offset)
-            }
-        })?;
+        members::check_request(session, &properties, offset, occasion == Occasion::Start).map_err(
+            |error| match occasion {
+                Occasion::Start => unreadable(error),
+                Occasion::Expansion => {
+                    let text = format!(
+                        "The nested deployment '{name}' failed validation: '{}'.",
+                        error.message
+                    );
+                    Stop::new("InvalidTemplate", text).at("", error.offset)
+                }
+            },
+        )?;
         check_module(name, &module.id.scope, &body, &properties)?;
         let (template, link) = links::template(session, name, &properties, self.link.as_ref())?;
         let parameters = links::parameters(session, name, &properties)?;
@@ -272,9 +274,19 @@ fn check_entries(parameters: &Object) -> Result<()> {
             )
         } else if entry.value.is_null() {
             (
-                "InvalidDeploymentParameterValue",
+                "InvalidDeploymentParameter",
                 format!("The deployment parameter '{name}' has an empty definition. {help}"),
             )
+        } else if parameters
+            .entries()
+            .iter()
+            .find(|other| same(&other.key, name))
+            .is_some_and(|first| first.key != *name)
+        {
+            let text = format!(
+                "The deployment parameters are using case sensitive names. The error parameter name(s): {name}."
+            );
+            ("CaseSensitiveDeploymentParameterNamesFound", see(text, "arm-syntax-parameters"))
         } else if entry.value.member("type").is_some() {
             (
                 "InvalidDeploymentParameterType",

@@ -2,7 +2,7 @@
 
 use super::Frame;
 use super::site::not_expected;
-use crate::expression::{Error, Fact, Result};
+use crate::expression::{Error, ErrorKind, Fact, Result};
 use crate::refusal::see;
 use crate::template::types::Kind;
 use crate::template::{Extension, section};
@@ -29,11 +29,9 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
         Fact::ManagementGroup if matches!(scope, Scope::ManagementGroup(_)) => {
             frame.look_up(scope.to_string())
         }
-        Fact::ManagementGroup => {
-            Err(Error::invalid("The deployment metadata 'MANAGEMENTGROUP' is not valid."))
-        }
+        Fact::ManagementGroup => Err(no_metadata("MANAGEMENTGROUP")),
         Fact::Subscription => {
-            frame.look_up(subscription().ok_or_else(|| not_expected("SUBSCRIPTION"))?)
+            frame.look_up(subscription().ok_or_else(|| no_metadata("SUBSCRIPTION"))?)
         }
         Fact::ResourceGroup => {
             frame.submission.group.clone().ok_or_else(|| not_expected("RESOURCEGROUP"))
@@ -130,6 +128,10 @@ impl Frame<'_> {
         self.facts.borrow_mut().insert(key, found.clone());
         Ok(found)
     }
+}
+
+fn no_metadata(name: &str) -> Error {
+    Error::new(ErrorKind::Declaration, format!("The deployment metadata '{name}' is not valid."))
 }
 
 fn deployment(frame: &Frame) -> Value {

@@ -73,13 +73,11 @@ impl Site<'_, '_> {
         definition: &Value,
         offset: Offset,
     ) -> Result<Value> {
-        for (member, what) in [("mode", "mode"), ("batchSize", "batch size")] {
-            if definition.member(member).is_some() {
-                let text = format!(
-                    "has an unexpected copy {what} value. The {what} property isn't supported for resource properties copy."
-                );
-                return Err(self.refuse_loop(offset, &text));
-            }
+        if definition.member("input").is_some_and(holds_loop) {
+            return Err(self.refuse_loop(
+                offset,
+                "has nested copy arrays. The use of nested copy arrays is not supported.",
+            ));
         }
         self.turns(definition, offset, |index, input| {
             self.in_inner_loop(&Element { name: name.clone(), index }).input(input)
@@ -105,14 +103,8 @@ impl Site<'_, '_> {
         turn: impl Fn(usize, &Value) -> Result<Value>,
     ) -> Result<Value> {
         let Some(input) = definition.as_object().and_then(|members| members.entry("input")) else {
-            return Err(self.refuse_loop(offset, "is missing a copy input value."));
+            return Ok(Value::Null);
         };
-        if holds_loop(&input.value) {
-            return Err(self.refuse_loop(
-                offset,
-                "has nested copy arrays. The use of nested copy arrays is not supported.",
-            ));
-        }
         let count = self.count(definition, offset)?;
         self.frame.session.budget.spend(count * STEP)?;
         let items = (0..count).map(|index| turn(index, &input.value)).collect::<Result<_>>();
@@ -162,7 +154,7 @@ impl Site<'_, '_> {
                 let mut expanded = Object::with_capacity(members.len());
                 for entry in members.entries() {
                     match loops_in(entry) {
-                        Some(loops) => self.expand_into(&mut expanded, loops)?,
+                        Some(loops) => self.expand_into(&mut expanded, members, loops)?,
                         None => drop(expanded.insert_entry(Entry {
                             value: self.expand_loops(&entry.value)?,
                             ..entry.clone()
@@ -176,14 +168,22 @@ impl Site<'_, '_> {
     }
 
     /// ARM puts each array right where the `copy` stood, so the last comes first.
-    fn expand_into(&self, object: &mut Object, loops: &Array) -> Result<()> {
-        let mut arrays = Vec::new();
+    fn expand_into(&self, object: &mut Object, written: &Object, loops: &Array) -> Result<()> {
+        let mut arrays: Vec<Entry> = Vec::new();
         for (index, definition) in loops.iter().enumerate() {
             let offset = loops.offset(index);
             let name = definition
                 .member("name")
                 .map_or(Ok(Value::Null), |name| self.evaluate(name, offset))?;
             let key: Text = name.unmarked().as_str().unwrap_or_default().into();
+            if written.iter().any(|(other, _)| *other == key)
+                || arrays.iter().any(|other| other.key == key)
+            {
+                let text = format!(
+                    "Can not add property {key} to Newtonsoft.Json.Linq.JObject. Property with the same name already exists on object."
+                );
+                return Err(locate(Error::new(ErrorKind::Declaration, text), offset));
+            }
             arrays.push(Entry { value: self.expand_loop(&key, definition, offset)?, key, offset });
         }
         arrays.into_iter().rev().for_each(|array| drop(object.insert_entry(array)));
@@ -195,11 +195,9 @@ impl Site<'_, '_> {
 fn loops_in(entry: &Entry) -> Option<&Array> {
     let Value::Array(loops) = &entry.value else { return None };
     let is_loop = |definition: &Value| {
-        definition.as_object().is_some_and(|members| {
-            ["name", "count", "input"].iter().all(|key| members.get(key).is_some())
-        })
+        ["name", "count", "input"].iter().all(|key| definition.member(key).is_some())
     };
-    (same(&entry.key, "copy") && !loops.is_empty() && loops.iter().all(is_loop)).then_some(loops)
+    (same(&entry.key, "copy") && loops.iter().all(is_loop)).then_some(loops)
 }
 
 fn holds_loop(value: &Value) -> bool {

@@ -34,7 +34,7 @@ pub(crate) struct Frame<'w> {
     parameters: RefCell<Vec<Slot>>,
     variables: RefCell<Vec<Slot>>,
     /// The parameters and variables that are being evaluated, outermost first.
-    pending: RefCell<Vec<Text>>,
+    pending: RefCell<Vec<(Text, &'static str)>>,
     facts: RefCell<FxHashMap<String, Value>>,
 }
 
@@ -89,20 +89,22 @@ impl<'w> Frame<'w> {
     pub(crate) fn parameter(&self, name: &str) -> expression::Result<Value> {
         let Some(index) = self.template.parameters.position(name) else {
             let text = format!("The template parameter '{name}' is not found.");
-            return Err(Error::invalid(see(text, "arm-syntax-parameters")));
+            return Err(Error::new(ErrorKind::Declaration, see(text, "arm-syntax-parameters")));
         };
         let declared = &self.template.parameters.entries()[index];
-        self.remembered(&self.parameters, index, &declared.key, || self.bind(declared))
+        self.remembered(&self.parameters, index, (&declared.key, "Parameter"), || {
+            self.bind(declared)
+        })
     }
 
     fn variable(&self, name: &str) -> expression::Result<Value> {
         let Some(&index) = self.template.variable_index.get(&*fold(name)) else {
             let text = format!("The template variable '{name}' is not found.");
-            return Err(Error::invalid(see(text, "arm-syntax-variables")));
+            return Err(Error::new(ErrorKind::Declaration, see(text, "arm-syntax-variables")));
         };
         let Variable { entry: Entry { key, value, offset }, is_loop } =
             &self.template.variables[index];
-        self.remembered(&self.variables, index, key, || {
+        self.remembered(&self.variables, index, (key, "Variable"), || {
             let site = self.site();
             let expanded = if *is_loop {
                 site.expand_loop(key, value, *offset)
@@ -168,20 +170,28 @@ impl<'w> Frame<'w> {
         &self,
         slots: &RefCell<Vec<Slot>>,
         index: usize,
-        name: &Text,
+        (name, kind): (&Text, &'static str),
         compute: impl FnOnce() -> expression::Result<Value>,
     ) -> expression::Result<Value> {
         match &slots.borrow()[index] {
             Slot::Known(value) => return Ok(value.clone()),
             Slot::Pending(start) => {
-                let pending = self.pending.borrow();
-                let cycle: Vec<&str> = pending[*start..].iter().map(|name| &**name).collect();
-                return Err(Error::new(ErrorKind::Declaration, types::cycle_message(&cycle)));
+                let cycle = &self.pending.borrow()[*start..];
+                let is_mixed = cycle.iter().any(|(_, other)| *other != kind);
+                let steps: Vec<String> = cycle
+                    .iter()
+                    .map(
+                        |(name, kind)| {
+                            if is_mixed { format!("{name} ({kind})") } else { name.to_string() }
+                        },
+                    )
+                    .collect();
+                return Err(Error::new(ErrorKind::Declaration, types::cycle_message(name, &steps)));
             }
             Slot::Untouched => {}
         }
         slots.borrow_mut()[index] = Slot::Pending(self.pending.borrow().len());
-        self.pending.borrow_mut().push(name.clone());
+        self.pending.borrow_mut().push((name.clone(), kind));
         let result = self.session.budget.descend(compute);
         self.pending.borrow_mut().pop();
         slots.borrow_mut()[index] =
@@ -192,7 +202,7 @@ impl<'w> Frame<'w> {
 
 /// Makes `error` the fault of one declaration, unless another already has the blame.
 fn declare(mut error: Error, frame: impl FnOnce(&str) -> String) -> Error {
-    if matches!(error.kind, ErrorKind::Syntax | ErrorKind::Invalid | ErrorKind::Unowned) {
+    if matches!(error.kind, ErrorKind::Syntax | ErrorKind::Invalid) {
         error.message = frame(&error.message);
         error.kind = ErrorKind::Declaration;
     }

@@ -3,7 +3,7 @@
 use super::Frame;
 use crate::expression::{self, Expr};
 use crate::ids::ResourceId;
-use crate::refusal::{Result, Stop, see, status_name};
+use crate::refusal::{Refusal, Result, Stop, see, status_name};
 use crate::template::types::{self, Kind};
 use crate::value::{Entry, Object, Value, same};
 use crate::{ArmError, Request};
@@ -23,9 +23,19 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
         return Err(Stop::new("InvalidDeployment", see(text, "arm-keyvault-secure-parameter")));
     }
     let mut supplied = Object::with_capacity(entries.len());
+    let mut unfetched = Vec::new();
     for Entry { key, value: entry, offset } in entries {
-        let value = value_of(frame, key, entry)
-            .map_err(|stop| stop.at(format!("parameter '{key}'"), *offset))?;
+        let value = match value_of(frame, key, entry)
+            .map_err(|stop| stop.at(format!("parameter '{key}'"), *offset))
+        {
+            Err(Stop::Refused(refusal))
+                if refusal.origins.iter().any(|origin| origin.cause.call.is_some()) =>
+            {
+                unfetched.push(*refusal);
+                continue;
+            }
+            value => value?,
+        };
         // A check that fails before this parameter is bound must not show it either.
         if frame
             .template
@@ -37,6 +47,9 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
             frame.session.keep_secret(&value);
         }
         supplied.insert_entry(Entry { key: key.clone(), value, offset: *offset });
+    }
+    if !unfetched.is_empty() {
+        return Err(all_unfetched(frame, unfetched));
     }
     let declared = &frame.template.parameters;
     let unknown: Vec<&Entry> =
@@ -50,6 +63,24 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
     );
     Err(Stop::invalid(see(text, "arm-pass-parameter-values"))
         .at(format!("parameter '{}'", first.key), first.offset))
+}
+
+/// The refusal for secrets that could not be fetched. Of several, each has its HTTP status as its code.
+fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Stop {
+    if refusals.len() == 1 {
+        return refusals.remove(0).into();
+    }
+    let calls = &frame.session.log.borrow().calls;
+    for Refusal { error, origins } in &mut refusals {
+        error.code = origins
+            .iter()
+            .find_map(|origin| origin.cause.call)
+            .map(|call| status_name(calls[call].status));
+    }
+    let codes: Vec<&str> =
+        refusals.iter().filter_map(|refusal| refusal.error.code.as_deref()).collect();
+    let text = format!("Multiple error occurred: {}. Please see details.", codes.join(","));
+    Refusal::gather(ArmError::new("MultipleErrorsOccurred", text), refusals).into()
 }
 
 fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
@@ -90,7 +121,7 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
     if !ResourceId::parse(vault).is_some_and(is_vault) {
         let text = format!(
             "The resource identifier of the KeyVault parameter '{parameter}' is invalid. Please specify the value \
-             following 'subscriptions/{{subscriptionId}}/resourceGroups/{{resourceGroupName}}/providers/\
+             following '/subscriptions/{{subscriptionId}}/resourcegroups/{{resourceGroupName}}/providers/\
              Microsoft.KeyVault/vaults/{{vaultName}}' format. See https://aka.ms/arm-keyvault-secure-parameter for usage details."
         );
         return Err(Stop::new("KeyVaultParameterReferenceInvalidResourceId", text));

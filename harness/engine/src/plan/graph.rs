@@ -1,6 +1,6 @@
 //! The job graph: which resources and reads there are jobs for, and what each waits for.
 //!
-//! Its nodes are the plan's resources, then the read jobs. A false resource is a node that does nothing.
+//! Its nodes are the plan's resources, then the read jobs. A false resource is a node that does nothing, and that nothing waits for.
 
 use std::collections::VecDeque;
 
@@ -106,8 +106,23 @@ impl Graph {
             nodes_by_key: FxHashMap::default(),
         };
         let mut builder = Builder { plan, graph, unversioned: None, undefined: None };
+        // A fault in the `dependsOn` of an empty loop counts only if something depends on that loop.
+        let mut excused = Vec::new();
         for (index, resource) in plan.resources.iter().enumerate() {
-            builder.add_resource(index, resource).map_err(|stop| resource.blame(stop))?;
+            match builder.add_resource(index, resource).map_err(|stop| resource.blame(stop)) {
+                Err(stop @ Stop::Refused(_))
+                    if matches!(resource.presence, Presence::EmptyLoop) =>
+                {
+                    excused.push((index, stop))
+                }
+                added => added?,
+            }
+        }
+        if let Some((_, stop)) = excused
+            .into_iter()
+            .find(|(index, _)| builder.graph.waits.iter().any(|waits| waits.contains(index)))
+        {
+            return Err(stop);
         }
         for output in &plan.outputs {
             let label = format!("output '{}'", output.name);
@@ -123,6 +138,7 @@ impl Graph {
         }
         let mut graph = builder.graph;
         graph.place_jobs(plan);
+        graph.skip_idle_nodes(plan)?;
         graph.check_cycles(plan)?;
         Ok(graph)
     }
@@ -145,11 +161,7 @@ impl Graph {
     }
 
     /// The nodes of one kind that `node` waits for, looking through the nodes of all other kinds.
-    pub(crate) fn nearest_before(
-        &self,
-        node: usize,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> Vec<usize> {
+    fn nearest_before(&self, node: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending: VecDeque<usize> = self.waits[node].iter().copied().collect();
         while let Some(node) = pending.pop_front() {
@@ -176,6 +188,24 @@ impl Graph {
         }
     }
 
+    /// Whatever waits for a node with no job waits for what that node waits for instead.
+    fn skip_idle_nodes(&mut self, plan: &Plan) -> Result<()> {
+        let has_job = |node: usize| self.runs.get(node) != Some(&false);
+        let edges: usize = self.waits.iter().map(Vec::len).sum();
+        let mut waits = vec![Vec::new(); self.waits.len()];
+        for node in (0..waits.len()).filter(|&node| has_job(node)) {
+            if self.waits[node]
+                .iter()
+                .any(|&earlier| !has_job(earlier) && !self.waits[earlier].is_empty())
+            {
+                plan.frame.session.budget.spend(edges)?;
+            }
+            waits[node] = self.nearest_before(node, has_job);
+        }
+        self.waits = waits;
+        Ok(())
+    }
+
     fn check_cycles(&self, plan: &Plan) -> Result<()> {
         let mut dependants = vec![Vec::new(); self.waits.len()];
         for (node, waits) in self.waits.iter().enumerate() {
@@ -184,9 +214,8 @@ impl Graph {
         let Some(node) = node_on_cycle(self.waits.iter().flatten().copied(), &dependants) else {
             return Ok(());
         };
-        let has_job = |node: usize| self.runs.get(node) != Some(&false);
-        let needs_itself =
-            |node: &usize| has_job(*node) && self.nearest_before(*node, has_job).contains(node);
+
+        let needs_itself = |node: &usize| self.waits[*node].contains(node);
         let describe = |node: usize| {
             plan.resources.get(node).unwrap_or_else(|| &plan.resources[self.waits[node][0]])
         };
@@ -200,8 +229,10 @@ impl Graph {
             }
             None => {
                 let resource = describe(node);
-                let name =
-                    if resource.full_id.is_empty() { resource.label() } else { &resource.full_id };
+                let name = node
+                    .checked_sub(plan.resources.len())
+                    .map_or(&resource.full_id, |job| &self.jobs[job].full_id);
+                let name = if name.is_empty() { resource.label() } else { name };
                 (
                     resource,
                     see(
@@ -274,9 +305,8 @@ impl Builder<'_, '_> {
         let Some(parent) = resource.parent.filter(|_| resource.is_identified()) else {
             return Ok(());
         };
-        let is_child =
-            fold(&resource.full_id).starts_with(&*fold(&format!("{}/", resources[parent].full_id)));
-        if !is_child || self.graph.waits[index].contains(&parent) || self.undefined.is_some() {
+
+        if self.graph.waits[index].contains(&parent) || self.undefined.is_some() {
             return Ok(());
         }
         let text = format!(
@@ -352,10 +382,21 @@ impl Builder<'_, '_> {
                     let who = resource.map_or("output".into(), |resource| {
                         format!("resource '{}'", resource.short_id())
                     });
-                    let text =
-                        format!("The template {who} reference to '{id}' requires an API version.");
-                    self.unversioned
-                        .get_or_insert_with(|| refuse(see(text, "arm-syntax")).at(label, 0));
+                    let text = match self.plan.target(read) {
+                        Ok(Target::Outside(_)) if resource.is_none() => see(
+                            format!(
+                                "The resource '{id}' referenced in output is not defined in the template. Please specify resource identifier and api version if the resource is outside of the template."
+                            ),
+                            "arm-function-reference",
+                        ),
+                        _ => see(
+                            format!(
+                                "The template {who} reference to '{id}' requires an API version."
+                            ),
+                            "arm-syntax",
+                        ),
+                    };
+                    self.unversioned.get_or_insert_with(|| refuse(text).at(label, 0));
                     Vec::new()
                 }
             },

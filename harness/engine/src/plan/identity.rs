@@ -127,11 +127,7 @@ fn place(
         (Some(subscription), None) => Scope::Subscription(subscription.into()),
         (subscription, Some(group)) => match subscription.or(own.subscription()) {
             Some(subscription) => Scope::ResourceGroup(subscription.into(), group.into()),
-            None => {
-                return Err(Flaw::Scope(
-                    "'ResourceGroup' property is not allowed for for the current template deployment.",
-                ));
-            }
+            None => own.clone(),
         },
     };
     let Some(extended) = extended else { return Ok((scope, None)) };
@@ -140,6 +136,9 @@ fn place(
         .map_or_else(|| segments(extended).collect::<Vec<_>>().join("/"), |id| id.short);
     let named = extended.parse().or_else(|_| format!("/providers/{short}").parse());
     match named {
+        Ok(Scope::ManagementGroup(_)) if is_module && scope.resource_group().is_some() => {
+            Ok((scope, None))
+        }
         Ok(Scope::ManagementGroup(_)) if !is_module && scope.subscription().is_some() => {
             Ok((scope, Some(short)))
         }

@@ -16,8 +16,10 @@ use crate::value::{fold, same};
 pub(crate) struct Index {
     /// Exact: `symbol[0]` to one element, and `symbol` to them all.
     symbols: FxHashMap<String, Vec<usize>>,
-    /// Folded: the names of loops and, in version 1, the last segments of names.
-    words: FxHashMap<String, Vec<usize>>,
+    /// The folded names of loops, which only `dependsOn` knows.
+    loops: FxHashMap<String, Vec<usize>>,
+    /// In version 1, the folded last segments of names.
+    names: FxHashMap<String, Vec<usize>>,
     /// Folded short ids.
     ids: FxHashMap<String, Vec<usize>>,
 }
@@ -45,13 +47,13 @@ impl Index {
                 add(&mut index.symbols, symbol, position);
             }
             if let Some(element) = resource.element.as_ref().filter(|_| resource.parent.is_none()) {
-                add(&mut index.words, &fold(&element.name), position);
+                add(&mut index.loops, &fold(&element.name), position);
             }
             if resource.is_identified() && !resource.is_extension() {
                 add(&mut index.ids, &fold(&resource.id.short), position);
                 if !frame.template.language.is_symbolic() {
                     add(
-                        &mut index.words,
+                        &mut index.names,
                         &fold(segments(&resource.name).next_back().unwrap_or_default()),
                         position,
                     );
@@ -63,14 +65,24 @@ impl Index {
 }
 
 impl Plan<'_> {
-    /// All the resources that `address` names.
+    /// All the resources that a `dependsOn` entry names.
     pub(crate) fn find(&self, address: &Address) -> Vec<usize> {
+        let mut found = self.find_resources(address);
+        if let Address::Word(word) = address
+            && !self.index.symbols.contains_key(word)
+        {
+            found.extend(self.index.loops.get(&*fold(word)).into_iter().flatten());
+        }
+        found
+    }
+
+    fn find_resources(&self, address: &Address) -> Vec<usize> {
         match address {
             Address::Word(word) => self
                 .index
                 .symbols
                 .get(word)
-                .or_else(|| self.index.words.get(&*fold(word)))
+                .or_else(|| self.index.names.get(&*fold(word)))
                 .cloned()
                 .unwrap_or_default(),
             Address::Short(short) => self.with_short_id(short).to_vec(),
@@ -119,7 +131,7 @@ impl Plan<'_> {
 
     /// The one resource that `read` names, or ARM's reason why there is none.
     pub(crate) fn target(&self, read: &Read) -> Result<Target, String> {
-        let mut found = self.find(&read.address);
+        let mut found = self.find_resources(&read.address);
         let word = match &read.address {
             Address::Word(word) | Address::Short(word) => word,
             Address::Full(id) => &id.short,

@@ -2,7 +2,7 @@
 
 use super::reads::{self, Read};
 use crate::expression::{self, Expr};
-use crate::frame::{Frame, Site, each_expression};
+use crate::frame::{Frame, Site};
 use crate::refusal::{Result, Stop};
 use crate::template::types::{self, Kind, Subject};
 use crate::value::{Entry, Object, Offset, Text, Value};
@@ -45,9 +45,7 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
             value: site.expand_output_loop(&copy.value, copy.offset).map_err(refuse)?,
             ..copy.clone()
         },
-        (None, Some(value)) => {
-            Entry { value: site.expand_loops(&value.value).map_err(refuse)?, ..value.clone() }
-        }
+        (None, Some(value)) => value.clone(),
         (None, None) => return Ok(None),
     };
     let mut output = Output {
@@ -57,19 +55,18 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
         value,
         reads: Vec::new(),
     };
-    let mut is_literal = entry("copy").is_none();
-    each_expression(frame.session, &output.value.value, output.value.offset, &mut |_, _| {
-        is_literal = false;
-        Ok(())
-    })
-    .map_err(refuse)?;
+    // What is written as a literal is held to the output's type at once.
+    let literal = site.replace_strings(&output.value.value, output.value.offset, &mut |text| {
+        Ok(frame.session.parse(text)?.map(|parsed| Value::Unknown(parsed.expression.into())))
+    });
+    let literal = literal.map_err(refuse)?;
     reads::collect(&site, &output.value.value, &mut output.reads).map_err(|mut error| {
         error.offset = if error.offset == 0 { output.value.offset } else { error.offset };
         refuse(error)
     })?;
-    if is_literal {
+    if entry("copy").is_none() {
         output
-            .evaluate(&site)
+            .check(&site, &literal)
             .map_err(|error| Stop::because(error, |message| Stop::invalid(message)))?;
     }
     Ok(Some(output))
@@ -79,23 +76,25 @@ impl Output {
     /// The value, checked against the output's type.
     pub(crate) fn evaluate(&self, site: &Site) -> expression::Result<Value> {
         let value = site.evaluate(&self.value.value, self.value.offset)?;
-        types::check(site, Subject::Output(&self.name), &self.schema, &value).map_err(
-            |mut error| {
-                error.offset = self.value.offset;
-                let written = self
-                    .value
-                    .value
-                    .as_str()
-                    .and_then(expression::source)
-                    .and_then(|source| expression::parse(source).ok());
-                error
-                    .parts
-                    .push((written.unwrap_or_else(|| Expr::Value(value.clone())), value.clone()));
-                error.lacking = Some((value.clone(), Vec::new()));
-                error
-            },
-        )?;
+        self.check(site, &value)?;
         Ok(value)
+    }
+
+    fn check(&self, site: &Site, value: &Value) -> expression::Result<()> {
+        types::check(site, Subject::Output(&self.name), &self.schema, value).map_err(|mut error| {
+            error.offset = self.value.offset;
+            let written = self
+                .value
+                .value
+                .as_str()
+                .and_then(expression::source)
+                .and_then(|source| expression::parse(source).ok());
+            error
+                .parts
+                .push((written.unwrap_or_else(|| Expr::Value(value.clone())), value.clone()));
+            error.lacking = Some((value.clone(), Vec::new()));
+            error
+        })
     }
 
     /// The output as ARM shows it.

@@ -76,9 +76,7 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
 /// `{"properties": …}` with its loops expanded, and without a template that the module evaluates itself.
 fn properties(site: &Site, resource: &mut Resource) -> expression::Result<Object> {
     let mut pending = Object::default();
-    let Some(entry) =
-        resource.declaration.value.as_object().and_then(|members| members.entry("properties"))
-    else {
+    let Some(entry) = resource.declaration.entry("properties") else {
         return Ok(pending);
     };
     let mut value = entry.value.clone();
@@ -113,7 +111,7 @@ fn dependencies(site: &Site, resource: &mut Resource) -> expression::Result<()> 
         {
             continue;
         }
-        match text(site, Some(&entry).filter(|entry| !entry.value.is_null()))? {
+        match text(site, Some(&entry))? {
             Value::Unknown(_) => {}
             evaluated => {
                 let address = Address::parse(evaluated.as_str().unwrap_or_default()).map_err(

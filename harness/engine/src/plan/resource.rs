@@ -238,7 +238,8 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
             "arm-resource-loops",
         ))))
     };
-    let name = copy.value.member("name").and_then(Value::as_str).unwrap_or_default().into();
+    let name =
+        member("name", "String")?.as_ref().and_then(Value::as_str).unwrap_or_default().into();
     let count = site.count(&copy.value, copy.offset).map_err(refuse)?;
     let mode = member("mode", "String")?;
     let size = member("batchSize", "Integer")?.as_ref().and_then(Value::as_int);
@@ -258,7 +259,7 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
         }
         (mode, _) => {
             return complain(format!(
-                "has an invalid copy mode '{mode}'. The supported values are 'Serial,Parallel'."
+                "has an invalid copy mode '{mode}'. The supported values are 'Parallel,Serial'."
             ));
         }
     };

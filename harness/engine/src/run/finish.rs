@@ -169,6 +169,8 @@ fn describe(session: &Session, running: &Running, outputs: Option<&Outputs>) -> 
     properties.insert("timestamp", now.timestamp().to_string());
     properties.insert("duration", format!("PT{}S", now.seconds() - running.started.seconds()));
     properties.insert("correlationId", crate::session::stable_guid(&submission.id));
+    properties.insert("providers", Vec::new());
+    properties.insert("dependencies", Vec::new());
     if let Some(outputs) = outputs {
         if frame.template.value.member("outputs").is_some() {
             properties.insert("outputs", outputs.shown.clone());

@@ -213,11 +213,8 @@ fn describe_jobs(
                 )
             }
         };
-        let waits_for = graph
-            .nearest_before(node, is_job)
-            .into_iter()
-            .filter_map(|earlier| nodes[earlier].job)
-            .collect();
+        let waits_for =
+            graph.waits[node].iter().filter_map(|&earlier| nodes[earlier].job).collect();
         jobs.push(Job { kind, label, module, waits_for, state: JobState::Skipped });
     }
 }

@@ -104,7 +104,10 @@ impl View<'_> {
         match (self.resource.is_some_and(Resource::is_extension), is_full) {
             _ if answer.is_null() => Value::Null,
             (true, false) => answer.clone(),
-            (true, true) => Object::of([("properties", answer.clone())]),
+            (true, true) => Object::of([("Properties", answer.clone())]),
+            (false, false) if !self.is_own_job => {
+                answer.member("properties").cloned().unwrap_or_default()
+            }
             (false, false) => {
                 answer.member("properties").cloned().unwrap_or_else(|| Object::default().into())
             }

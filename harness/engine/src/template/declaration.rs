@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::members::{Unreadable, mismatch};
 use super::{Template, each_call, section};
 use crate::Fault;
 use crate::expression::source;
@@ -83,7 +84,7 @@ pub(super) fn extensions(template: &Template) -> Result<Vec<Extension>> {
     let mut extensions = Vec::new();
     for (name, is_import) in [("imports", true), ("extensions", false)] {
         for Entry { key, value, offset } in section(&template.value, name).entries() {
-            template.language.require("Extensibility").map_err(|stop| stop.at(name, *offset))?;
+            template.language.require("ImportStatements").map_err(|stop| stop.at(name, *offset))?;
             let text = |member| {
                 value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
             };
@@ -103,8 +104,8 @@ pub(super) fn read(session: &Session, template: &Template) -> Result<Vec<Rc<Decl
     let mut reader = Reader { session, template, declarations: Vec::new() };
     match template.value.member("resources") {
         Some(Value::Object(symbols)) => {
-            template.language.require("SymbolicNameResources")?;
             for Entry { key, value, offset } in symbols.entries() {
+                template.language.require("SymbolicNames")?;
                 reader.read(Some(key), value, *offset, None)?;
             }
         }
@@ -142,10 +143,11 @@ impl Reader<'_, '_> {
         parent: Option<usize>,
     ) -> Result<()> {
         let text = |name| value.member(name).and_then(Value::as_str).unwrap_or_default();
-        let owner =
-            parent.map(|index| &self.declarations[index]).filter(|_| !text("type").contains('/'));
+        let owner = parent
+            .map(|index| &self.declarations[index])
+            .filter(|_| !segments(text("type")).next().is_some_and(|first| first.contains('.')));
         let kind = owner.map_or_else(
-            || text("type").into(),
+            || segments(text("type")).collect::<Vec<_>>().join("/"),
             |owner| format!("{}/{}", owner.kind, text("type")),
         );
         let mut declaration = Declaration {
@@ -216,11 +218,11 @@ impl Reader<'_, '_> {
         let Some(alias) = declaration.entry("import").or(declaration.entry("extension")) else {
             return Ok(None);
         };
-        self.template.language.require("Extensibility")?;
+
         let (is_import, label) = (same(&alias.key, "import"), declaration.label());
         let alias = alias.value.as_str().unwrap_or_default();
         let Some(index) =
-            self.template.extensions.iter().position(|extension| same(&extension.alias, alias))
+            self.template.extensions.iter().position(|extension| &*extension.alias == alias)
         else {
             return Err(Stop::invalid(match is_import {
                 true => see(
@@ -266,7 +268,6 @@ impl Reader<'_, '_> {
         let written_type =
             declaration.value.member("type").and_then(Value::as_str).unwrap_or_default();
         let complaint = match written_type {
-            "" => Some("cannot be null or empty"),
             _ if source(written_type).is_some() => Some("cannot be an expression"),
             _ if segments(&declaration.kind).count() < 2 => Some("is invalid"),
             _ => None,
@@ -318,6 +319,25 @@ impl Reader<'_, '_> {
             );
             return Err(Stop::invalid(see(text, "arm-syntax-resources") + " "));
         }
+        if let Some(other) = ["ResourceGroup", "SubscriptionId"]
+            .into_iter()
+            .find(|other| declaration.entry(other).is_some())
+            && declaration.is_module
+            && declaration.entry("scope").is_some()
+        {
+            return Err(Stop::invalid(format!(
+                "{} is invalid. The nested deployment scope is ambiguous. Both 'Scope' and '{other}' properties cannot be set on the resource. Please use either 'Scope' or '{other}' property.",
+                subject()
+            )));
+        }
+        let entries =
+            declaration.value.member("dependsOn").and_then(Value::as_array).unwrap_or_default();
+        if entries.iter().any(|entry| entry.is_null() || entry.as_str() == Some("")) {
+            return Err(refuse(format!(
+                "{} is invalid. 'DependsOn' property contains a null or empty resource id.",
+                subject()
+            )));
+        }
         if declaration.is_relative && declaration.entry("scope").is_some() {
             return Err(refuse(format!(
                 "{} is invalid. 'Scope' property is not allowed for a nested resource.",
@@ -368,17 +388,9 @@ impl Reader<'_, '_> {
         let is_number =
             |value: &Value| value.as_int().is_some() || value.as_str().and_then(source).is_some();
         let text = match (copy.member("name").and_then(Value::as_str), copy.member("count")) {
-            (None | Some(""), _) => format!(
-                "The template 'copy' definition at {} is missing a copy name value.",
-                line()
-            ),
             (Some(name), _) if name.contains('/') => format!(
                 "The template 'copy' definition at {} has an invalid copy name '{name}'. The copy name must be a string \
                  value and cannot contain '/'.",
-                line()
-            ),
-            (_, None) => format!(
-                "The template 'copy' definition at {} is missing a copy count value.",
                 line()
             ),
             (_, Some(count)) if !is_number(count) => format!(
@@ -451,11 +463,17 @@ impl Reader<'_, '_> {
                  set expressionEvaluationOptions.scope to 'Inner'."
             ))),
             (Some(scope), _) => {
-                let name = declaration.written_name();
-                let text = format!(
-                    "The expression evaluation option '{scope}' in resource '{name}' is invalid."
+                let complaint = mismatch(
+                    &scope.into(),
+                    "Azure.Deployments.Core.Definitions.Schema.TemplateExpressionEvaluationScope",
                 );
-                Err(Stop::invalid(see(text, "arm-functions")))
+                let error = Unreadable::new(
+                    self.session,
+                    &complaint,
+                    "expressionEvaluationOptions.scope",
+                    declaration.offset,
+                );
+                Err(Stop::unparsed(&error.message))
             }
         }
     }

@@ -120,7 +120,9 @@ fn read_one(
     };
     let (mut calls, mut reads) = (Vec::new(), Vec::new());
     each_call(session, &body.value, body.offset, &mut |call| {
-        if call.is_read() && !reads.contains(&call.name) {
+        let is_barred =
+            call.is_read() || ["copyIndex", "utcNow", "newGuid"].iter().any(|name| call.is(name));
+        if is_barred && !reads.contains(&call.name) {
             reads.push(call.name.clone());
         } else if call.name.contains('.') {
             calls.push(fold(&call.name).into_owned());

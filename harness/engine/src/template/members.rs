@@ -35,6 +35,10 @@ enum Shape {
     Any,
     /// Anything but an object or an array.
     Text,
+    /// A boolean, and not an expression.
+    Truth,
+    /// The name of a deployment mode.
+    Mode,
     /// The name of a parameter type.
     TypeName,
     /// An array, with the .NET type that ARM reads it into.
@@ -171,7 +175,7 @@ const DEFINITION: Record = typed("TemplateTypeDefinition", &[]);
 const PARAMETER: Record = typed("TemplateInputParameter", &[("defaultValue", Any), ("value", Any)]);
 const OUTPUT: Record = typed(
     "TemplateOutputParameter",
-    &[("value", Any), ("condition", Any), ("copy", Shape::Record(&COPY))],
+    &[("value", Any), ("condition", Any), ("copy", Shape::Record(&OUTPUT_COPY))],
 );
 const DISCRIMINATOR: Record = record(
     "DiscriminatorConstraintDefinition",
@@ -218,9 +222,10 @@ const IMPORT: Record =
     record("TemplateImport", 2, &[("provider", Text), ("version", Text), ("config", Any)]);
 const EXTENSION: Record =
     record("TemplateExtension", 2, &[("name", Text), ("version", Text), ("config", Any)]);
+const OUTPUT_COPY: Record = record("TemplateOutputCopy", 2, &[("count", Any), ("input", Any)]);
 const COPY: Record = record(
     "TemplateResourceCopy",
-    0,
+    2,
     &[("name", Text), ("count", Any), ("mode", Text), ("batchSize", Any), ("input", Any)],
 );
 
@@ -239,7 +244,7 @@ const RESOURCE: Record = record(
         ),
         ("condition", Any),
         ("copy", Shape::Record(&COPY)),
-        ("existing", Text),
+        ("existing", Shape::Truth),
         ("tags", Any),
         ("scope", Text),
         ("subscriptionId", Text),
@@ -286,10 +291,10 @@ const REFERENCE: Record = record(
 );
 
 const PROPERTIES: Record = record(
-    "DeploymentContentProperties",
+    "DeploymentPropertiesContent",
     1,
     &[
-        ("mode", Text),
+        ("mode", Shape::Mode),
         ("template", Shape::Record(&TEMPLATE)),
         (
             "parameters",
@@ -311,18 +316,26 @@ const PROPERTIES: Record = record(
 );
 
 /// Checks the `properties` of a deployment request: its mode, its parameters and its template.
+///
+/// A module that is only being expanded gets away with members that ARM does not know.
 pub(crate) fn check_request(
     session: &Session,
     properties: &Value,
     offset: Offset,
+    is_strict: bool,
 ) -> Result<(), Unreadable> {
-    let mut reader = Reader { session, path: vec![Step::Key("properties")] };
+    let mut reader =
+        Reader { session, path: vec![Step::Key("properties")], is_strict, is_clean: true };
     reader.check(Shape::Record(&PROPERTIES), properties, offset)
 }
 
 /// Checks a template that came by a link.
 pub(crate) fn check_template(session: &Session, template: &Value) -> Result<(), Unreadable> {
-    Reader { session, path: Vec::new() }.check(Shape::Record(&TEMPLATE), template, 0)
+    Reader { session, path: Vec::new(), is_strict: false, is_clean: true }.check(
+        Shape::Record(&TEMPLATE),
+        template,
+        0,
+    )
 }
 
 enum Step<'a> {
@@ -333,6 +346,9 @@ enum Step<'a> {
 struct Reader<'a, 'w> {
     session: &'a Session<'w>,
     path: Vec<Step<'a>>,
+    is_strict: bool,
+    /// Whether every member so far was known.
+    is_clean: bool,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -349,7 +365,14 @@ impl<'a> Reader<'a, '_> {
                     offset,
                 )
             }
-            (Text, _) => Ok(()),
+            (Text, _) | (Shape::Truth, Value::Bool(_)) => Ok(()),
+ (Shape::Truth, _) => self.fail(format!("Could not convert string to boolean: {}.", super::types::plain(value)), offset),
+ (Shape::Mode, Value::String(mode)) if same(mode, "Incremental") || same(mode, "Complete") => Ok(()),
+ (Shape::Mode, _) => self.mismatch(value, "Azure.Deployments.Core.Entities.DeploymentMode", offset),
+ (Shape::Record(record), Value::Array(_)) if record.name.starts_with("Template") => {
+ self.fail(format!("Cannot populate JSON array onto type 'Azure.Deployments.Core.Definitions.Schema.{}'.", record.name), offset) }
+ (Shape::Record(record), Value::String(_) | Value::Int(_) | Value::Bool(_)) if record.name.starts_with("Template") => {
+ self.fail(format!("Unexpected initial token '{}' when populating object. Expected JSON object or array.", value.type_name()), offset) }
             (TypeName, _) if value.as_str().and_then(Kind::named).is_some() => Ok(()),
             (TypeName, _) => {
                 self.path.clear();
@@ -376,7 +399,7 @@ impl<'a> Reader<'a, '_> {
                 self.each_member(members.entries(), shape_of, record.name)?;
                 let is_lacking = |name: &str| {
                     value.member(name).is_none_or(|member| {
-                        member.as_str() == Some("") && name == "contentVersion"
+                        member.as_str() == Some("") && matches!(name, "contentVersion" | "$schema" | "type" | "name")
                     })
                 };
                 match record.members[..record.required].iter().find(|(name, _)| is_lacking(name)) {
@@ -401,14 +424,30 @@ impl<'a> Reader<'a, '_> {
                 self.mismatch(value, &format!("{map}[{member}]"), offset)
             }
             (Shape::Record(record), _) => {
-                let schema = if record.name.starts_with("Template") { "Schema." } else { "" };
+                
                 self.mismatch(
                     value,
-                    &format!("Azure.Deployments.Core.Definitions.{schema}{}", record.name),
+                    &format!("Azure.Deployments.Core.Definitions.{}", record.name),
                     offset,
                 )
             }
         }
+    }
+
+    /// Loop copies share their template, and each is submitted more than once.
+    fn check_once(
+        &mut self,
+        shape: Shape,
+        template: &'a Value,
+        offset: Offset,
+    ) -> Result<(), Unreadable> {
+        if !self.session.readable.borrow().contains_key(&template.address()) {
+            self.check(shape, template, offset)?;
+            if self.is_clean {
+                self.session.readable.borrow_mut().insert(template.address(), template.clone());
+            }
+        }
+        Ok(())
     }
 
     fn each_item(
@@ -433,9 +472,10 @@ impl<'a> Reader<'a, '_> {
         for Entry { key, value, offset } in members {
             self.path.push(Step::Key(key));
             match shape_of(key) {
-                Some(_)
-                    if same(key, "template")
-                        && self.session.templates.borrow().contains_key(&value.address()) => {}
+                Some(shape) if self.path.len() == 2 && same(key, "template") => {
+                    self.check_once(shape, value, *offset)?
+                }
+                None if !self.is_strict => self.is_clean = false,
                 Some(shape) => self.check(shape, value, *offset)?,
                 None => {
                     return self.fail(

@@ -17,7 +17,7 @@ use crate::Fault;
 use crate::expression::{self, Call, source};
 use crate::refusal::{Result, Stop, see};
 use crate::session::Session;
-use crate::value::{Entry, Object, Offset, Value, fold, same};
+use crate::value::{Entry, Object, Offset, Text, Value, fold, same};
 
 const SCHEMA_VERSIONS: [&str; 5] =
     ["2014-04-01-preview", "2015-01-01", "2018-05-01", "2019-04-01", "2019-08-01"];
@@ -218,7 +218,9 @@ impl Template {
             }
             schema::check(self, "template output", "outputs", key, value)
                 .map_err(|stop| stop.at(&label, *offset))?;
-            let has_value = value.as_object().is_some_and(|output| output.get("value").is_some());
+            let written = value.as_object().and_then(|output| output.get("value"));
+            let has_value = written
+                .is_some_and(|written| !written.is_null() || types::is_nullable(self, value));
             let complaint = match (value.member("copy").is_some(), has_value) {
                 (true, true) => {
                     "'value' and 'copy' property must not be specified at the same time."
@@ -304,7 +306,7 @@ fn header(template: &Value) -> Result<Language> {
         return refuse("$schema", see(text, "arm-syntax"));
     }
     match text("languageVersion").map(str::to_ascii_lowercase).as_deref() {
-        None | Some("1.0") => Ok(Language(None)),
+        None => Ok(Language(None)),
         Some(
             version @ ("2.0" | "1.9-experimental" | "1.10-experimental" | "2.1-experimental"
             | "2.2-experimental"),
@@ -348,11 +350,12 @@ fn variable_loops(session: &Session, copy: &Entry) -> Result<Vec<Variable>> {
             return Err(refuse(text, "arm-syntax-variables"));
         };
         if let Some(lacking) = ["name", "count", "input"].iter().find(|name| members.get(name).is_none()) {
-            let line = session.line(offset);
-            let text = format!("The template 'copy' definition at {line} is missing a copy {lacking} value.");
-            return Err(refuse(text, "arm-resource-loops"));
+            let complaint = format!("Required property '{lacking}' not found in JSON.");
+            let error = members::Unreadable::new(session, &complaint, "", offset);
+            return Err(Stop::unparsed(&error.message).at("variables", offset));
         }
-        let key = definition.member("name").and_then(Value::as_str).unwrap_or_default().into();
+        let key: Text = definition.member("name").and_then(Value::as_str).unwrap_or_default().into();
+ if source(&key).is_some() { return Err(Fault::Unsupported("an expression as the name of a top-level variable loop".into()).into()); }
         Ok(Variable { entry: Entry { key, value: definition.clone(), offset }, is_loop: true })
     });
     variables.collect()

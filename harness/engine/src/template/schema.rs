@@ -148,7 +148,7 @@ impl<'a> Checker<'a> {
         while let Some(pointer) = schema.member("$ref").and_then(Value::as_str) {
             self.template.language.require("AggregateTypeValidation")?;
             if let Some(start) = seen.iter().position(|earlier| *earlier == pointer) {
-                return Err(Stop::invalid(types::cycle_message(&seen[start..])));
+                return Err(Stop::invalid(types::cycle_message(pointer, &seen[start..])));
             }
             if seen.len() == types::REFERENCE_CHAIN {
                 let limit = format!(

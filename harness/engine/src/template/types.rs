@@ -135,18 +135,16 @@ pub(crate) fn holds_secret(template: &Template, schema: &Value) -> bool {
 }
 
 /// ARM's words for declarations that need each other, given in the order in which they were met.
-pub(crate) fn cycle_message(cycle: &[&str]) -> String {
+pub(crate) fn cycle_message(name: &str, cycle: &[impl std::borrow::Borrow<str>]) -> String {
     match cycle {
-        [only] => format!(
-            "The '{only}' symbol references itself in its own definition, which is not allowed."
+        [first, _, ..] => format!(
+            "The '{name}' symbol's definition cycles back to itself ({} -> {}).",
+            cycle.join(" -> "),
+            first.borrow()
         ),
-        _ => {
-            let first = cycle.first().copied().unwrap_or_default();
-            format!(
-                "The '{first}' symbol's definition cycles back to itself ({} -> {first}).",
-                cycle.join(" -> ")
-            )
-        }
+        _ => format!(
+            "The '{name}' symbol references itself in its own definition, which is not allowed."
+        ),
     }
 }
 
@@ -267,7 +265,11 @@ impl<'a> Checker<'a, '_> {
         value: &Value,
         path: &Path,
     ) -> expression::Result<()> {
-        let Some(allowed) = self.keyword(schema, "allowedValues").and_then(Value::as_array) else {
+        let Some(allowed) = self
+            .keyword(schema, "allowedValues")
+            .and_then(Value::as_array)
+            .filter(|allowed| !allowed.is_empty())
+        else {
             return Ok(());
         };
         let budget = &self.site.frame.session.budget;
@@ -373,9 +375,9 @@ impl<'a> Checker<'a, '_> {
             }
         }
         let Some(additional) = self.keyword(schema, "additionalProperties") else { return Ok(()) };
-        let mut others = members
-            .iter()
-            .filter(|(name, _)| declared.is_none_or(|declared| declared.get(name).is_none()));
+        let mut others = members.iter().filter(|(name, member)| {
+            !member.is_null() && declared.is_none_or(|declared| declared.get(name).is_none())
+        });
         if additional.as_bool() != Some(false) {
             return others.try_for_each(|(name, member)| {
                 self.check(additional, member, &Path::Key(path, name))
