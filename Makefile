@@ -1,7 +1,7 @@
 # Short names for what a contributor runs. `make help` lists them.
 ARMREPRO = cargo run --quiet --locked --package armrepro --
 
-.PHONY: help cases matrix test lint generated ci
+.PHONY: help cases matrix test lint generated nightly ci
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' $(MAKEFILE_LIST) | awk -F: '{ printf "%-12s %s\n", $$1, $$2 }'
@@ -26,6 +26,9 @@ generated: ## Write the catalogue and the JSON Schemas again
 	$(call generate,schema case,schemas/case.schema.json)
 	$(call generate,schema expected,schemas/expected.schema.json)
 	$(call generate,schema mocks,schemas/mocks.schema.json)
+
+nightly: ## Run the matrix in shards and the Bicep lanes, and report into reports/
+	@.ci/nightly
 
 ci: ## Run every check that a change must pass
 	.ci/run

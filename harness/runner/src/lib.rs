@@ -22,6 +22,7 @@ mod mask;
 mod plan;
 mod profile;
 mod render;
+mod report;
 mod result;
 mod scaffold;
 mod suite;

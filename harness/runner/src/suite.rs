@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::plan::{Plan, isolated, shell};
 use crate::profile::Era;
 use crate::render;
+use crate::report::Recorder;
 use crate::result::{Tally, TestResult, Verdict};
 use crate::terminal::{Terminal, plain};
 
@@ -32,6 +33,9 @@ const PROFILE: &str = "ARMREPRO_PROFILE";
 /// `ARMREPRO_PROFILE` chooses the profiles: a comma-separated list, or `matrix`. Without it, each
 /// case runs under those that show its bugs and their fixes. With the default feature `http`, the
 /// mocks are served over HTTP on the loopback interface.
+///
+/// `ARMREPRO_REPORT` names a folder for `results.json`, `junit.xml`, `summary.md` and `index.html`.
+/// A relative path starts at the workspace's root.
 #[derive(Clone, Debug)]
 pub struct Suite {
     root: PathBuf,
@@ -59,6 +63,7 @@ impl Suite {
 
     fn conclude(&self, arguments: &Arguments) -> Result<ExitCode> {
         let plan = Arc::new(plan()?);
+        let recorder = Recorder::start(&self.root, &plan, arguments)?;
         let results = Results::default();
         let tests = self.tests(arguments)?;
         let trials = tests.into_iter().flat_map(|test| trials(test, &plan, &results)).collect();
@@ -69,6 +74,7 @@ impl Suite {
             let tally: Tally = results.iter().map(|result| result.verdict).collect();
             let _ = writeln!(io::stderr(), "verdicts of {tally}\n");
         }
+        recorder.finish(&results)?;
         Ok(conclusion.exit_code())
     }
 

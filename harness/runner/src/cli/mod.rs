@@ -8,6 +8,7 @@ mod defects;
 mod deploy;
 mod lint;
 mod new;
+mod report;
 pub(crate) mod schema;
 mod test;
 
@@ -45,6 +46,8 @@ enum Command {
     New(new::Args),
     /// Compile each template.bicep to the template.json beside it
     Build(build::Args),
+    /// Merge the reports of shards and lanes, and say what changed
+    Report(report::Args),
     /// Write each case's snapshot.json, and show what changed in it
     Bless(bless::Args),
     /// Find likely mistakes in cases and mocks files
@@ -68,6 +71,7 @@ impl Command {
             Command::Test(args) => test::run(console, args),
             Command::New(args) => new::run(console, args),
             Command::Build(args) => build::run(console, args),
+            Command::Report(args) => report::run(console, args),
             Command::Bless(args) => bless::run(console, args),
             Command::Lint(args) => lint::run(console, args),
             Command::Defects(args) => defects::run(console, args),

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::plan::{Plan, isolated};
 use crate::profile::{Defects, Era, Switches};
 use crate::render;
+use crate::report::{LaneOptions, Report, annotate};
 use crate::result::{Tally, TestResult};
 use crate::terminal::Console;
 
@@ -31,6 +32,11 @@ pub(super) struct Args {
     /// Run only the tests whose name, CASE::PROFILE, holds this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     filter: Option<String>,
+    #[command(flatten)]
+    lane: LaneOptions,
+    /// Write results.json, junit.xml, summary.md and index.html into this folder
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
     /// How the engine reaches the mocks
     #[arg(long, value_enum, default_value_t)]
     transport: Transport,
@@ -50,6 +56,8 @@ struct Results<'a> {
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
+    args.report.as_deref().map(Report::begin).transpose()?;
+    let lane = args.lane.open()?;
     let tests = discover(&args.paths)?;
     check_switches(&args.switches, &tests)?;
     let plan = Plan {
@@ -61,15 +69,30 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         show_secrets: args.show_secrets,
         absolute_paths: false,
     };
-    let results: Vec<TestResult> = tests.par_iter().flat_map_iter(|test| plan.run(test)).collect();
-    if let Some(filter) = plan.filter.filter(|_| results.is_empty()) {
+    let run = |plan: &Plan| -> Vec<TestResult> {
+        tests.par_iter().flat_map_iter(|test| lane.run(plan, test)).collect()
+    };
+    let results = run(&plan);
+    if let Some(filter) = plan.filter.as_ref().filter(|_| results.is_empty()) {
         return Err(Error::new(format!("no case found: no test's name holds '{filter}'")));
     }
     let summary: Tally = results.iter().map(|result| result.verdict).collect();
+    if let Some(description) = lane.description() {
+        console.err.line(format_args!("lane: {description}"));
+    }
     match args.output {
         Output::Json => console.out.json(&Results { results: &results, summary: &summary }),
         Output::Text => render::results(&mut console.out, &results),
     }
+
+    // Reports and annotations are passed around, so they hold no secret whatever the terminal shows.
+    let masked = Plan { show_secrets: false, ..plan };
+    let report = Report::new(&lane, if args.show_secrets { run(&masked) } else { results });
+    args.report.map(|folder| report.write(&folder)).transpose()?;
+    annotate(
+        if args.output == Output::Json { &mut console.err } else { &mut console.out },
+        &report,
+    );
     Ok(Exit::success_if(summary.failures() == 0))
 }
 

@@ -1,0 +1,220 @@
+//! A lane runs the cases as they are committed, or with their Bicep sources compiled again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use serde_json::Value as Json;
+
+use super::{COMMITTED, LaneInfo};
+use crate::bicep::{Bicep, Failure};
+use crate::case::{Case, Scenario, Test, Transport};
+use crate::error::Result;
+use crate::files::{Source, member};
+use crate::judge::Mismatch;
+use crate::mask::Mask;
+use crate::plan::{Plan, isolated, shell};
+use crate::profile::Era;
+use crate::result::TestResult;
+
+/// The options of `armrepro test` that choose a lane.
+#[derive(clap::Args)]
+pub(crate) struct LaneOptions {
+    /// Compile each template.bicep again with this Bicep CLI, and judge what it emits
+    #[arg(long, value_name = "PROGRAM")]
+    bicep: Option<PathBuf>,
+    /// The lane's name in reports [default: committed, or bicep-VERSION]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    lane: Option<String>,
+}
+
+pub(crate) struct Lane {
+    pub(super) info: LaneInfo,
+    compiler: Option<Compiler>,
+}
+
+struct Compiler {
+    bicep: Bicep,
+    version: String,
+    /// The arguments that choose it again.
+    arguments: String,
+    /// By source: variants share one, and a compilation takes seconds.
+    emitted: Mutex<BTreeMap<PathBuf, Arc<OnceLock<Result<Emitted>>>>>,
+}
+
+/// What a compiler made of a source.
+#[derive(Clone)]
+enum Emitted {
+    /// The committed template, the generator's metadata aside.
+    Same,
+    Other {
+        template: Source,
+        diff: String,
+    },
+    Refused(String),
+}
+
+impl LaneOptions {
+    /// Finds the compiler, if one is named, and asks for its version.
+    pub(crate) fn open(self) -> Result<Lane> {
+        let mut lane = Lane::committed();
+        if let Some(program) = &self.bicep {
+            let bicep = Bicep::find(Some(program))?;
+            let version = bicep.version()?;
+            lane.info = LaneInfo { name: format!("bicep-{version}"), bicep: Some(version.clone()) };
+            let program = program.to_string_lossy();
+            let words = ["--bicep", &program];
+            let (arguments, emitted) = (shell(words), Mutex::default());
+            lane.compiler = Some(Compiler { bicep, version, arguments, emitted });
+        }
+        lane.info.name = self.lane.unwrap_or(lane.info.name);
+        Ok(lane)
+    }
+}
+
+impl Lane {
+    pub(super) fn committed() -> Lane {
+        Lane { info: LaneInfo { name: COMMITTED.into(), bicep: None }, compiler: None }
+    }
+
+    /// Its name and its compiler, unless it is the usual lane.
+    pub(crate) fn description(&self) -> Option<String> {
+        (self.info != Lane::committed().info).then(|| self.info.to_string())
+    }
+
+    /// Runs a test under each of its profiles.
+    pub(crate) fn run(&self, plan: &Plan, test: &Test) -> Vec<TestResult> {
+        let Some(compiler) = &self.compiler else { return plan.run(test) };
+        let committed = isolated(|| test.load());
+        let eras = plan.eras(test, committed.as_ref().ok());
+        if eras.is_empty() {
+            return Vec::new();
+        }
+        let mut diff = String::new();
+        let case = committed.and_then(|case| {
+            isolated(|| compiler.recompile(test, case, plan.show_secrets, &mut diff))
+        });
+        let run = |era: Era| {
+            // Every profile has the same diff, so of those that do not fail only one repeats it.
+            let is_current = era == Era::Current;
+            let mut result = plan.run_one(test, &case, era);
+            if !diff.is_empty() && (is_current || result.verdict.fails()) {
+                result.diff.get_or_insert_default().push_str(&diff);
+            }
+            result.rerun = format!("{} {}", result.rerun, compiler.arguments);
+            result
+        };
+        eras.into_iter().map(run).collect()
+    }
+}
+
+impl Compiler {
+    /// The case with each template that has a source replaced. How they differ is added to `diff`.
+    fn recompile(&self, test: &Test, old: Case, in_clear: bool, diff: &mut String) -> Result<Case> {
+        if old.settings.skip.is_some() {
+            return Ok(old);
+        }
+        let (mut new, mut diffs) = (old.clone(), BTreeSet::new());
+        for step in &mut new.scenario.steps {
+            let source = step.template.path.with_extension("bicep");
+            if !source.exists() {
+                continue;
+            }
+            match self.emit(test.root().admit(&source)?, &step.template)? {
+                Emitted::Same => {}
+                Emitted::Refused(diagnostics) => new.settings.skip = Some(diagnostics),
+                Emitted::Other { template, diff } => {
+                    step.template = template;
+                    diffs.insert(diff);
+                }
+            }
+        }
+        diff.extend(diffs);
+        if !in_clear && (!diff.is_empty() || new.settings.skip.is_some()) {
+            let mask = Mask::new(secrets(&old.scenario).union(&secrets(&new.scenario)));
+            new.settings.skip.iter_mut().chain([diff]).for_each(|text| mask.string(text));
+        }
+        Ok(new)
+    }
+
+    fn emit(&self, source: &Path, committed: &Source) -> Result<Emitted> {
+        let mut emitted = self.emitted.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = emitted.entry(source.into()).or_default().clone();
+        drop(emitted);
+        slot.get_or_init(|| self.compile(source, committed)).clone()
+    }
+
+    fn compile(&self, source: &Path, committed: &Source) -> Result<Emitted> {
+        let text = match self.bicep.build(source) {
+            Ok(text) => text,
+            Err(Failure::Unusable(error)) => return Err(error),
+            Err(Failure::Refused(diagnostics)) => {
+                let (version, diagnostics) = (&self.version, diagnostics.without_folders());
+                let reason = format!("Bicep {version} does not accept the source:\n{diagnostics}");
+                return Ok(Emitted::Refused(reason));
+            }
+        };
+        let name = format!("{} (compiled)", source.display());
+        let template = Source::parse(Path::new(&name), text)?;
+        let [mut expected, mut actual] = [committed, &template].map(|t| t.document.to_json());
+        drop_generators(&mut expected);
+        drop_generators(&mut actual);
+        let diff = Mismatch { expected, actual }.diff(&committed.path.to_string_lossy(), &name);
+        Ok(if diff.is_empty() { Emitted::Same } else { Emitted::Other { template, diff } })
+    }
+}
+
+impl fmt::Display for LaneInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.bicep.as_ref().filter(|version| !self.name.ends_with(*version)) {
+            Some(version) => write!(f, "{} (Bicep {version})", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+/// Removes the compiler's version and hash from a template and its modules.
+fn drop_generators(json: &mut Json) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(drop_generators),
+        Json::Object(members) => {
+            if let Some(Json::Object(metadata)) = members.get_mut("metadata")
+                && metadata.shift_remove("_generator").is_some()
+                && metadata.is_empty()
+            {
+                members.shift_remove("metadata");
+            }
+            members.values_mut().for_each(drop_generators);
+        }
+        _ => {}
+    }
+}
+
+/// The secrets that a diff of a scenario's templates could show, whether or not a run gets to them.
+fn secrets(scenario: &Scenario) -> BTreeSet<String> {
+    let mut secrets = scenario.declared_secrets();
+    if let Ok(run) = scenario.run(&BTreeSet::new(), Transport::InProcess) {
+        secrets.extend(run.outcome.secrets);
+    }
+    for step in &scenario.steps {
+        secure_defaults(&step.template.document.to_json(), false, &mut secrets);
+    }
+    secrets
+}
+
+fn secure_defaults(json: &Json, inside: bool, found: &mut BTreeSet<String>) {
+    match json {
+        Json::String(text) if inside && !text.starts_with('[') => drop(found.insert(text.clone())),
+        Json::Array(items) => items.iter().for_each(|item| secure_defaults(item, inside, found)),
+        Json::Object(members) => {
+            let kind = member(json, "type").and_then(Json::as_str).unwrap_or_default();
+            let secure = kind.to_ascii_lowercase().starts_with("secure");
+            for (key, value) in members {
+                let inside = inside || secure && key.eq_ignore_ascii_case("defaultValue");
+                secure_defaults(value, inside, found);
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,99 @@
+//! The report of the generated tests, which `ARMREPRO_REPORT` asks for.
+
+use std::env;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Trial};
+
+use super::journal::Journal;
+use super::{COMMITTED, Key, Lane, Report, annotate};
+use crate::case::discover;
+use crate::error::Result;
+use crate::plan::{Plan, isolated};
+use crate::result::TestResult;
+use crate::terminal::{Terminal, plain};
+
+/// Where the results of this process go.
+pub(crate) struct Recorder(Destination);
+
+enum Destination {
+    Nowhere,
+    /// Under `cargo test`, one process runs all that is planned.
+    Folder(PathBuf, Report),
+    /// Under nextest, it runs one test of many.
+    Journal(Journal),
+}
+
+impl Recorder {
+    /// Writes down what is about to run of the suite at `root`, if a report is wanted.
+    pub(crate) fn start(root: &Path, plan: &Plan, arguments: &Arguments) -> Result<Recorder> {
+        let Some(folder) = folder().filter(|_| !arguments.list) else {
+            return Ok(Recorder(Destination::Nowhere));
+        };
+        let destination = match env::var("NEXTEST_RUN_ID") {
+            // A process is not told of filters and partitions, so the whole suite is planned: only
+            // all shards together make a complete report.
+            Ok(run) if arguments.exact => {
+                let binary = env::var("NEXTEST_BINARY_ID").unwrap_or_default();
+                let all = || planned(root, plan, &Arguments::default());
+                Destination::Journal(Journal::join(&folder, &run, &binary, all)?)
+            }
+            _ => {
+                Report::begin(&folder)?;
+                let report = planned(root, plan, arguments)?;
+                report.publish(&folder)?;
+                Destination::Folder(folder, report)
+            }
+        };
+        Ok(Recorder(destination))
+    }
+
+    /// Records what has run, and annotates its failures.
+    pub(crate) fn finish(self, results: &[TestResult]) -> Result<()> {
+        let own = Report::new(&Lane::committed(), results.iter().cloned());
+        annotate(&mut Terminal::new(&mut io::stdout(), false), &own);
+        match self.0 {
+            Destination::Nowhere => Ok(()),
+            Destination::Journal(journal) => journal.leave(results),
+            Destination::Folder(folder, mut report) => {
+                // With `--include-ignored`, a skipped test has a result twice.
+                report.add(COMMITTED, results.iter().cloned());
+                report.results.dedup_by_key(|entry| entry.key());
+                report.write(&folder)
+            }
+        }
+    }
+}
+
+/// Cargo starts a test in its package's folder, but people name paths from the workspace's root.
+fn folder() -> Option<PathBuf> {
+    let folder = env::var_os("ARMREPRO_REPORT").filter(|folder| !folder.is_empty())?;
+    let current = env::current_dir().unwrap_or_default();
+    let root = current.ancestors().find(|above| above.join("Cargo.lock").is_file());
+    Some(root.unwrap_or(&current).join(folder))
+}
+
+/// Each chosen test as missing, but for the skipped ones: no runner starts those.
+fn planned(root: &Path, plan: &Plan, arguments: &Arguments) -> Result<Report> {
+    let (mut missing, mut skipped) = (Vec::new(), Vec::new());
+    for test in discover(&[root.into()])? {
+        let case = isolated(|| test.load());
+        for era in plan.eras(&test, case.as_ref().ok()) {
+            let skips = case.as_ref().is_ok_and(|case| case.skip_reason(&era).is_some());
+            let trial = Trial::test(plain(&format!("{}::{era}", test.name)), || Ok(()));
+            if arguments.is_filtered_out(&trial.with_ignored_flag(skips)) {
+                continue;
+            }
+            if skips {
+                skipped.push(plan.run_one(&test, &case, era));
+            } else {
+                let (lane, case) = (COMMITTED.into(), test.name.clone());
+                missing.push(Key { lane, case, profile: era.to_string() });
+            }
+        }
+    }
+    let mut report = Report { missing, ..Report::new(&Lane::committed(), skipped) };
+    report.settle();
+    Ok(report)
+}

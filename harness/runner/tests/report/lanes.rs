@@ -1,0 +1,158 @@
+//! `armrepro test --bicep`, with a compiler that emits what a test tells it to.
+
+use std::process::ExitCode;
+use std::{env, fs};
+
+use libtest_mimic::Trial;
+use serde_json::{Value as Json, json};
+
+use crate::common::{Ended, Project, coloured, known, refusing, succeeds, template, widget};
+use crate::{FILES, check_order, columns, run, stored, trials};
+
+/// Makes this program a Bicep CLI of the version that it holds.
+pub(crate) const PART: &str = "ARMREPRO_TEST_AS_BICEP";
+
+pub(crate) fn all() -> Vec<Trial> {
+    let mut trials = trials![
+        a_new_compiler_changes_verdicts,
+        the_generators_metadata_is_no_change,
+        a_refused_source_is_skipped_and_a_crash_is_not,
+        a_diff_of_templates_shows_no_secret,
+        a_lane_is_compared_with_the_one_it_replaced,
+    ];
+    let real = trials![the_real_compiler_is_judged].into_iter();
+    trials.extend(real.map(|trial| trial.with_ignored_flag(real_bicep().is_none())));
+    trials
+}
+
+/// Emits a source that is JSON, refuses one that says so, and crashes on any other.
+pub(crate) fn play_bicep(version: &str) -> ExitCode {
+    let Some(path) = env::args().nth(2) else {
+        println!("Bicep CLI version {version} (0123456789)");
+        return ExitCode::SUCCESS;
+    };
+    let source = fs::read_to_string(&path).unwrap();
+    if source.starts_with('{') {
+        println!("{source}");
+        return ExitCode::SUCCESS;
+    }
+    match &*source {
+        "refused" => eprintln!("{path}(1,11) : Error BCP407: Built-in extensions are retired."),
+        _ => eprintln!("Unhandled exception."),
+    }
+    ExitCode::FAILURE
+}
+
+fn in_lane(project: &Project, version: &str, line: &str) -> Ended {
+    let mut command = project.command(&line.split(' ').collect::<Vec<_>>());
+    run(command.arg("--bicep").arg(env::current_exe().unwrap()).env(PART, version))
+}
+
+fn widget_in(colour: &str) -> Json {
+    let mut template = widget();
+    template["parameters"]["colour"]["defaultValue"] = colour.into();
+    template
+}
+
+fn a_new_compiler_changes_verdicts() {
+    let project = Project::new();
+    let rejected = template(json!({"outputs": {"o": {"type": "int", "value": "[nothing()]"}}}));
+    project
+        .case("changed", known(&["open"], "open"))
+        .json("cases/changed/template.bicep", rejected)
+        .case("json-only", succeeds())
+        .case("regressed", coloured("red"))
+        .json("cases/regressed/template.bicep", widget_in("blue"))
+        .json("cases/regressed/variant/expected.json", coloured("red"))
+        .case("stale", known(&["open"], "open"))
+        .json("cases/stale/template.bicep", template(json!({})));
+    for case in ["changed", "stale"] {
+        project.json(&format!("cases/{case}/mocks.json"), refusing(&[("open", None, None)]));
+    }
+    let committed = project.read("cases/regressed/template.json");
+    let diff = ["--- cases/regressed/template.json", r#"+      "defaultValue": "blue""#, "--bicep"];
+    in_lane(&project, "9.1.0", "test --profile current --report out").check(1, &diff);
+
+    let report = stored(&project, "out");
+    assert_eq!(report["lanes"], json!([{"name": "bicep-9.1.0", "bicep": "9.1.0"}]));
+    let verdicts = ["changed", "passed", "regressed", "regressed", "stale"];
+    assert_eq!(columns(&report["results"], &["verdict"]), verdicts);
+    for file in FILES {
+        check_order(&project.read(&format!("out/{file}")), &["bicep-9.1.0", "defaultValue"]);
+    }
+    assert_eq!(project.read("cases/regressed/template.json"), committed);
+    project.run("test").check(0, &[]);
+}
+
+fn the_generators_metadata_is_no_change() {
+    let made_by = |version: &str| {
+        let metadata = json!({"_generator": {"name": "bicep", "version": version}});
+        let module = json!({
+            "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "m",
+            "properties": {"mode": "Incremental", "template": template(json!({"metadata": metadata}))},
+        });
+        template(json!({"metadata": metadata, "resources": [module]}))
+    };
+    let project = Project::new();
+    project
+        .case("a", succeeds())
+        .json("cases/a/template.json", made_by("1.0.0"))
+        .json("cases/a/template.bicep", made_by("9.1.0"))
+        .case("b", succeeds())
+        .json("cases/b/template.bicep", widget_in("blue"));
+    project.run("bless cases/a").check(0, &[]);
+    let printed = in_lane(&project, "9.1.0", "test --output json").check(0, &[]).json();
+    assert_eq!(printed["results"][0]["diff"], Json::Null);
+    check_order(printed["results"][1]["diff"].as_str().unwrap(), &["red", "blue"]);
+}
+
+fn a_refused_source_is_skipped_and_a_crash_is_not() {
+    let project = Project::new();
+    project.case("a", succeeds()).write("cases/a/template.bicep", "refused");
+    let diagnostics = ["skipped", "template.bicep:1:11: BCP407: Built-in extensions are retired."];
+    in_lane(&project, "9.1.0", "test").check(0, &diagnostics);
+    project.write("cases/a/template.bicep", "crash");
+    in_lane(&project, "9.1.0", "test").check(1, &["broken", "Unhandled exception"]);
+    project.run("test --bicep no-such-bicep").check(2, &["no such program"]);
+}
+
+fn a_diff_of_templates_shows_no_secret() {
+    let (project, mut old, mut new) = (Project::new(), widget_in("hunter2"), widget_in("hunter3"));
+    old["parameters"]["colour"]["type"] = "securestring".into();
+    new["parameters"]["colour"]["type"] = "secureString".into();
+    new["resources"][0]["name"] = "[nothing()]".into();
+    project.case("a", succeeds()).json("cases/a/template.json", old);
+    project.json("cases/a/template.bicep", new);
+    in_lane(&project, "9.1.0", "test").check(1, &[r#""defaultValue": "***""#]).lacks("hunter");
+}
+
+fn a_lane_is_compared_with_the_one_it_replaced() {
+    let project = Project::new();
+    project.case("a", coloured("red")).run("test --report committed");
+    for name in ["", " --lane latest"] {
+        project.json("cases/a/template.bicep", widget());
+        in_lane(&project, "9.1.0", &format!("test --report lane{name}")).check(0, &[]);
+        project.run("report committed lane --out night").check(0, &["2 tests"]);
+
+        project.json("cases/a/template.bicep", widget_in("blue"));
+        in_lane(&project, "9.2.0", &format!("test --report lane{name}")).check(1, &[]);
+        let ended = project.run("report committed lane --baseline night --out today");
+        ended.check(1, &["1 change since the baseline: 1 now failing"]);
+        check_order(&ended.stderr, &["9.2.0", "is compared with", "9.1.0"]);
+    }
+}
+
+fn real_bicep() -> Option<std::path::PathBuf> {
+    which::which(env::var_os("ARMREPRO_BICEP").unwrap_or("bicep".into())).ok()
+}
+
+fn the_real_compiler_is_judged() {
+    let project = Project::new();
+    project
+        .case("a", coloured("red"))
+        .write("cases/a/template.bicep", "output colour string = 'blue'")
+        .case("b", succeeds())
+        .write("cases/b/template.bicep", "output colour string = nothing");
+    let ended = run(project.command(&["test", "--bicep"]).arg(real_bicep().unwrap()));
+    ended.check(1, &["regressed: a::current", r#""value": "blue""#, "BCP057"]).lacks("_generator");
+}
