@@ -1,7 +1,7 @@
 # Short names for what a contributor runs. `make help` lists them.
 ARMREPRO = cargo run --quiet --locked --package armrepro --
 
-.PHONY: help cases matrix test lint generated nightly ci
+.PHONY: bench help cases matrix test lint generated nightly ci
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' $(MAKEFILE_LIST) | awk -F: '{ printf "%-12s %s\n", $$1, $$2 }'
@@ -29,6 +29,17 @@ generated: ## Write the catalogue and the JSON Schemas again
 
 nightly: ## Run the matrix in shards and the Bicep lanes, and report into reports/
 	@.ci/nightly
+
+# Microsoft's engine and the public templates are not part of this repository. A row whose file is absent is left out.
+REFERENCE_ENGINE ?= ../shared/tools/reference-engine/run
+PUBLIC_TEMPLATES ?= ../shared/conformance/templates.jsonl.gz
+CARGO_TARGET_DIR ?= target
+
+bench: ## Measure the release binary against its speed targets
+	cargo build --quiet --locked --release --package armrepro
+	@ARMREPRO_BINARY="$(abspath $(CARGO_TARGET_DIR)/release/armrepro)" \
+	REFERENCE_ENGINE="$(abspath $(REFERENCE_ENGINE))" PUBLIC_TEMPLATES="$(abspath $(PUBLIC_TEMPLATES))" \
+	cargo bench --quiet --locked --package armrepro-suite --bench speed
 
 ci: ## Run every check that a change must pass
 	.ci/run

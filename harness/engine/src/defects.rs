@@ -81,11 +81,13 @@ defects! {
         None;
     ModuleExtensionPreflightEarly "module-extension-preflight-early", Some("2025-04-01"), None, Recorded,
         "https://github.com/Azure/bicep/issues/16811",
-        "A module's extension resources are preflighted with the root, before what they read can exist.",
+        "A module's extension resources are preflighted with the root, before what they read can \
+         exist.",
         Some("The first day is a guess.");
     WhatIfSkipsModule "what-if-skips-module", None, Some("2026-03-16"), Recorded,
         "https://github.com/Azure/arm-template-whatif/issues/157",
-        "What-if expands a template as preflight does, so one runtime parameter hides a whole module.",
+        "What-if expands a template as preflight does, so one runtime parameter hides a whole \
+         module.",
         None;
     ExtensionFullReference "extension-full-reference", None, Some("2024-12-01"), Recorded,
         "https://github.com/microsoftgraph/msgraph-bicep-types/issues/178",
@@ -97,7 +99,8 @@ defects! {
         None;
     FalseResourceReads "false-resource-reads", None, Some("2024-10-31"), Recorded,
         "https://github.com/Azure/bicep/issues/3990",
-        "Without symbolic names, a false resource's `reference()` and `list*()` are still checked and called.",
+        "Without symbolic names, a false resource's `reference()` and `list*()` are still \
+         checked and called.",
         None;
     FalseResourceDropped "false-resource-dropped", Some("2024-10-31"), Some("2025-02-10"), Stated,
         "https://github.com/Azure/bicep/issues/15448",

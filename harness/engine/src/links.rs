@@ -20,7 +20,8 @@ pub(crate) fn template(
         (Some(_), Some(_)) => {
             return Err(refuse(
                 name,
-                "cannot have both the TemplateLink and Template property set. Please use one or the other.",
+                "cannot have both the TemplateLink and Template property set. Please use one or \
+                 the other.",
             ));
         }
         (None, None) => {
@@ -34,7 +35,8 @@ pub(crate) fn template(
         (Some(_), None) => download(session, &link)?,
         (None, Some(id)) => from_spec(session, id, text(&link, "relativePath"))?,
         (Some(_), Some(_)) => {
-            let complaint = "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please use one or the other.";
+            let complaint = "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please \
+                 use one or the other.";
             return Err(refuse(name, complaint));
         }
         (None, None) => {
@@ -42,7 +44,8 @@ pub(crate) fn template(
                 "InvalidTemplate",
                 see(
                     format!(
-                        "The deployment '{name}' must specify either the TemplateLink Uri or TemplateLink Id property."
+                        "The deployment '{name}' must specify either the TemplateLink Uri or \
+                         TemplateLink Id property."
                     ),
                     "arm-module",
                 ),
@@ -53,8 +56,8 @@ pub(crate) fn template(
     let actual = text(&template, "contentVersion").unwrap_or_default();
     if let Some(wanted) = text(&link, "contentVersion").filter(|wanted| !same(wanted, actual)) {
         let text = format!(
-            "The content version contained in the template '{actual}' does not match the content version found in the \
-             deployment object's TemplateLink property '{wanted}'."
+            "The content version contained in the template '{actual}' does not match the content \
+             version found in the deployment object's TemplateLink property '{wanted}'."
         );
         return Err(Stop::new("InvalidDeployment", see(text, "arm-syntax")));
     }
@@ -68,7 +71,8 @@ pub(crate) fn parameters(session: &Session, name: &str, properties: &Value) -> R
         (None, Some(link)) => Ok(entries(&download(session, &link.unmarked())?)),
         (Some(_), Some(_)) => Err(refuse(
             name,
-            "cannot have both the ParameterLink and Parameter property set. Please use one or the other.",
+            "cannot have both the ParameterLink and Parameter property set. Please use one or \
+             the other.",
         )),
     }
 }
@@ -85,9 +89,10 @@ fn resolve(link: &Value, parent: Option<&Value>) -> Result<Value> {
     };
     let Some(parent) = parent else {
         let text = format!(
-            "The relative path '{path}' could not be resolved.  Please ensure the parent deployment references either an \
-             external URI or a template spec ID.  The relativePath property cannot be used when creating a template \
-             deployment with a local file."
+            "The relative path '{path}' could not be resolved.  Please ensure the parent \
+             deployment references either an external URI or a template spec ID.  The \
+             relativePath property cannot be used when creating a template deployment with a \
+             local file."
         );
         return Err(Stop::new("InvalidTemplateSpec", text));
     };
@@ -122,8 +127,8 @@ fn download(session: &Session, link: &Value) -> Result<Value> {
         .is_some_and(|(scheme, _)| same(scheme, "https") || same(scheme, "http"))
     {
         let text = format!(
-            "The provided content link '{uri}' is invalid or not supported. Content link must be an absolute URI not \
-             referencing local host or UNC path."
+            "The provided content link '{uri}' is invalid or not supported. Content link must be \
+             an absolute URI not referencing local host or UNC path."
         );
         return Err(Stop::new("InvalidContentLink", text));
     }
@@ -152,7 +157,8 @@ fn from_spec(session: &Session, id: &str, path: Option<&str>) -> Result<Value> {
     let answer = session.get(Phase::Preflight, id, "2021-05-01")?;
     let unavailable = |what: String| {
         let text = format!(
-            "{} Diagnostic information: timestamp '{}', tracking Id '{}', request correlation Id '{}'.",
+            "{} Diagnostic information: timestamp '{}', tracking Id '{}', request correlation Id \
+             '{}'.",
             see(
                 format!("Unable to retrieve the template {what} from the resource ID '{id}'."),
                 "arm-deploy-resources"
@@ -168,7 +174,8 @@ fn from_spec(session: &Session, id: &str, path: Option<&str>) -> Result<Value> {
     }
     let spec = Value::from(&answer.response.body["properties"]);
     let Some(path) = path else {
-        let lacking = "Required property 'mainTemplate' not found in JSON. Path 'properties', line 0, position 0.";
+        let lacking = "Required property 'mainTemplate' not found in JSON. Path 'properties', line 0, \
+             position 0.";
         return spec
             .member("mainTemplate")
             .cloned()

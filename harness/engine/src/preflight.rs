@@ -157,8 +157,8 @@ impl<'w> Preflight<'w> {
                 status => Stop::new(
                     "InternalServerError",
                     format!(
-                        "Calling ValidateResources API returned an unexpected status code. Expected status code: 'OK' or \
-                         'Bad Request' and received: '{}'.",
+                        "Calling ValidateResources API returned an unexpected status code. \
+                         Expected status code: 'OK' or 'Bad Request' and received: '{}'.",
                         status_name(status)
                     ),
                 ),
@@ -192,8 +192,8 @@ impl<'w> Preflight<'w> {
             return Ok(());
         }
         let text = format!(
-            "The template deployment '{}' is not valid according to the validation procedure. The tracking id is '{}'. See \
-             inner errors for details.",
+            "The template deployment '{}' is not valid according to the validation procedure. \
+             The tracking id is '{}'. See inner errors for details.",
             self.name,
             session.guid("tracking")
         );

@@ -73,8 +73,8 @@ impl FromStr for Scope {
                 Ok(Scope::ManagementGroup(name.into()))
             }
             _ => Err(format!(
-                "'{id}' is not a scope: give /subscriptions/ID/resourceGroups/NAME, /subscriptions/ID, \
-                 /providers/Microsoft.Management/managementGroups/NAME or /"
+                "'{id}' is not a scope: give /subscriptions/ID/resourceGroups/NAME, \
+                 /subscriptions/ID, /providers/Microsoft.Management/managementGroups/NAME or /"
             )),
         }
     }

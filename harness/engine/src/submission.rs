@@ -62,7 +62,8 @@ impl Submission {
         let group = match scope.resource_group() {
             Some(_) => Some(find_group(session, scope)?.ok_or_else(|| missing_group(scope))?),
             None if *mode == Mode::Complete => {
-                let text = "Specified deployment mode 'Complete' is not supported for deployment at the current scope.";
+                let text = "Specified deployment mode 'Complete' is not supported for deployment at the \
+                     current scope.";
                 return Err(Stop::new("InvalidDeployment", see(text, "deployment-modes")));
             }
             None => {
@@ -231,7 +232,8 @@ fn check_name(name: &str) -> Result<()> {
     } else if !invalid.is_empty() {
         let invalid = String::from_iter(invalid);
         format!(
-            "has these invalid characters: '{invalid}'. The name can only be a letter, digit, '-', '.' or '_'."
+            "has these invalid characters: '{invalid}'. The name can only be a letter, digit, \
+             '-', '.' or '_'."
         )
     } else {
         return Ok(());
@@ -249,7 +251,8 @@ fn check_module(name: &str, scope: &Scope, body: &Object, properties: &Value) ->
         return Err(Stop::new("InvalidNestedDeploymentMode", see(text, "arm-module")));
     }
     if properties.member("onErrorDeployment").is_some() {
-        let text = "The deployment definition is invalid; the 'OnErrorDeployment' property can't be used in a nested deployment.";
+        let text = "The deployment definition is invalid; the 'OnErrorDeployment' property can't be \
+             used in a nested deployment.";
         return Err(Stop::new("InvalidDeployment", see(text, "arm-redeploy")));
     }
     let has_location = body.get("location").is_some_and(|location| location.as_str() != Some(""));
@@ -284,7 +287,8 @@ fn check_entries(parameters: &Object) -> Result<()> {
             .is_some_and(|first| first.key != *name)
         {
             let text = format!(
-                "The deployment parameters are using case sensitive names. The error parameter name(s): {name}."
+                "The deployment parameters are using case sensitive names. The error parameter \
+                 name(s): {name}."
             );
             ("CaseSensitiveDeploymentParameterNamesFound", see(text, "arm-syntax-parameters"))
         } else if entry.value.member("type").is_some() {

@@ -155,8 +155,8 @@ impl<'w> Expansion<'w> {
         self.modules += 1;
         if self.modules > MOST_MODULES {
             let text = format!(
-                "Nested deployments are expanded up to: '{MOST_MODULES}' in total. Nested deployments exceeding this count \
-                 are skipped from expansion."
+                "Nested deployments are expanded up to: '{MOST_MODULES}' in total. Nested \
+                 deployments exceeding this count are skipped from expansion."
             );
             self.session.warn("NestedDeploymentSkippedFromExpansion", Some(&module.full_id), text);
             return Ok(None);
@@ -164,8 +164,8 @@ impl<'w> Expansion<'w> {
         let own = &parent.frame.submission;
         if same(&module.full_id, &own.id) || same(&module.full_id, &self.root_id) {
             let text = format!(
-                "Duplicate parent and nested deployment ID '{}' found in deployment. Deployments cannot create nested \
-                 deployments with the same name.",
+                "Duplicate parent and nested deployment ID '{}' found in deployment. Deployments \
+                 cannot create nested deployments with the same name.",
                 module.full_id
             );
             return Err(module.blame(Stop::new("InvalidDeployment", text)));
@@ -191,9 +191,10 @@ impl<'w> Expansion<'w> {
     }
 
     pub(crate) fn warn_skipped(&self, module: &Resource) {
-        let text = "A nested deployment got short-circuited and all its resources got skipped from validation. This is due \
-                    to a nested template having a parameter that was not fully evaluated (e.g. contains a reference() \
-                    function). Please see https://aka.ms/WhatIfEvalStopped for more guidance.";
+        let text = "A nested deployment got short-circuited and all its resources got skipped from \
+             validation. This is due to a nested template having a parameter that was not fully \
+             evaluated (e.g. contains a reference() function). Please see \
+             https://aka.ms/WhatIfEvalStopped for more guidance.";
         self.session.warn("NestedDeploymentShortCircuited", Some(&module.full_id), text.into());
     }
 }

@@ -60,6 +60,11 @@ impl Error {
         Error::new(ErrorKind::Invalid, message)
     }
 
+    /// Whether this is the harness's own failure, which nothing may swallow.
+    pub(crate) fn is_fault(&self) -> bool {
+        matches!(self.kind, ErrorKind::Fault(_))
+    }
+
     /// Names something that ARM does and the emulator does not.
     pub(super) fn unsupported(feature: impl Into<String>) -> Error {
         Fault::Unsupported(feature.into()).into()

@@ -33,7 +33,8 @@ impl Site<'_, '_> {
             _ => return Err(wrong_type(written, &count, "Integer")),
         };
         let text = format!(
-            "has an invalid copy count of: '{shown}'. The copy count must be a {} integer value and cannot exceed '{MOST_TURNS}'.",
+            "has an invalid copy count of: '{shown}'. The copy count must be a {} integer value \
+             and cannot exceed '{MOST_TURNS}'.",
             if allows_zero { "non-negative" } else { "positive" }
         );
         let mut error = self.refuse_loop(offset, &text);
@@ -180,7 +181,8 @@ impl Site<'_, '_> {
                 || arrays.iter().any(|other| other.key == key)
             {
                 let text = format!(
-                    "Can not add property {key} to Newtonsoft.Json.Linq.JObject. Property with the same name already exists on object."
+                    "Can not add property {key} to Newtonsoft.Json.Linq.JObject. Property with \
+                     the same name already exists on object."
                 );
                 return Err(locate(Error::new(ErrorKind::Declaration, text), offset));
             }
@@ -227,7 +229,8 @@ fn without_escapes(printed: &str) -> String {
 fn wrong_type(written: Option<&Entry>, value: &Value, wanted: &str) -> Error {
     let text = written.map(|entry| crate::template::types::plain(&entry.value)).unwrap_or_default();
     let mut error = Error::invalid(format!(
-        "Evaluation result of language expression '{text}' is type '{}', expected type is '{wanted}'.",
+        "Evaluation result of language expression '{text}' is type '{}', expected type is \
+         '{wanted}'.",
         value.type_name()
     ));
     let parsed = expression::source(&text).and_then(|source| expression::parse(source).ok());

@@ -130,13 +130,7 @@ impl<'w> Frame<'w> {
         let (value, value_offset) = match (supplied, default.filter(|entry| !entry.value.is_null()))
         {
             (Some(supplied), _) => (supplied.value.clone(), supplied.offset),
-            (None, Some(default)) => {
-                let evaluated = self.site().in_default().evaluate(&default.value, default.offset).map_err(|error| {
-                    let line = self.session.line(*offset);
-                    declare(error, |message| format!("The template expression in parameter '{key}' at {line} is not valid: {message}"))
-                });
-                (evaluated?, default.offset)
-            }
+            (None, Some(default)) => (self.default_of(declared, default)?, default.offset),
             (None, None) if types::is_nullable(&self.template, schema) => return Ok(Value::Null),
             (None, None) => {
                 let line = self.session.line(*offset);
@@ -164,6 +158,16 @@ impl<'w> Frame<'w> {
             ));
         }
         Ok(value)
+    }
+
+    fn default_of(&self, declared: &Entry, default: &Entry) -> expression::Result<Value> {
+        self.site().in_default().evaluate(&default.value, default.offset).map_err(|error| {
+            let subject =
+                format!("parameter '{}' at {}", declared.key, self.session.line(declared.offset));
+            declare(error, |text| {
+                format!("The template expression in {subject} is not valid: {text}")
+            })
+        })
     }
 
     fn remembered(

@@ -95,8 +95,8 @@ impl<'a, 'w> Site<'a, 'w> {
             return Ok(());
         }
         let text = format!(
-            "The template function '{function}' is not expected at this location. The function can only be used with \
-             parameter default value expresions."
+            "The template function '{function}' is not expected at this location. The function \
+             can only be used with parameter default value expresions."
         );
         Err(Error::invalid(see(text, "arm-functions")))
     }
@@ -141,12 +141,12 @@ impl Context for Site<'_, '_> {
         };
         found.map(|element| element.index as i64).ok_or_else(|| {
             let text = match self.inner.or(self.element) {
-                None => "The template function 'copyIndex' is not expected at this location. The function can only be \
-                         used in a resource with copy specified."
+                None => "The template function 'copyIndex' is not expected at this location. The \
+                     function can only be used in a resource with copy specified."
                     .into(),
                 Some(_) => format!(
-                    "The template language function 'copyIndex' has an invalid argument. The provided copy name '{}' \
-                     doesn't exist in the resource.",
+                    "The template language function 'copyIndex' has an invalid argument. The \
+                     provided copy name '{}' doesn't exist in the resource.",
                     name.unwrap_or_default()
                 ),
             };

@@ -17,8 +17,8 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
         > MOST_SECRETS
     {
         let text = format!(
-            "The deployment has specified too many KeyVault parameter references. The maximun of KeyVault parameter \
-             references is '{MOST_SECRETS}'."
+            "The deployment has specified too many KeyVault parameter references. The maximun of \
+             KeyVault parameter references is '{MOST_SECRETS}'."
         );
         return Err(Stop::new("InvalidDeployment", see(text, "arm-keyvault-secure-parameter")));
     }
@@ -56,8 +56,8 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
         entries.iter().filter(|entry| declared.get(&entry.key).is_none()).collect();
     let Some(first) = unknown.first() else { return Ok(supplied) };
     let text = format!(
-        "The following parameters were supplied, but do not correspond to any parameters defined in the template: '{}'. \
-         The parameters defined in the template are: '{}'.",
+        "The following parameters were supplied, but do not correspond to any parameters defined \
+         in the template: '{}'. The parameters defined in the template are: '{}'.",
         unknown.iter().map(|entry| &*entry.key).collect::<Vec<_>>().join(", "),
         declared.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ")
     );
@@ -95,8 +95,9 @@ fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
         (Some(_), Some(_), _) => Err(Stop::new(
             "DeploymentParameterValueAndReferenceConflict",
             format!(
-                "The deployment parameter '{name}' has specified both Value and Reference. Please specify either the \
-                 value or the reference. See https://aka.ms/arm-keyvault-secure-parameter for details."
+                "The deployment parameter '{name}' has specified both Value and Reference. \
+                 Please specify either the value or the reference. See \
+                 https://aka.ms/arm-keyvault-secure-parameter for details."
             ),
         )),
         (Some(value), ..) => Ok(value.clone()),
@@ -120,9 +121,11 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
     };
     if !ResourceId::parse(vault).is_some_and(is_vault) {
         let text = format!(
-            "The resource identifier of the KeyVault parameter '{parameter}' is invalid. Please specify the value \
-             following '/subscriptions/{{subscriptionId}}/resourcegroups/{{resourceGroupName}}/providers/\
-             Microsoft.KeyVault/vaults/{{vaultName}}' format. See https://aka.ms/arm-keyvault-secure-parameter for usage details."
+            "The resource identifier of the KeyVault parameter '{parameter}' is invalid. Please \
+             specify the value following \
+             '/subscriptions/{{subscriptionId}}/resourcegroups/{{resourceGroupName}}/\
+             providers/Microsoft.KeyVault/vaults/{{vaultName}}' \
+             format. See https://aka.ms/arm-keyvault-secure-parameter for usage details."
         );
         return Err(Stop::new("KeyVaultParameterReferenceInvalidResourceId", text));
     }
@@ -142,7 +145,8 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
         _ => (
             "KeyVaultParameterReferenceSecretRetrieveFailed",
             format!(
-                "The secret of KeyVault parameter '{parameter}' cannot be retrieved. Http status code: '{}'. Error message: '{}'.",
+                "The secret of KeyVault parameter '{parameter}' cannot be retrieved. Http status \
+                 code: '{}'. Error message: '{}'.",
                 status_name(answer.response.status),
                 error.message
             ),

@@ -166,7 +166,8 @@ pub(crate) fn written_zones(zones: &Value) -> Result<Value, String> {
     let written = items.iter().map(|item| match item {
         Value::String(_) | Value::Int(_) => Ok(plain(item).into()),
         _ => Err(format!(
-            "The zones element '{}' is of type '{}' but expects all elements to be of type 'String'",
+            "The zones element '{}' is of type '{}' but expects all elements to be of type \
+             'String'",
             plain(item),
             item.type_name()
         )),

@@ -50,7 +50,7 @@ pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
         let Err(flaw) = identify(frame, resource, parent) else { continue };
         let mut family =
             later.iter().take_while(|other| other.parent.is_some_and(|parent| parent >= index));
-        let is_fault = matches!(&flaw, Flaw::Expression(error) if matches!(error.kind, expression::ErrorKind::Fault(_)));
+        let is_fault = matches!(&flaw, Flaw::Expression(error) if error.is_fault());
         if is_fault
             || resource.is_true()
             || family.any(Resource::is_true)
@@ -182,8 +182,8 @@ fn refusal(frame: &Frame, resource: &Resource, flaw: Flaw) -> Stop {
             "'' of type '{kind}' at {line} is not valid. The name property cannot be null or empty."
         ),
         Flaw::Segments { expected } => format!(
-            "'{name}' of type '{kind}' at {line} has an invalid name. The name '{name}' contains '{}' name segment(s) \
-             separated by '/', but '{expected}' segment(s) were expected.",
+            "'{name}' of type '{kind}' at {line} has an invalid name. The name '{name}' contains \
+             '{}' name segment(s) separated by '/', but '{expected}' segment(s) were expected.",
             segments(name).count()
         ),
         Flaw::Scope(complaint) => format!("'{name}' at {line} is invalid. {complaint}"),

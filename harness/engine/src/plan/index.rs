@@ -158,8 +158,9 @@ impl Plan<'_> {
                 let ids: Vec<&str> =
                     found.iter().map(|&index| self.resources[index].full_id.as_str()).collect();
                 let text = format!(
-                    "The template reference '{word}' is ambiguous: there are multiple template resources '{}' defined with \
-                     this name. Please use fully qualified resource identity instead.",
+                    "The template reference '{word}' is ambiguous: there are multiple template \
+                     resources '{}' defined with this name. Please use fully qualified resource \
+                     identity instead.",
                     ids.join(",")
                 );
                 Err(see(text, "arm-function-reference"))
@@ -190,7 +191,8 @@ impl Plan<'_> {
 
 pub(crate) fn unknown_reference(word: &str) -> String {
     let text = format!(
-        "The template reference '{word}' is not valid: could not find template resource or resource copy with this name."
+        "The template reference '{word}' is not valid: could not find template resource or \
+         resource copy with this name."
     );
     see(text, "arm-function-reference")
 }

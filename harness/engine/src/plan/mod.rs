@@ -60,7 +60,8 @@ impl<'w> Plan<'w> {
         )?;
         check_asserts(&frame)?;
         if frame.submission.mode == Mode::Complete && resources.iter().any(Resource::is_extension) {
-            let text = "Complete mode cannot be used with extensible resources. Please see https://aka.ms/deployment-modes.";
+            let text = "Complete mode cannot be used with extensible resources. Please see \
+                 https://aka.ms/deployment-modes.";
             return Err(Stop::new("InvalidDeployment", text));
         }
         let index = Index::new(&frame, &resources);
@@ -88,7 +89,8 @@ fn check_asserts(frame: &Frame) -> Result<()> {
     let Some(first) = failed.first() else { return Ok(()) };
     let names = failed.iter().map(|assert| &*assert.key).collect::<Vec<_>>().join(", ");
     let text = format!(
-        "Cannot proceed with deployment because the following assert(s) evaluated to false: '{names}'."
+        "Cannot proceed with deployment because the following assert(s) evaluated to false: \
+         '{names}'."
     );
     Err(Stop::invalid(text).at(format!("assert '{}'", first.key), first.offset))
 }

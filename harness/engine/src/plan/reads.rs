@@ -156,13 +156,14 @@ fn check_arguments(function: &str, kind: &ReadKind, arguments: &[Value]) -> Resu
     let not_text = arguments.iter().position(|argument| argument.as_str().is_none());
     let wrong_count = |expected: &str| {
         format!(
-            "The template language function '{function}' has '{count}' arguments: expected number of arguments {expected}."
+            "The template language function '{function}' has '{count}' arguments: expected \
+             number of arguments {expected}."
         )
     };
     let out_of = |least: usize| {
         let text = format!(
-            "Unable to evaluate template language function '{function}': function requires between {least} and {} \
-             argument(s) while {count} were provided.",
+            "Unable to evaluate template language function '{function}': function requires \
+             between {least} and {} argument(s) while {count} were provided.",
             least + 1
         );
         see(text, &format!("arm-resource-functions/#{function}"))
@@ -175,8 +176,8 @@ fn check_arguments(function: &str, kind: &ReadKind, arguments: &[Value]) -> Resu
             if arguments.iter().any(|argument| argument.as_str().is_none_or(str::is_empty)) =>
         {
             see(
-                "The provided arguments for template language function 'reference' is not valid: all function arguments \
-             should be string literals.",
+                "The provided arguments for template language function 'reference' is not valid: \
+                 all function arguments should be string literals.",
                 "arm-functions",
             )
         }
@@ -187,7 +188,8 @@ fn check_arguments(function: &str, kind: &ReadKind, arguments: &[Value]) -> Resu
         (ReadKind::Target, _) if count > 1 => out_of(0),
         (ReadKind::References | ReadKind::Target, Some(index)) => {
             let text = format!(
-                "The parameter at index '{}' of function '{function}' has invalid type '{}', expecting type 'String'.",
+                "The parameter at index '{}' of function '{function}' has invalid type '{}', \
+                 expecting type 'String'.",
                 index + 1,
                 arguments[index].type_name()
             );

@@ -5,7 +5,7 @@ use super::identity::text;
 use super::reads::{self, Address, ReadKind};
 use super::resource::{Presence, Resource};
 use crate::defects::Defect;
-use crate::expression::{self, Error, ErrorKind};
+use crate::expression::{self, Error};
 use crate::frame::{Frame, Site, each_expression};
 use crate::refusal::{Result, Stop, see, tried};
 use crate::template::BODY;
@@ -47,8 +47,10 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
             collect_reads(&site, resource)
         });
     if let Err(error) = settled {
-        let is_fault = matches!(error.kind, ErrorKind::Fault(_));
-        if is_fault || resource.is_true() || frame.session.fires(Defect::FalseResourceEvaluated) {
+        if error.is_fault()
+            || resource.is_true()
+            || frame.session.fires(Defect::FalseResourceEvaluated)
+        {
             return Err(resource.refuse(frame, error));
         }
         // ARM still reads these two, though the error left them as text.
@@ -189,7 +191,8 @@ fn check_id(frame: &Frame, resource: &Resource) -> Result<()> {
     let id = tried(text(&site, resource.declaration.entry("id")))?.unwrap_or_default();
     let Some(id) = id.as_str().filter(|id| !same(id, &resource.full_id)) else { return Ok(()) };
     let text = format!(
-        "The template resource '{}' at {} has invalid value of 'id' property. Expected value '{}' and actual value '{id}'.",
+        "The template resource '{}' at {} has invalid value of 'id' property. Expected value \
+         '{}' and actual value '{id}'.",
         resource.short_id(),
         frame.session.line(resource.declaration.offset),
         resource.full_id

@@ -165,8 +165,9 @@ pub(super) fn expand(frame: &Frame) -> Result<Vec<Resource>> {
         if !names.insert(fold(&name).into_owned()) && frame.template.language.is_symbolic() {
             let (line, column) = frame.session.position(copy.offset);
             return Err(whole.blame(Stop::invalid(format!(
-                "The resource copy with name '{name}' at line '{line}' column '{column}' has already been defined. \
-                 Duplicate resource copy names are not allowed in templates using symbolic names."
+                "The resource copy with name '{name}' at line '{line}' column '{column}' has \
+                 already been defined. Duplicate resource copy names are not allowed in \
+                 templates using symbolic names."
             ))));
         }
         if count == 0 {
@@ -245,7 +246,8 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
     let size = member("batchSize", "Integer")?.as_ref().and_then(Value::as_int);
     let batch_size = match (mode.as_ref().and_then(Value::as_str).unwrap_or("Parallel"), size) {
         (mode, Some(..0)) if same(mode, "Serial") => {
-            let complaint = "has an invalid copy batch size. The copy batch size must be a non-negative integer value.";
+            let complaint = "has an invalid copy batch size. The copy batch size must be a non-negative \
+                 integer value.";
             return Err(refuse(site.refuse_loop(copy.offset, complaint)));
         }
         (mode, size) if same(mode, "Serial") => {
@@ -254,7 +256,9 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
         (mode, None) if same(mode, "Parallel") => None,
         (mode, Some(_)) if same(mode, "Parallel") => {
             return complain(
-                "has an unexpected copy batch size value. The copy batch size is only supported for copy mode values: 'Serial'.".into(),
+                "has an unexpected copy batch size value. The copy batch size is only supported \
+                 for copy mode values: 'Serial'."
+                    .into(),
             );
         }
         (mode, _) => {

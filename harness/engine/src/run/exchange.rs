@@ -138,7 +138,8 @@ impl Exchange {
             }
             (200 | 201, State::Failed(state)) => Err(self.ended_badly(state, None)),
             (200..=202, _) => {
-                let location = response.header("Location").filter(|_| response.status == 202).map(path_of);
+                let location =
+                    response.header("Location").filter(|_| response.status == 202).map(path_of);
                 let resource = location.unwrap_or_else(|| self.polled().unwrap_or(&self.id).into());
                 match response.header("Azure-AsyncOperation") {
                     Some(operation) => {
@@ -150,7 +151,8 @@ impl Exchange {
                 self.wait(session, response)
             }
             (status, _) => Err(self.failure(format!(
-                "Encountered unexpected HTTP status code '{}' when attempting to deploy resource of type '{}'.",
+                "Encountered unexpected HTTP status code '{}' when attempting to deploy resource \
+                 of type '{}'.",
                 status_name(status),
                 self.kind.split_once('/').map_or("", |(_, kind)| kind)
             ))),
@@ -195,7 +197,11 @@ impl Exchange {
     fn wait(&mut self, session: &Session, response: &Response) -> Result<Progress> {
         let now = session.now.get();
         if now >= *self.deadline.get_or_insert(now.after(TIMEOUT_SECONDS)) {
-            return Err(self.failure("The resource provision operation did not complete within the allowed timeout period.".into()));
+            return Err(self.failure(
+                "The resource provision operation did not complete within the allowed timeout \
+                 period."
+                    .into(),
+            ));
         }
         Ok(Progress::Wait(poll_interval(response)))
     }
@@ -218,9 +224,10 @@ impl Exchange {
     fn ended_badly(&self, state: &str, cause: Option<&Json>) -> Stop {
         let mut stop = match self.method {
             Method::Get => self.failure(format!(
-                "Failed to obtain the resource body, because the resource is currently in a '{state}' provisioning state. If \
-                 this resource has not been modified by a prior step in this deployment, you may need to address this before \
-                 retrying the deployment."
+                "Failed to obtain the resource body, because the resource is currently in a \
+                 '{state}' provisioning state. If this resource has not been modified by a prior \
+                 step in this deployment, you may need to address this before retrying the \
+                 deployment."
             )),
             _ => write_failure(&self.id, state).into(),
         };
@@ -242,7 +249,8 @@ impl Exchange {
 /// The error for a resource, or a module, that ended in a bad `state`.
 pub(super) fn write_failure(id: &str, state: &str) -> ArmError {
     let text = format!(
-        "The resource write operation failed to complete successfully, because it reached terminal provisioning state '{state}'."
+        "The resource write operation failed to complete successfully, because it reached \
+         terminal provisioning state '{state}'."
     );
     ArmError { target: Some(id.into()), ..ArmError::new("ResourceDeploymentFailure", text) }
 }

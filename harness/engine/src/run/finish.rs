@@ -33,7 +33,8 @@ impl Run<'_> {
         let result = match std::mem::take(&mut running.failures) {
             failures if failures.is_empty() => outputs(&running)?,
             failures => {
-                let text = "At least one resource deployment operation failed. Please list deployment operations for details.";
+                let text = "At least one resource deployment operation failed. Please list deployment \
+                     operations for details.";
                 let text = format!(
                     "{} Correlation ID: {}",
                     see(text, "arm-deployment-operations"),
@@ -132,7 +133,8 @@ fn outputs(running: &Running) -> Result<Result<Outputs, Refusal>, Fault> {
         return Ok(Ok(outputs));
     }
     let text = format!(
-        "Unable to evaluate template outputs: '{}'. Please see error details and deployment operations.",
+        "Unable to evaluate template outputs: '{}'. Please see error details and deployment \
+         operations.",
         failed.join(",")
     );
     let error = ArmError {

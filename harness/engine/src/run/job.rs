@@ -189,7 +189,8 @@ impl<'w> Run<'w> {
                 false => Stop::new(
                     "InvalidTemplate",
                     format!(
-                        "Unable to process template language expressions for resource '{}' at {}. '{message}'",
+                        "Unable to process template language expressions for resource '{}' at \
+                         {}. '{message}'",
                         resource.full_id,
                         session.line(resource.declaration.offset)
                     ),
@@ -230,8 +231,8 @@ impl<'w> Run<'w> {
                 let shown =
                     |time: crate::Time| time.timestamp().strftime("%-m/%-d/%Y %-I:%M:%S %p");
                 let text = format!(
-                    "Unable to edit or replace deployment '{}': previous deployment from '{}' is still active (expiration \
-                     time is '{}').",
+                    "Unable to edit or replace deployment '{}': previous deployment from '{}' is \
+                     still active (expiration time is '{}').",
                     module.name,
                     shown(running.started),
                     shown(running.started.after(7.0 * 24.0 * 3600.0))

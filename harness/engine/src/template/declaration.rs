@@ -1,15 +1,15 @@
-//! Resources and extensions as they are declared, before loops and expressions.
+//! Resources as they are declared, before loops and expressions.
 
 use std::rc::Rc;
 
 use super::members::{Unreadable, mismatch};
-use super::{Template, each_call, section};
+use super::{Options, Template, each_call, extensions};
 use crate::Fault;
 use crate::expression::source;
 use crate::ids::{DEPLOYMENTS, segments};
 use crate::refusal::{Result, Stop, see};
 use crate::session::Session;
-use crate::value::{Entry, Object, Offset, Text, Value, same};
+use crate::value::{Entry, Offset, Text, Value, same};
 
 /// The members that describe a resource to be written, in the order in which ARM sends them.
 pub(crate) const BODY: [&str; 12] = [
@@ -46,24 +46,6 @@ pub(crate) struct Declaration {
     pub(crate) options: Options,
 }
 
-#[derive(Default)]
-pub(crate) struct Options {
-    pub(crate) only_if_not_exists: bool,
-    pub(crate) null_if_not_found: bool,
-    /// The error codes to retry, and how often.
-    pub(crate) retry_on: Option<(Vec<String>, Option<u32>)>,
-}
-
-/// An entry of `imports` or of `extensions`.
-pub(crate) struct Extension {
-    pub(crate) alias: Text,
-    pub(crate) name: String,
-    pub(crate) version: String,
-    pub(crate) config: Option<Value>,
-    /// Whether it is spelled as in `imports`, where the configuration holds plain values.
-    pub(crate) is_import: bool,
-}
-
 impl Declaration {
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
         self.value.as_object()?.entry(name).filter(|entry| !entry.value.is_null())
@@ -80,26 +62,6 @@ impl Declaration {
     }
 }
 
-pub(super) fn extensions(template: &Template) -> Result<Vec<Extension>> {
-    let mut extensions = Vec::new();
-    for (name, is_import) in [("imports", true), ("extensions", false)] {
-        for Entry { key, value, offset } in section(&template.value, name).entries() {
-            template.language.require("ImportStatements").map_err(|stop| stop.at(name, *offset))?;
-            let text = |member| {
-                value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
-            };
-            extensions.push(Extension {
-                alias: key.clone(),
-                name: text(if is_import { "provider" } else { "name" }),
-                version: text("version"),
-                config: value.member("config").cloned(),
-                is_import,
-            });
-        }
-    }
-    Ok(extensions)
-}
-
 pub(super) fn read(session: &Session, template: &Template) -> Result<Vec<Rc<Declaration>>> {
     let mut reader = Reader { session, template, declarations: Vec::new() };
     match template.value.member("resources") {
@@ -110,7 +72,8 @@ pub(super) fn read(session: &Session, template: &Template) -> Result<Vec<Rc<Decl
             }
         }
         Some(Value::Array(items)) if template.language.is_symbolic() && !items.is_empty() => {
-            let text = "You must use symbolic resource names when a template language version is specified.";
+            let text = "You must use symbolic resource names when a template language version is \
+                 specified.";
             return Err(
                 Stop::invalid(see(text, "arm-syntax-resources")).at("resources", items.offset(0))
             );
@@ -174,12 +137,12 @@ impl Reader<'_, '_> {
             return Err(refuse("One of template resources has empty or invalid content."));
         }
         self.check_symbol(declaration)?;
-        declaration.extension = self.extension_of(declaration)?;
+        declaration.extension = extensions::of(self.template, declaration)?;
         if declaration.extension.is_none() {
             self.check_identity(declaration)?;
         }
         self.check_copy(declaration)?;
-        declaration.options = self.options(declaration)?;
+        declaration.options = Options::of(self.template, declaration)?;
         if declaration.is_module {
             declaration.is_outer = self.is_outer(declaration)?;
         } else if let Some(properties) = declaration.entry("properties") {
@@ -201,57 +164,18 @@ impl Reader<'_, '_> {
             symbol.chars().filter(|c| !c.is_alphanumeric() && !matches!(c, '_' | ':')).collect();
         if !invalid.is_empty() {
             return Err(Stop::invalid(format!(
-                "The provided symbolic name '{symbol}' has these invalid characters: '{invalid}'. The name can only be \
-                 a letter, digit, or '_'."
+                "The provided symbolic name '{symbol}' has these invalid characters: \
+                 '{invalid}'. The name can only be a letter, digit, or '_'."
             )));
         }
         if declaration.entry("resources").is_some() {
             let text = format!(
-                "Resource '{symbol}' is using symbolic names, so it cannot declare nested resources."
+                "Resource '{symbol}' is using symbolic names, so it cannot declare nested \
+                 resources."
             );
             return Err(Stop::invalid(see(text, "arm-syntax")));
         }
         Ok(())
-    }
-
-    fn extension_of(&self, declaration: &Declaration) -> Result<Option<usize>> {
-        let Some(alias) = declaration.entry("import").or(declaration.entry("extension")) else {
-            return Ok(None);
-        };
-
-        let (is_import, label) = (same(&alias.key, "import"), declaration.label());
-        let alias = alias.value.as_str().unwrap_or_default();
-        let Some(index) =
-            self.template.extensions.iter().position(|extension| &*extension.alias == alias)
-        else {
-            return Err(Stop::invalid(match is_import {
-                true => see(
-                    format!(
-                        "Resource '{label}' has an invalid import alias value. Unable to find an import statement with \
-                         alias '{alias}' defined in the template."
-                    ),
-                    "arm-syntax",
-                ),
-                false => format!(
-                    "The extension with the alias '{alias}' referenced by the resource {label}' cannot be found in the template."
-                ),
-            }));
-        };
-        let version = is_import.then_some("apiVersion");
-        let mut azure_only = ["name", "scope", "subscriptionId", "resourceGroup", "id"]
-            .into_iter()
-            .chain(BODY)
-            .chain(version);
-        if let Some(member) = azure_only.find(|member| declaration.entry(member).is_some()) {
-            let (word, name) = (
-                if is_import { "provider" } else { "extension" },
-                &self.template.extensions[index].name,
-            );
-            return Err(Stop::invalid(format!(
-                "Property '{member}' cannot be supplied for a resource with imported {word} '{name}'."
-            )));
-        }
-        Ok(Some(index))
     }
 
     fn check_identity(&self, declaration: &Declaration) -> Result<()> {
@@ -290,7 +214,8 @@ impl Reader<'_, '_> {
                 .find(|member| declaration.entry(member).is_some())
             {
                 return Err(Stop::invalid(format!(
-                    "Property '{member}' cannot be supplied for a resource with 'existing' set to true."
+                    "Property '{member}' cannot be supplied for a resource with 'existing' set \
+                     to true."
                 )));
             }
         }
@@ -304,7 +229,8 @@ impl Reader<'_, '_> {
                     false => "",
                 };
                 return Err(refuse(format!(
-                    "{} is invalid. The '{member}' property is only supported for resources {allowed}of type '{DEPLOYMENTS}'.",
+                    "{} is invalid. The '{member}' property is only supported for resources \
+                     {allowed}of type '{DEPLOYMENTS}'.",
                     subject()
                 )));
             }
@@ -314,7 +240,8 @@ impl Reader<'_, '_> {
             .filter(|tags| tags.value.as_str().is_some_and(|text| source(text).is_none()))
         {
             let text = format!(
-                "The template resource '{name}' at {} has invalid Tags property. The Tags property should be a dictionary or a valid expression.",
+                "The template resource '{name}' at {} has invalid Tags property. The Tags \
+                 property should be a dictionary or a valid expression.",
                 self.session.line(tags.offset)
             );
             return Err(Stop::invalid(see(text, "arm-syntax-resources") + " "));
@@ -326,7 +253,9 @@ impl Reader<'_, '_> {
             && declaration.entry("scope").is_some()
         {
             return Err(Stop::invalid(format!(
-                "{} is invalid. The nested deployment scope is ambiguous. Both 'Scope' and '{other}' properties cannot be set on the resource. Please use either 'Scope' or '{other}' property.",
+                "{} is invalid. The nested deployment scope is ambiguous. Both 'Scope' and \
+                 '{other}' properties cannot be set on the resource. Please use either 'Scope' \
+                 or '{other}' property.",
                 subject()
             )));
         }
@@ -351,9 +280,10 @@ impl Reader<'_, '_> {
         let (name, line) = (declaration.written_name(), self.session.line(declaration.offset));
         let Some(profile) = self.template.value.member("apiProfile").and_then(Value::as_str) else {
             return refuse(format!(
-                "The template resource '{name}' is not valid. Both api-version property at {line} and api-profile property \
-                 for the template cannot be null or empty. Either explicitly specify the api-version for the resource or \
-                 specify the api-profile for the template."
+                "The template resource '{name}' is not valid. Both api-version property at \
+                 {line} and api-profile property for the template cannot be null or empty. \
+                 Either explicitly specify the api-version for the resource or specify the \
+                 api-profile for the template."
             ));
         };
         // Which versions a real profile holds is in Azure's provider registry, which is not emulated.
@@ -364,9 +294,10 @@ impl Reader<'_, '_> {
             .into();
         }
         refuse(format!(
-            "The template resource '{name}' is not valid. The api-version property at {line} is not defined. The api-profile \
-             '{profile}' for the template does not match any valid api-version for the resource type '{}'.  Either explicitly \
-             specify the api-version for the resource or specify the correct api-profile for the template..",
+            "The template resource '{name}' is not valid. The api-version property at {line} is \
+             not defined. The api-profile '{profile}' for the template does not match any valid \
+             api-version for the resource type '{}'.  Either explicitly specify the api-version \
+             for the resource or specify the correct api-profile for the template..",
             declaration.kind
         ))
     }
@@ -379,8 +310,8 @@ impl Reader<'_, '_> {
         if declaration.parent.is_some() {
             let (line, column) = self.session.position(*offset);
             let text = format!(
-                "The template resource '{name}' at line '{line}' column '{column}' is not valid. Copying nested resources \
-                 is not supported."
+                "The template resource '{name}' at line '{line}' column '{column}' is not valid. \
+                 Copying nested resources is not supported."
             );
             return Err(Stop::invalid(see(text, "arm-multiple-instances")));
         }
@@ -389,63 +320,23 @@ impl Reader<'_, '_> {
             |value: &Value| value.as_int().is_some() || value.as_str().and_then(source).is_some();
         let text = match (copy.member("name").and_then(Value::as_str), copy.member("count")) {
             (Some(name), _) if name.contains('/') => format!(
-                "The template 'copy' definition at {} has an invalid copy name '{name}'. The copy name must be a string \
-                 value and cannot contain '/'.",
+                "The template 'copy' definition at {} has an invalid copy name '{name}'. The \
+                 copy name must be a string value and cannot contain '/'.",
                 line()
             ),
             (_, Some(count)) if !is_number(count) => format!(
-                "The template resource '{name}' at {} is invalid. Resource copy count must be an integer value or template \
-                 expression.",
+                "The template resource '{name}' at {} is invalid. Resource copy count must be an \
+                 integer value or template expression.",
                 line()
             ),
             _ if copy.member("input").is_some() => format!(
-                "The template resource '{name}' at {} has an unexpected copy input value. The input property isn't \
-                 supported for resource copy.",
+                "The template resource '{name}' at {} has an unexpected copy input value. The \
+                 input property isn't supported for resource copy.",
                 line()
             ),
             _ => return Ok(()),
         };
         Err(Stop::invalid(see(text, "arm-resource-loops")))
-    }
-
-    fn options(&self, declaration: &Declaration) -> Result<Options> {
-        let mut options = Options::default();
-        let label = declaration.label();
-        let given = declaration.value.member("@options").and_then(Value::as_object);
-        for (name, arguments) in given.into_iter().flat_map(Object::iter) {
-            let arguments = arguments.as_array().unwrap_or_default();
-            if same(name, "onlyIfNotExists") {
-                self.template.language.require("OnlyIfNotExists")?;
-                options.only_if_not_exists = true;
-            } else if same(name, "nullIfNotFound") {
-                if !declaration.is_existing {
-                    return Err(Stop::invalid(format!(
-                        "The template resource '{label}' has 'nullIfNotFound' in @options but is not marked as an existing \
-                         resource. The 'nullIfNotFound' option can only be used with existing resources."
-                    )));
-                }
-                options.null_if_not_found = true;
-            } else if same(name, "retryOn") {
-                self.template.language.require("RetryOn")?;
-                let codes = arguments.first().and_then(Value::as_array).unwrap_or_default();
-                if codes.is_empty() {
-                    return Err(Stop::invalid(format!(
-                        "The template resource '{label}' configured with 'retryOn' should have atleast one error code to retry."
-                    )));
-                }
-                let times = arguments
-                    .get(1)
-                    .and_then(Value::as_int)
-                    .and_then(|times| u32::try_from(times).ok());
-                options.retry_on = Some((
-                    codes.iter().filter_map(Value::as_str).map(String::from).collect(),
-                    times,
-                ));
-            } else if !same(name, "waitUntil") {
-                return Err(Fault::Unsupported(format!("the resource option '{name}'")).into());
-            }
-        }
-        Ok(options)
     }
 
     fn is_outer(&self, declaration: &Declaration) -> Result<bool> {
@@ -459,8 +350,8 @@ impl Reader<'_, '_> {
             (Some(scope), _) if same(scope, "inner") => Ok(false),
             (Some(scope), None) if same(scope, "outer") || same(scope, "notSpecified") => Ok(true),
             (Some(scope), Some(version)) if same(scope, "outer") => Err(Stop::invalid(format!(
-                "Template language version '{version}' does not support 'Outer' expression evaluation. Ensure you have \
-                 set expressionEvaluationOptions.scope to 'Inner'."
+                "Template language version '{version}' does not support 'Outer' expression \
+                 evaluation. Ensure you have set expressionEvaluationOptions.scope to 'Inner'."
             ))),
             (Some(scope), _) => {
                 let complaint = mismatch(

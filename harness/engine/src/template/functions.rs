@@ -91,7 +91,8 @@ fn read_one(
     let parameters = value.member("parameters").and_then(Value::as_array).unwrap_or_default();
     if parameters.len() > 32 {
         return Err(refuse(format!(
-            "The number of parameters for template function '{key}' exceeded limit. Limit: '32' and actual: '{}'.",
+            "The number of parameters for template function '{key}' exceeded limit. Limit: '32' \
+             and actual: '{}'.",
             parameters.len()
         )));
     }
@@ -100,7 +101,8 @@ fn read_one(
         let name = parameter.member("name").and_then(Value::as_str).unwrap_or_default();
         if name.is_empty() {
             return Err(refuse(format!(
-                "The template function '{key}' has invalid parameter at {}. The parameter name cannot be null or empty.",
+                "The template function '{key}' has invalid parameter at {}. The parameter name \
+                 cannot be null or empty.",
                 session.line(*offset)
             )));
         }
@@ -114,7 +116,8 @@ fn read_one(
     schema::check(template, "template output", "functions", key, &output)?;
     let Some(body) = output.as_object().and_then(|output| output.entry("value")) else {
         return Err(refuse(format!(
-            "The template function '{key}' at {} has invalid output. The 'value' property must be specified.",
+            "The template function '{key}' at {} has invalid output. The 'value' property must \
+             be specified.",
             session.line(*offset)
         )));
     };
@@ -157,8 +160,8 @@ fn check_recursion<'f>(
     }
     if let Some(start) = callers.iter().position(|caller| caller == name) {
         let text = format!(
-            "The template function '{name}' at {} is not valid. Recursion is not supported in user-defined functions. \
-             Detected a cycle ({}).",
+            "The template function '{name}' at {} is not valid. Recursion is not supported in \
+             user-defined functions. Detected a cycle ({}).",
             session.line(*offset),
             callers[start..].join(" -> ")
         );

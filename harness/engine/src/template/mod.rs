@@ -1,8 +1,10 @@
 //! A template as declared, checked as far as that needs no evaluation. Loop copies share it.
 
 mod declaration;
+mod extensions;
 mod functions;
 pub(crate) mod members;
+mod options;
 mod schema;
 pub(crate) mod types;
 
@@ -10,8 +12,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use declaration::{BODY, Declaration, Extension, Options};
+pub(crate) use declaration::{BODY, Declaration};
+pub(crate) use extensions::Extension;
 pub(crate) use functions::Function;
+pub(crate) use options::Options;
 
 use crate::Fault;
 use crate::expression::{self, Call, source};
@@ -106,7 +110,7 @@ impl Template {
             outputs: section(value, "outputs"),
         };
         template.functions = functions::read(session, &template)?;
-        template.extensions = declaration::extensions(&template)?;
+        template.extensions = extensions::read(&template)?;
         schema::check_definitions(&template)?;
         template.check_parameters(session)?;
         template.read_variables(session)?;
@@ -149,9 +153,10 @@ impl Template {
                 .map_err(|stop| stop.at(format!("parameter '{key}'"), *offset))?;
             if value.member("defaultValue").is_some() && types::is_nullable(self, value) {
                 return Err(refuse(format!(
-                    "The provided properties for the template parameter '{key}' are not valid, as 'nullable' and \
-                     'defaultValue' cannot be used on the same parameter declaration. Parameters with defined \
-                     default values will use the default value if no value is supplied at deploy time."
+                    "The provided properties for the template parameter '{key}' are not valid, \
+                     as 'nullable' and 'defaultValue' cannot be used on the same parameter \
+                     declaration. Parameters with defined default values will use the default \
+                     value if no value is supplied at deploy time."
                 )));
             }
         }
@@ -191,7 +196,8 @@ impl Template {
         for (index, Variable { entry, .. }) in self.variables.iter().enumerate() {
             if self.variable_index.insert(fold(&entry.key).into_owned(), index).is_some() {
                 let text = format!(
-                    "Each variable declaration have a unique name, but the template defines multiple variables named '{}'.",
+                    "Each variable declaration have a unique name, but the template defines \
+                     multiple variables named '{}'.",
                     entry.key
                 );
                 return Err(refuse(text, entry.offset));
@@ -335,7 +341,8 @@ fn variable_loops(session: &Session, copy: &Entry) -> Result<Vec<Variable>> {
     let refuse = |text: String, topic| Stop::invalid(see(text, topic)).at("variables", copy.offset);
     let Value::Array(loops) = &copy.value else {
         let text = format!(
-            "The value of the 'copy' element of a template's variables must be an array, but the supplied value was of type '{}'.",
+            "The value of the 'copy' element of a template's variables must be an array, but the \
+             supplied value was of type '{}'.",
             copy.value.type_name()
         );
         return Err(refuse(text, "arm-syntax-variables"));
@@ -344,18 +351,27 @@ fn variable_loops(session: &Session, copy: &Entry) -> Result<Vec<Variable>> {
         let offset = loops.offset(index);
         let Some(members) = definition.as_object() else {
             let text = format!(
-                "Each item in the the 'copy' property of a template's variables must be an object, but the supplied value was of type '{}'.",
+                "Each item in the the 'copy' property of a template's variables must be an \
+                 object, but the supplied value was of type '{}'.",
                 definition.type_name()
             );
             return Err(refuse(text, "arm-syntax-variables"));
         };
-        if let Some(lacking) = ["name", "count", "input"].iter().find(|name| members.get(name).is_none()) {
+        if let Some(lacking) =
+            ["name", "count", "input"].iter().find(|name| members.get(name).is_none())
+        {
             let complaint = format!("Required property '{lacking}' not found in JSON.");
             let error = members::Unreadable::new(session, &complaint, "", offset);
             return Err(Stop::unparsed(&error.message).at("variables", offset));
         }
-        let key: Text = definition.member("name").and_then(Value::as_str).unwrap_or_default().into();
- if source(&key).is_some() { return Err(Fault::Unsupported("an expression as the name of a top-level variable loop".into()).into()); }
+        let key: Text =
+            definition.member("name").and_then(Value::as_str).unwrap_or_default().into();
+        if source(&key).is_some() {
+            return Err(Fault::Unsupported(
+                "an expression as the name of a top-level variable loop".into(),
+            )
+            .into());
+        }
         Ok(Variable { entry: Entry { key, value: definition.clone(), offset }, is_loop: true })
     });
     variables.collect()

@@ -35,7 +35,8 @@ const CONSTRAINTS: [(&str, &[Kind], bool, &str); 9] = [
         "additionalProperties",
         OBJECTS,
         false,
-        "'Object' and 'SecureObject' type parameters can specify a schema to apply to additional value properties",
+        "'Object' and 'SecureObject' type parameters can specify a schema to apply to additional \
+         value properties",
     ),
     (
         "discriminator",
@@ -85,7 +86,8 @@ impl<'a> Checker<'a> {
             }
 
             let text = format!(
-                "Invalid schema definition encountered at '{}'. Template schema definitions must supply a 'type' property.",
+                "Invalid schema definition encountered at '{}'. Template schema definitions must \
+                 supply a 'type' property.",
                 self.location()
             );
             return Err(Stop::invalid(see(text, "arm-functions")));
@@ -108,7 +110,8 @@ impl<'a> Checker<'a> {
             }
             if !kinds.contains(&kind) {
                 let text = format!(
-                    "The provided properties for the {} '{}' are not valid. Only {only}, but the target was of type '{}'.",
+                    "The provided properties for the {} '{}' are not valid. Only {only}, but the \
+                     target was of type '{}'.",
                     self.what,
                     self.name,
                     kind.name()
@@ -161,9 +164,16 @@ impl<'a> Checker<'a> {
             schema = types::follow(self.template, pointer).ok_or_else(|| {
                 let complaint = match pointer.starts_with("#/") {
                     true => format!("'{pointer}' not found in template."),
-                    false => "References must have a single '$ref' property whose value is a local URI that resolves to a schema node.".into(),
+                    false => {
+                        "References must have a single '$ref' property whose value is a local \
+                         URI that resolves to a schema node."
+                            .into()
+                    }
                 };
-                let text = format!("Invalid reference encountered at '{}.$ref'. {complaint}", self.location());
+                let text = format!(
+                    "Invalid reference encountered at '{}.$ref'. {complaint}",
+                    self.location()
+                );
                 Stop::invalid(see(text, "arm-syntax-parameters"))
             })?;
         }

@@ -337,7 +337,8 @@ impl<'a> Checker<'a, '_> {
                 Some(Value::Bool(false)) => {
                     let count = prefix.len();
                     let text = format!(
-                        "The array expects exactly {count} item(s), but additional items were present."
+                        "The array expects exactly {count} item(s), but additional items were \
+                         present."
                     );
                     return self.violate(path, text);
                 }
@@ -348,7 +349,8 @@ impl<'a> Checker<'a, '_> {
         if items.len() < prefix.len() {
             let index = items.len();
             let text = format!(
-                "All elements of an array prefix are required, but no value was provided at index {index}."
+                "All elements of an array prefix are required, but no value was provided at \
+                 index {index}."
             );
             return self.violate(path, text);
         }
@@ -368,7 +370,8 @@ impl<'a> Checker<'a, '_> {
                 None if is_nullable(self.template, schema) => {}
                 None => {
                     let text = format!(
-                        "A non-null value for the property '{name}' must be provided, but the property was null or missing."
+                        "A non-null value for the property '{name}' must be provided, but the \
+                         property was null or missing."
                     );
                     return self.violate(path, text);
                 }
@@ -388,8 +391,8 @@ impl<'a> Checker<'a, '_> {
             return Ok(());
         }
         let text = format!(
-            "The object does not allow values with properties not defined in the schema, but the following unknown \
-             properties were present: [{}].",
+            "The object does not allow values with properties not defined in the schema, but the \
+             following unknown properties were present: [{}].",
             unknown.join(", ")
         );
         self.violate(path, text)
@@ -412,13 +415,14 @@ impl<'a> Checker<'a, '_> {
             Some(Value::String(tag)) => match mapping.iter().find(|(key, _)| same(key, tag)) {
                 Some((_, variant)) => return self.check(variant, value, path),
                 None => format!(
-                    "The value provided for the discriminator property '{name}' did not match any known variant. \
-                     Valid discriminator property values are: {}.",
+                    "The value provided for the discriminator property '{name}' did not match \
+                     any known variant. Valid discriminator property values are: {}.",
                     mapping.iter().map(|(key, _)| format!("'{key}'")).collect::<Vec<_>>().join(",")
                 ),
             },
             Some(other) => format!(
-                "The value provided for the discriminator property '{name}' was of type '{}', but a string was expected.",
+                "The value provided for the discriminator property '{name}' was of type '{}', \
+                 but a string was expected.",
                 other.type_name()
             ),
         };

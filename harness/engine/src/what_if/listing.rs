@@ -107,7 +107,8 @@ pub(super) fn compare(
         let (id, is_obscure) = (prediction.full_id.clone(), prediction.is_obscure);
         if predicted.insert(fold(&id).into_owned(), prediction).is_some() && !is_obscure {
             let text = format!(
-                "The resource '{id}' is defined multiple times in this deployment. Only the final state of the resource is shown."
+                "The resource '{id}' is defined multiple times in this deployment. Only the \
+                 final state of the resource is shown."
             );
             session.warn("ResourceDeployedMultipleTimes", Some(&id), text);
         }
@@ -199,8 +200,8 @@ fn fetch(session: &Session, root: &Submission, id: &str, api_version: &str) -> R
         405 => Ok(Fetched::Unreadable(error().message)),
         _ => {
             let text = format!(
-                "The request to predict template deployment changes to scope '{}' has failed due to a resource error. See \
-                 details for more information.",
+                "The request to predict template deployment changes to scope '{}' has failed due \
+                 to a resource error. See details for more information.",
                 root.scope
             );
             let target = Some(format!("{id}?api-version={api_version}"));
@@ -244,8 +245,8 @@ fn apply_policy(
                 .then(|| unidentifiable(session, policy))
         }
         None => Some(format!(
-            "Failed to perform 'read' on resource(s) of type '{ACCESS_POLICIES}', because the parent resource '{full_id}' \
-             could not be found."
+            "Failed to perform 'read' on resource(s) of type '{ACCESS_POLICIES}', because the \
+             parent resource '{full_id}' could not be found."
         )),
     };
     Ok(reason.map(|reason| unsupported(&policy.full_id, reason)))
@@ -258,8 +259,9 @@ fn unsupported(id: &str, reason: String) -> Json {
 fn unidentifiable(session: &Session, prediction: &Prediction) -> String {
     let (line, column) = session.position(prediction.offset);
     format!(
-        "Changes to the resource declared at 'properties.template.resources' on line {line} and column {column} cannot be \
-         analyzed because its resource ID or API version cannot be calculated until the deployment is under way. Please see \
+        "Changes to the resource declared at 'properties.template.resources' on line {line} and \
+         column {column} cannot be analyzed because its resource ID or API version cannot be \
+         calculated until the deployment is under way. Please see \
          https://aka.ms/WhatIfUnidentifiableResource for more guidance."
     )
 }

@@ -172,8 +172,9 @@ impl<'w> Oracle<'w> {
                 if refusal.origins.iter().any(|origin| origin.is_unknown_count) =>
             {
                 let text = format!(
-                    "The nested deployment '{}' at {} could not be expanded because it contains one or more copy count \
-                     expressions that cannot be evaluated prior to the start of the deployment: {}",
+                    "The nested deployment '{}' at {} could not be expanded because it contains \
+                     one or more copy count expressions that cannot be evaluated prior to the \
+                     start of the deployment: {}",
                     module.full_id,
                     self.session.line(module.declaration.offset),
                     refusal.error.message.split_once(": ").map_or("", |(_, quoted)| quoted)

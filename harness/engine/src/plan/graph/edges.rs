@@ -1,0 +1,260 @@
+//! Resolves `dependsOn` entries and reads into the edges and the read jobs of a graph.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Graph, ReadJob, Source};
+use crate::defects::Defect;
+use crate::ids::ResourceId;
+use crate::limits;
+use crate::plan::reads::Address;
+use crate::plan::{Plan, Presence, Read, ReadKind, Resource, Target, unknown_reference};
+use crate::refusal::{Result, Stop, see};
+use crate::value::{Offset, fold};
+
+/// The graph with all that its resources wait for. Its read jobs wait for nothing yet.
+pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
+    let count = plan.resources.len();
+    let graph = Graph {
+        waits: vec![Vec::new(); count],
+        runs: plan
+            .resources
+            .iter()
+            .map(|resource| resource.is_written() || resource.is_true() && resource.is_extension())
+            .collect(),
+        jobs: Vec::new(),
+        nodes_by_key: FxHashMap::default(),
+    };
+    let mut builder = Builder { plan, graph, unversioned: None, undefined: None };
+    // A fault in the `dependsOn` of an empty loop counts only if something depends on that loop.
+    let mut excused = Vec::new();
+    for (index, resource) in plan.resources.iter().enumerate() {
+        match builder.add_resource(index, resource).map_err(|stop| resource.blame(stop)) {
+            Err(stop @ Stop::Refused(_)) if matches!(resource.presence, Presence::EmptyLoop) => {
+                excused.push((index, stop))
+            }
+            added => added?,
+        }
+    }
+    if let Some((_, stop)) = excused
+        .into_iter()
+        .find(|(index, _)| builder.graph.waits.iter().any(|waits| waits.contains(index)))
+    {
+        return Err(stop);
+    }
+    for output in &plan.outputs {
+        let label = format!("output '{}'", output.name);
+        for read in &output.reads {
+            builder.add_read(None, &label, read).map_err(|stop| stop.at(&label, output.offset))?;
+        }
+    }
+    builder.check_duplicates()?;
+    if let Some(stop) = builder.unversioned.or(builder.undefined) {
+        return Err(stop);
+    }
+    Ok(builder.graph)
+}
+
+struct Builder<'a, 'w> {
+    plan: &'a Plan<'w>,
+    graph: Graph,
+    /// The first refusals of two kinds that ARM gives only after it has looked for duplicates.
+    unversioned: Option<Stop>,
+    undefined: Option<Stop>,
+}
+
+impl Builder<'_, '_> {
+    fn add_resource(&mut self, index: usize, resource: &Resource) -> Result<()> {
+        let Plan { frame, resources, .. } = self.plan;
+        for (address, offset) in &resource.depends_on {
+            let found = self
+                .dependencies(resource, address, *offset)
+                .map_err(|text| Stop::invalid(text).at("", *offset))?;
+            frame.session.budget.spend(found.len() * limits::EDGE)?;
+            found.iter().for_each(|&earlier| self.mark_used(earlier, true));
+            self.graph.waits[index].extend(found);
+        }
+        self.graph.waits[index].extend(resource.batch.iter());
+        let label = format!("resource '{}'", resource.label());
+        for read in resource.reads.iter().filter(|read| read.kind != ReadKind::Target) {
+            if resource.is_true() {
+                self.add_read(Some(index), &label, read)?;
+            } else if resource.is_extension() && read.kind != ReadKind::References {
+                self.plan.target(read).map_err(|text| Stop::invalid(text).at("", read.offset))?;
+            } else if !frame.template.language.is_symbolic()
+                && frame.session.has(Defect::FalseResourceReads)
+            {
+                if !matches!(self.plan.source(read), Ok(Source::Resource(_))) {
+                    frame.session.fires(Defect::FalseResourceReads);
+                }
+                self.add_read(Some(index), &label, read)?;
+            }
+        }
+        let Some(parent) = resource.parent.filter(|_| resource.is_identified()) else {
+            return Ok(());
+        };
+
+        if self.graph.waits[index].contains(&parent) || self.undefined.is_some() {
+            return Ok(());
+        }
+        let text = format!(
+            "The resource '{}' at {} doesn't depend on parent resource '{}'. Please add \
+             dependency explicitly using the 'dependsOn' syntax.",
+            resource.full_id,
+            frame.session.line(resource.declaration.offset),
+            resources[parent].full_id
+        );
+        self.undefined = Some(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))));
+        Ok(())
+    }
+
+    fn dependencies(
+        &mut self,
+        resource: &Resource,
+        address: &Address,
+        offset: Offset,
+    ) -> Result<Vec<usize>, String> {
+        let Plan { frame, resources, .. } = self.plan;
+        let found = self.plan.find(address);
+        let Address::Word(word) = address else {
+            if let Some(id) =
+                self.plan.outside(address).filter(|_| found.is_empty() && resource.is_true())
+            {
+                self.not_defined(resource, &id, offset);
+            }
+            return Ok(found);
+        };
+        let is_extension_loop = |first: &Resource| {
+            first.is_extension()
+                && first.is_identified()
+                && first.element.is_some()
+                && first.symbol.as_ref() != Some(word)
+        };
+        let is_forgotten = |index: &usize| matches!(resources[*index].presence, Presence::SetAside);
+        let is_lost = match found.first() {
+            None => true,
+            Some(&first) if resource.is_identified() && is_extension_loop(&resources[first]) => {
+                frame.session.fires(Defect::ExtensionLoopDependency)
+            }
+            Some(_) => {
+                found.iter().all(is_forgotten) && frame.session.fires(Defect::FalseResourceDropped)
+            }
+        };
+        if is_lost { Err(unknown_reference(word)) } else { Ok(found) }
+    }
+
+    /// Adds the read of the resource `user`, or else of an output.
+    fn add_read(&mut self, user: Option<usize>, label: &str, read: &Read) -> Result<()> {
+        let Plan { frame, resources, .. } = self.plan;
+        let refuse = |text: String| Stop::invalid(text).at("", read.offset);
+        let resource = user.map(|user| &resources[user]);
+        let nodes = match &read.kind {
+            ReadKind::Target => Vec::new(),
+            ReadKind::References => self.plan.elements(read).map_err(refuse)?,
+            _ => match self.plan.source(read).map_err(refuse)? {
+                Source::Resource(index) => vec![index],
+                Source::Job(job) => match resource {
+                    Some(resource)
+                        if resource.is_extension()
+                            && frame.session.fires(Defect::ExtensionFullReference) =>
+                    {
+                        self.not_defined(resource, &job.id, read.offset);
+                        Vec::new()
+                    }
+                    _ => vec![self.add_job(
+                        ReadJob { user: (label.into(), read.offset), ..job },
+                        user.is_some(),
+                    )],
+                },
+                Source::Unversioned(id) => {
+                    let who = resource.map_or("output".into(), |resource| {
+                        format!("resource '{}'", resource.short_id())
+                    });
+                    let text = match self.plan.target(read) {
+                        Ok(Target::Outside(_)) if resource.is_none() => see(
+                            format!(
+                                "The resource '{id}' referenced in output is not defined in the \
+                                 template. Please specify resource identifier and api version if \
+                                 the resource is outside of the template."
+                            ),
+                            "arm-function-reference",
+                        ),
+                        _ => see(
+                            format!(
+                                "The template {who} reference to '{id}' requires an API version."
+                            ),
+                            "arm-syntax",
+                        ),
+                    };
+                    self.unversioned.get_or_insert_with(|| refuse(text).at(label, 0));
+                    Vec::new()
+                }
+            },
+        };
+        frame.session.budget.spend(nodes.len() * limits::EDGE)?;
+        nodes
+            .iter()
+            .filter(|&&node| node < resources.len())
+            .for_each(|&node| self.mark_used(node, user.is_some()));
+        if let Some(user) = user {
+            self.graph.waits[user].extend(nodes);
+        }
+        Ok(())
+    }
+
+    fn add_job(&mut self, job: ReadJob, by_resource: bool) -> usize {
+        job.resource.into_iter().for_each(|resource| self.mark_used(resource, by_resource));
+        let Graph { waits, jobs, nodes_by_key, .. } = &mut self.graph;
+        *nodes_by_key.entry(job.key()).or_insert_with(|| {
+            jobs.push(job);
+            waits.push(Vec::new());
+            waits.len() - 1
+        })
+    }
+
+    /// A use by a resource is matched on type and name, so it marks the twins as well.
+    fn mark_used(&mut self, index: usize, by_resource: bool) {
+        let resource = &self.plan.resources[index];
+        let twins = if by_resource && resource.declaration.is_existing {
+            self.plan.with_short_id(&resource.id.short)
+        } else {
+            &[]
+        };
+        for &index in twins.iter().chain([&index]) {
+            self.graph.runs[index] |= self.plan.resources[index].is_true();
+        }
+    }
+
+    fn not_defined(&mut self, resource: &Resource, id: &ResourceId, offset: Offset) {
+        let text = format!("The resource '{}' is not defined in the template.", id.short);
+        self.undefined.get_or_insert_with(|| {
+            resource.blame(Stop::invalid(see(text, "arm-syntax")).at("", offset))
+        });
+    }
+
+    fn check_duplicates(&self) -> Result<()> {
+        let Plan { frame, resources, .. } = self.plan;
+        let duplicate = |counts: &dyn Fn(usize) -> bool| {
+            let mut ids = FxHashSet::default();
+            let mut counted = (0..resources.len())
+                .filter(|&index| counts(index) && !resources[index].is_extension());
+            counted
+                .find(|&index| !ids.insert(fold(&resources[index].full_id)))
+                .map(|index| &resources[index])
+        };
+        let unread = || {
+            let early = frame.session.has(Defect::UnreadExistingDuplicate);
+            early
+                .then(|| duplicate(&|index| resources[index].is_true()))?
+                .filter(|_| frame.session.fires(Defect::UnreadExistingDuplicate))
+        };
+        let Some(resource) = duplicate(&|index| self.graph.runs[index]).or_else(unread) else {
+            return Ok(());
+        };
+        let line = frame.session.line(resource.declaration.offset);
+        let text = format!(
+            "The resource '{}' at {line} is defined multiple times in a template.",
+            resource.short_id()
+        );
+        Err(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))))
+    }
+}

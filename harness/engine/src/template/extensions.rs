@@ -1,0 +1,74 @@
+//! The extensions that a template declares, in either spelling, and the resources that belong to them.
+
+use super::{BODY, Declaration, Template, section};
+use crate::refusal::{Result, Stop, see};
+use crate::value::{Entry, Text, Value, same};
+
+/// An entry of `imports` or of `extensions`.
+pub(crate) struct Extension {
+    pub(crate) alias: Text,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) config: Option<Value>,
+    /// Whether it is spelled as in `imports`, where the configuration holds plain values.
+    pub(crate) is_import: bool,
+}
+
+pub(super) fn read(template: &Template) -> Result<Vec<Extension>> {
+    let mut extensions = Vec::new();
+    for (name, is_import) in [("imports", true), ("extensions", false)] {
+        for Entry { key, value, offset } in section(&template.value, name).entries() {
+            template.language.require("ImportStatements").map_err(|stop| stop.at(name, *offset))?;
+            let text = |member| {
+                value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
+            };
+            extensions.push(Extension {
+                alias: key.clone(),
+                name: text(if is_import { "provider" } else { "name" }),
+                version: text("version"),
+                config: value.member("config").cloned(),
+                is_import,
+            });
+        }
+    }
+    Ok(extensions)
+}
+
+/// The index of the extension that `declaration` names, if it names one.
+pub(super) fn of(template: &Template, declaration: &Declaration) -> Result<Option<usize>> {
+    let Some(alias) = declaration.entry("import").or(declaration.entry("extension")) else {
+        return Ok(None);
+    };
+
+    let (is_import, label) = (same(&alias.key, "import"), declaration.label());
+    let alias = alias.value.as_str().unwrap_or_default();
+    let Some(index) = template.extensions.iter().position(|extension| &*extension.alias == alias)
+    else {
+        return Err(Stop::invalid(match is_import {
+            true => see(
+                format!(
+                    "Resource '{label}' has an invalid import alias value. Unable to find an \
+                     import statement with alias '{alias}' defined in the template."
+                ),
+                "arm-syntax",
+            ),
+            false => format!(
+                "The extension with the alias '{alias}' referenced by the resource {label}' \
+                 cannot be found in the template."
+            ),
+        }));
+    };
+    let version = is_import.then_some("apiVersion");
+    let mut azure_only = ["name", "scope", "subscriptionId", "resourceGroup", "id"]
+        .into_iter()
+        .chain(BODY)
+        .chain(version);
+    if let Some(member) = azure_only.find(|member| declaration.entry(member).is_some()) {
+        let (word, name) =
+            (if is_import { "provider" } else { "extension" }, &template.extensions[index].name);
+        return Err(Stop::invalid(format!(
+            "Property '{member}' cannot be supplied for a resource with imported {word} '{name}'."
+        )));
+    }
+    Ok(Some(index))
+}

@@ -1,0 +1,262 @@
+//! Checks the members of a request as ARM's deserialiser does.
+//!
+//! The messages are that deserialiser's, so they name ARM's own .NET types.
+
+mod shapes;
+
+use shapes::Shape::{Any, List, Map, Resources, Schema, Text, TypeName};
+use shapes::{DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
+
+use crate::session::Session;
+use crate::value::{Array, Entry, Object, Offset, Value, same};
+
+use super::types::{Kind, plain};
+
+/// Why a value cannot be read, and where it stands.
+pub(crate) struct Unreadable {
+    pub(crate) message: String,
+    pub(crate) offset: Offset,
+}
+
+impl Unreadable {
+    pub(crate) fn new(
+        session: &Session,
+        complaint: &str,
+        path: &str,
+        offset: Offset,
+    ) -> Unreadable {
+        let (line, column) = session.position(offset);
+        let space = if complaint.ends_with('\n') { "" } else { " " };
+        Unreadable {
+            message: format!("{complaint}{space}Path '{path}', line {line}, position {column}."),
+            offset,
+        }
+    }
+}
+
+/// Checks the `properties` of a deployment request: its mode, its parameters and its template.
+///
+/// A module that is only being expanded gets away with members that ARM does not know.
+pub(crate) fn check_request(
+    session: &Session,
+    properties: &Value,
+    offset: Offset,
+    is_strict: bool,
+) -> Result<(), Unreadable> {
+    let mut reader =
+        Reader { session, path: vec![Step::Key("properties")], is_strict, is_clean: true };
+    reader.check(Shape::Record(&PROPERTIES), properties, offset)
+}
+
+/// Checks a template that came by a link.
+pub(crate) fn check_template(session: &Session, template: &Value) -> Result<(), Unreadable> {
+    Reader { session, path: Vec::new(), is_strict: false, is_clean: true }.check(
+        Shape::Record(&TEMPLATE),
+        template,
+        0,
+    )
+}
+
+enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+struct Reader<'a, 'w> {
+    session: &'a Session<'w>,
+    path: Vec<Step<'a>>,
+    is_strict: bool,
+    /// Whether every member so far was known.
+    is_clean: bool,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn check(&mut self, shape: Shape, value: &'a Value, offset: Offset) -> Result<(), Unreadable> {
+        let resource = Shape::Record(&RESOURCE);
+        match (shape, value) {
+            (Any, _)
+            | (_, Value::Null | Value::Unknown(_) | Value::Marked(_))
+            | (Schema | Shape::Truth, Value::Bool(_))
+            | (Text, Value::String(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
+            (Schema, _) => self.check(Shape::Record(&DEFINITION), value, offset),
+            (Shape::Mode, Value::String(mode))
+                if same(mode, "Incremental") || same(mode, "Complete") =>
+            {
+                Ok(())
+            }
+            (TypeName, Value::String(name)) if Kind::named(name).is_some() => Ok(()),
+            (List(item, _), Value::Array(items)) => self.each_item(*item, items),
+            (Resources, Value::Array(items)) => self.each_item(resource, items),
+            (Map(member, _), Value::Object(members)) => {
+                self.each_member(members.entries(), |_| Some(*member), "")
+            }
+            (Resources, Value::Object(members)) => {
+                self.each_member(members.entries(), |_| Some(resource), "")
+            }
+            (Shape::Record(record), Value::Object(members)) => {
+                self.check_record(record, members, offset)
+            }
+            _ => {
+                if matches!(shape, TypeName) {
+                    self.path.clear();
+                }
+                self.fail(complaint(shape, value), offset)
+            }
+        }
+    }
+
+    fn check_record(
+        &mut self,
+        record: &Record,
+        members: &'a Object,
+        offset: Offset,
+    ) -> Result<(), Unreadable> {
+        let shape_of = |key: &str| {
+            let mut known = record.members.iter().chain(if record.typed { TYPE } else { &[] });
+            known.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, shape)| *shape)
+        };
+        self.each_member(members.entries(), shape_of, record.name)?;
+        for (name, shape) in &record.members[..record.required] {
+            let lack = match (members.get(name), shape) {
+                (None, _) => "not found in JSON",
+                (Some(Value::Null), _) => "expects a value but got null",
+                (Some(Value::String(text)), Text) if text.is_empty() => {
+                    "expects a value but got null"
+                }
+                _ => continue,
+            };
+            return self.fail(format!("Required property '{name}' {lack}."), offset);
+        }
+        Ok(())
+    }
+
+    /// Loop copies share their template, and each is submitted more than once.
+    fn check_once(
+        &mut self,
+        shape: Shape,
+        template: &'a Value,
+        offset: Offset,
+    ) -> Result<(), Unreadable> {
+        if !self.session.readable.borrow().contains_key(&template.address()) {
+            self.check(shape, template, offset)?;
+            if self.is_clean {
+                self.session.readable.borrow_mut().insert(template.address(), template.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn each_item(&mut self, shape: Shape, items: &'a Array) -> Result<(), Unreadable> {
+        for (index, item) in items.iter().enumerate() {
+            self.path.push(Step::Index(index));
+            self.check(shape, item, items.offset(index))?;
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn each_member(
+        &mut self,
+        members: &'a [Entry],
+        shape_of: impl Fn(&str) -> Option<Shape>,
+        owner: &str,
+    ) -> Result<(), Unreadable> {
+        for Entry { key, value, offset } in members {
+            self.path.push(Step::Key(key));
+            match shape_of(key) {
+                Some(shape) if self.path.len() == 2 && same(key, "template") => {
+                    self.check_once(shape, value, *offset)?
+                }
+                None if !self.is_strict => self.is_clean = false,
+                Some(shape) => self.check(shape, value, *offset)?,
+                None => {
+                    return self.fail(
+                        format!("Could not find member '{key}' on object of type '{owner}'."),
+                        *offset,
+                    );
+                }
+            }
+            self.path.pop();
+        }
+        Ok(())
+    }
+
+    fn fail(&self, complaint: String, offset: Offset) -> Result<(), Unreadable> {
+        let mut path = String::new();
+        for step in &self.path {
+            match step {
+                Step::Key(key) => path.extend([if path.is_empty() { "" } else { "." }, key]),
+                Step::Index(index) => path.push_str(&format!("[{index}]")),
+            }
+        }
+        Err(Unreadable::new(self.session, &complaint, &path, offset))
+    }
+}
+
+/// The complaint about a value that does not have `shape`.
+fn complaint(shape: Shape, value: &Value) -> String {
+    const CORE: &str = "Azure.Deployments.Core";
+    const MAP: &str =
+        "Microsoft.WindowsAzure.ResourceStack.Common.Collections.InsensitiveDictionary";
+    let wanted = match (shape, value) {
+        (Text | TypeName, Value::Array(_) | Value::Object(_)) => {
+            let token = if value.as_array().is_some() { '[' } else { '{' };
+            return format!("Unexpected character encountered while parsing value: {token}.");
+        }
+        (Shape::Truth, _) => {
+            return format!("Could not convert string to boolean: {}.", plain(value));
+        }
+        (Shape::Record(Record { name, .. }), _) if name.starts_with("Template") => {
+            return match value.type_name() {
+                "Array" => format!(
+                    "Cannot populate JSON array onto type '{CORE}.Definitions.Schema.{name}'."
+                ),
+                token => format!(
+                    "Unexpected initial token '{token}' when populating object. Expected JSON \
+                     object or array."
+                ),
+            };
+        }
+        (Shape::Record(Record { name, .. }), _) => format!("{CORE}.Definitions.{name}"),
+        (Shape::Mode, _) => format!("{CORE}.Entities.DeploymentMode"),
+        (List(_, item), _) => format!("{item}[]"),
+        (Map(_, member), _) => format!("{MAP}`1[{member}]"),
+        (Resources, _) => format!("{CORE}.Definitions.Schema.TemplateResource[]"),
+        _ => format!("{CORE}.Entities.TemplateParameterType"),
+    };
+    mismatch(value, &wanted)
+}
+
+/// The complaint about a value that does not fit the .NET type `wanted`.
+pub(crate) fn mismatch(value: &Value, wanted: &str) -> String {
+    const OBJECT: &str = r#"JSON object (e.g. {"name":"value"})"#;
+    const ARRAY: &str = "JSON array (e.g. [1,2,3])";
+    let (found, needed, other) = match value {
+        Value::Array(_) => (
+            ARRAY,
+            OBJECT,
+            "to an array or a type that implements a collection interface (e.g. ICollection, \
+             IList) like List<T> that can be deserialized from a JSON array. JsonArrayAttribute \
+             can also be added to the type to force it to deserialize from a JSON array",
+        ),
+        Value::Object(_) => (
+            OBJECT,
+            ARRAY,
+            "so that it is a normal .NET type (e.g. not a primitive type like integer, not a \
+             collection type like an array or List<T>) that can be deserialized from a JSON \
+             object. JsonObjectAttribute can also be added to the type to force it to \
+             deserialize from a JSON object",
+        ),
+        Value::String(text) => {
+            return format!("Error converting value \"{text}\" to type '{wanted}'.");
+        }
+        _ => {
+            return format!("Error converting value {} to type '{wanted}'.", plain(value));
+        }
+    };
+    format!(
+        "Cannot deserialize the current {found} into type '{wanted}' because the type requires a \
+         {needed} to deserialize correctly.\nTo fix this error either change the JSON to a \
+         {needed} or change the deserialized type {other}.\n"
+    )
+}
