@@ -26,6 +26,7 @@ mod scope;
 mod session;
 mod submission;
 mod template;
+mod term;
 mod trace;
 mod validation;
 mod value;
@@ -40,6 +41,7 @@ pub use outcome::{
 };
 pub use request::{Deployment, Mode, Operation};
 pub use scope::{DEFAULT_LOCATION, DEFAULT_SCOPE, DEPLOYER, SUBSCRIPTION, Scope, TENANT};
+pub use term::Term;
 pub use world::{Blame, Fault, Method, Phase, Request, Response, Time, World};
 
 use refusal::Stop;

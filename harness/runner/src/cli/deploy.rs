@@ -10,11 +10,12 @@ use super::{Exit, Output};
 use crate::bicep::BicepOptions;
 use crate::case::{MockFiles, Scenario, Step, Transport};
 use crate::error::{Error, Result, unknown};
+use crate::explain;
 use crate::files::{Parameters, Root, declared_type, member};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
 use crate::render;
-use crate::terminal::Console;
+use crate::terminal::{Console, Terminal};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -75,11 +76,18 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
     let mut run = scenario.run(&active, Transport::InProcess).map_err(|fault| {
         Error::in_file(&args.template, mask(&scenario.declared_secrets()).text(&fault.to_string()))
     })?;
+    // Before masking, which would change the ids that the causes refer to.
+    let causes = Terminal::capture(|out| {
+        if args.output == Output::Text {
+            explain::failure(out, &scenario, &run, args.show_secrets);
+        }
+    });
     mask(&run.outcome.secrets).outcome(&mut run.outcome);
     match args.output {
         Output::Json => console.out.json(&run.outcome),
         Output::Text => render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects),
     }
+    console.out.verbatim(&causes);
     Ok(Exit::success_if(run.outcome.status.is_success()))
 }
 

@@ -6,10 +6,13 @@ mod catalogue;
 mod completions;
 mod defects;
 mod deploy;
+mod explain;
 mod lint;
 mod new;
+mod reduce;
 mod report;
 pub(crate) mod schema;
+mod subject;
 mod test;
 
 use std::ffi::OsString;
@@ -42,6 +45,10 @@ enum Command {
     WhatIf(deploy::Args),
     /// Run cases, and give each its verdict
     Test(test::Args),
+    /// Say why a case ends as it does
+    Explain(explain::Args),
+    /// Shrink a case while it fails in the same way
+    Reduce(reduce::Args),
     /// Make a case from a bug report or a template
     New(new::Args),
     /// Compile each template.bicep to the template.json beside it
@@ -72,6 +79,8 @@ impl Command {
             Command::New(args) => new::run(console, args),
             Command::Build(args) => build::run(console, args),
             Command::Report(args) => report::run(console, args),
+            Command::Explain(args) => explain::run(console, args),
+            Command::Reduce(args) => reduce::run(console, args),
             Command::Bless(args) => bless::run(console, args),
             Command::Lint(args) => lint::run(console, args),
             Command::Defects(args) => defects::run(console, args),

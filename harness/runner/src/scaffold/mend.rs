@@ -11,7 +11,6 @@ use crate::files::key;
 /// The lines to add to a mocks file, if `outcome` failed for want of something that it read.
 ///
 /// Ids in the resource group `scope` are short. The values are placeholders.
-#[allow(dead_code)]
 pub(crate) fn missing_mocks(outcome: &Outcome, scope: &Scope) -> Option<Json> {
     let mut mocks = Json::Null;
     for cause in &outcome.causes {

@@ -29,7 +29,6 @@ use self::candidate::Candidate;
 use self::finding::Finding;
 use self::ids::Ids;
 use self::issue::{Block, Issue, Kind};
-#[allow(unused_imports)]
 pub(crate) use self::mend::missing_mocks;
 use self::report::Report;
 use self::subject::Subject;

@@ -2,7 +2,9 @@
 
 mod commands;
 mod common;
+mod explain;
 mod files;
 mod loading;
+mod reduce;
 mod safety;
 mod verdicts;

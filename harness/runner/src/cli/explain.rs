@@ -1,0 +1,34 @@
+//! `armrepro explain`.
+
+use super::Exit;
+use super::subject::Subject;
+use crate::error::Result;
+use crate::explain;
+use crate::plan::Plan;
+use crate::terminal::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// Print only the job graph, as a Mermaid block to paste into an issue
+    #[arg(long)]
+    mermaid: bool,
+    /// Print secure parameters, secrets and the answers of list*() in clear
+    #[arg(long)]
+    show_secrets: bool,
+}
+
+pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
+    let (test, case, profile) = args.subject.load()?;
+    let active = case.scenario.defects().active(&profile);
+    if args.mermaid {
+        explain::job_graph(console, &case.scenario, &active, args.show_secrets)?;
+        return Ok(Exit::Success);
+    }
+    let plan =
+        Plan { switches: profile.switches, show_secrets: args.show_secrets, ..Plan::default() };
+    let result = plan.run_one(&test, &Ok(case.clone()), profile.era);
+    explain::case(&mut console.out, &case.scenario, &active, &result, args.show_secrets);
+    Ok(Exit::success_if(!result.verdict.fails()))
+}

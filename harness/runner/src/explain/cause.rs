@@ -1,0 +1,160 @@
+//! Traces one error back to the template.
+
+use armrepro_engine::{Cause, Place, Stage, Term};
+use serde_json::{Value as Json, json};
+
+use super::excerpt::{clip, excerpt};
+use super::{describe, heading, phase};
+use crate::case::{Run, Scenario, Step};
+use crate::mask::Mask;
+use crate::outline;
+use crate::terminal::{CYAN, DIM, Terminal};
+
+/// The most characters of an expression, and of each part and value.
+const EXPRESSION: usize = 1000;
+const PART: usize = 200;
+/// The most parts of one expression that are shown.
+const PARTS: usize = 12;
+
+/// The expression that a provider's preflight was sent as text, if that is what it refused.
+pub(crate) fn refused_text(cause: &Cause) -> Option<&str> {
+    cause.expression.as_deref().filter(|_| cause.stage == Stage::Preflight && cause.call.is_some())
+}
+
+/// Prints the causes of one run.
+pub(super) struct Tracer<'a> {
+    scenario: &'a Scenario,
+    run: &'a Run,
+    step: &'a Step,
+    mask: &'a Mask,
+}
+
+impl<'a> Tracer<'a> {
+    pub(super) fn new(scenario: &'a Scenario, run: &'a Run, mask: &'a Mask) -> Tracer<'a> {
+        Tracer { scenario, run, step: &scenario.steps[run.step - 1], mask }
+    }
+
+    /// The file and line of a cause, with the modules that lead there. The first starts the list.
+    pub(super) fn locate(&self, out: &mut Terminal<'_>, number: usize, cause: &Cause) {
+        let has_place = |cause: &Cause| cause.place.is_some() || !cause.modules.is_empty();
+        if number == 1 && self.run.outcome.causes.iter().any(has_place) {
+            heading(out, "Where:");
+        }
+        for (index, place) in cause.modules.iter().chain(&cause.place).rev().enumerate() {
+            self.place(out, if index == 0 { "  " } else { "    in " }, place);
+        }
+    }
+
+    /// All that is known of a cause.
+    pub(super) fn explain(&self, out: &mut Terminal<'_>, number: usize, cause: &Cause) {
+        let count = self.run.outcome.causes.len();
+        let which = if count > 1 { format!(" {number} of {count}") } else { String::new() };
+        let innermost = std::iter::successors(Some(&cause.error), |error| error.details.first());
+        let code = innermost
+            .filter_map(|error| error.code.as_deref())
+            .last()
+            .unwrap_or("an error with no code");
+        heading(out, &format!("Cause{which}: {code}, in the {} phase", phase(cause.stage)));
+        cause.modules.iter().for_each(|module| self.place(out, "  through ", module));
+        match &cause.place {
+            Some(place) => self.place(out, "  at ", place),
+            None if cause.modules.is_empty() => out.line("  It concerns the request as a whole."),
+            None => {}
+        }
+        let is_refused_text = refused_text(cause).is_some();
+        let offset = cause.modules.iter().chain(&cause.place).rev().find_map(|place| place.offset);
+        if let Some(offset) = offset {
+            let label = if is_refused_text { "this reached the provider as text" } else { code };
+            out.block(2, &excerpt(&self.step.template.document, offset, label, self.mask));
+        }
+        if let Some(expression) = &cause.expression {
+            out.line(match is_refused_text {
+                true => "  The expression needs a runtime value, so preflight sent it unevaluated:",
+                false => "  The expression that failed:",
+            });
+            out.text("    ").paint(CYAN, clip(&self.mask.text(expression), EXPRESSION)).end();
+            self.parts(out, cause, expression, offset.filter(|_| is_refused_text));
+        }
+        if let Some((index, call)) =
+            cause.call.and_then(|index| Some((index, self.run.outcome.calls.get(index)?)))
+        {
+            let call = describe(call, &self.scenario.scope);
+            out.line(format_args!(
+                "  It is the answer to call {}: {}",
+                index + 1,
+                self.mask.text(&call)
+            ));
+        }
+    }
+
+    fn place(&self, out: &mut Terminal<'_>, lead: &str, place: &Place) {
+        let template = &self.step.template;
+        out.text(lead);
+        match place.offset.map(|offset| template.document.position(offset)) {
+            Some((line, column)) => {
+                out.text(format_args!("{}:{line}:{column}", template.path.display()))
+            }
+            None => out.text("a linked template"),
+        };
+        out.line(if place.label.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", self.mask.text(&place.label))
+        });
+    }
+
+    /// The operands with their values. The engine has none for text that it did not evaluate, at `refused`.
+    fn parts(
+        &self,
+        out: &mut Terminal<'_>,
+        cause: &Cause,
+        expression: &str,
+        refused: Option<usize>,
+    ) {
+        let mut parts: Vec<(String, Option<Json>)> =
+            match (refused, Term::parse(&format!("[{expression}]"))) {
+                (Some(offset), Some(term)) => self.unevaluated(&term, offset),
+                _ => cause
+                    .parts
+                    .iter()
+                    .map(|(part, value)| (part.clone(), Some(value.clone())))
+                    .collect(),
+            };
+        // A literal is its own value.
+        parts.retain(|(part, value)| {
+            value.as_ref().is_none_or(|value| Term::Literal(value.clone()).to_string() != *part)
+        });
+        for (index, (part, value)) in parts.into_iter().take(PARTS).enumerate() {
+            if index == 0 {
+                out.line("  Its parts:");
+            }
+            out.text("    ").paint(CYAN, clip(&self.mask.text(&part), PART));
+            match value {
+                Some(mut value) => {
+                    self.mask.json(&mut value);
+                    out.line(format_args!(" = {}", clip(&value.to_string(), PART)));
+                }
+                None => out.paint(DIM, " is not known until the deployment runs").end(),
+            }
+        }
+    }
+
+    /// The operands that are known up front, and the reads that are not.
+    fn unevaluated(&self, term: &Term, offset: usize) -> Vec<(String, Option<Json>)> {
+        let document = &self.step.template.document;
+        let root = json!({"template": outline::read(document), "parameters": self.step.parameters});
+        let pointer =
+            format!("/template{}", outline::pointer_at(document, &root["template"], offset));
+        let template = outline::scope_of(&root, "/template", &pointer);
+        let known = term.operands().iter().take(PARTS).filter_map(|operand| {
+            Some((
+                operand.to_string(),
+                Some(outline::evaluate(&root, &template, &self.scenario.scope, operand)?),
+            ))
+        });
+        let mut parts: Vec<_> =
+            known.chain(term.reads().iter().map(|read| (read.to_string(), None))).collect();
+        parts.dedup();
+        parts
+    }
+}

@@ -1,0 +1,182 @@
+//! `armrepro explain`: why a case ends as it does.
+
+mod cause;
+mod excerpt;
+mod mermaid;
+mod secrets;
+
+use armrepro_engine::{
+    Call, CallKind, Cause, DefectSet, Method, Operation, Outcome, Phase, Scope, Stage,
+};
+
+use self::cause::Tracer;
+pub(crate) use self::cause::refused_text;
+pub(crate) use self::mermaid::job_graph;
+pub(crate) use self::secrets::secrets;
+use crate::case::{MOCKS, Run, Scenario, Transport};
+use crate::mask::Mask;
+use crate::render;
+use crate::result::{TestResult, Verdict};
+use crate::scaffold::missing_mocks;
+use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Terminal, counted};
+
+/// The most causes that are traced. A loop may fail hundreds of times over.
+const CAUSES: usize = 10;
+
+/// The verdict, then all that is known of the run behind it.
+pub(crate) fn case(
+    out: &mut Terminal<'_>,
+    scenario: &Scenario,
+    active: &DefectSet,
+    result: &TestResult,
+    show_secrets: bool,
+) {
+    verdict(out, result);
+    // A result keeps too little of its run, and the same run gives the same again.
+    let run = result.status.and_then(|_| scenario.run(active, Transport::InProcess).ok());
+    if let Some(run) = &run {
+        let mask = mask(scenario, &run.outcome, show_secrets);
+        ending(out, scenario, run, &mask);
+        let tracer = Tracer::new(scenario, run, &mask);
+        causes(out, &run.outcome, |out, number, cause| tracer.explain(out, number, cause));
+        mocks_to_add(out, &run.outcome, &scenario.scope, &mask, MOCKS);
+        heading(out, if run.outcome.calls.is_empty() { "No calls were made." } else { "Calls:" });
+        calls(out, &run.outcome, &scenario.scope, &mask);
+    }
+    for (title, fired) in [("Defects that fired:", true), ("Defects that did not fire:", false)] {
+        let defects =
+            result.defects.iter().filter(|defect| result.fired.contains(&defect.name) == fired);
+        for (index, defect) in defects.enumerate() {
+            if index == 0 {
+                heading(out, title);
+            }
+            render::defect(out, 2, defect);
+        }
+    }
+    if run.is_some() && result.fired.is_empty() {
+        heading(out, "No defect fired.");
+    }
+}
+
+/// What a failed `deploy` adds to ARM's error: where each cause stands, and the mocks that are missing.
+pub(crate) fn failure(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, show_secrets: bool) {
+    if run.outcome.error.is_none() {
+        return;
+    }
+    let mask = mask(scenario, &run.outcome, show_secrets);
+    let tracer = Tracer::new(scenario, run, &mask);
+    causes(out, &run.outcome, |out, number, cause| tracer.locate(out, number, cause));
+    mocks_to_add(out, &run.outcome, &scenario.scope, &mask, "the file of --mocks");
+}
+
+fn mask(scenario: &Scenario, outcome: &Outcome, show_secrets: bool) -> Mask {
+    if show_secrets {
+        return Mask::default();
+    }
+    let mut all = secrets(scenario);
+    all.extend(outcome.secrets.iter().cloned());
+    let spellings = secrets::spellings(scenario, &Mask::new(&all));
+    Mask::new(all.iter().chain(&spellings))
+}
+
+fn heading(out: &mut Terminal<'_>, title: &str) {
+    out.end();
+    out.paint(BOLD, title).end();
+}
+
+fn verdict(out: &mut Terminal<'_>, result: &TestResult) {
+    let style = if result.verdict.fails() { RED } else { GREEN };
+    out.paint(style.bold(), result.verdict).text(": ").paint(BOLD, result.name()).end();
+    for text in [&result.title, &result.issue].into_iter().flatten() {
+        out.text("  ").paint(DIM, text).end();
+    }
+    match (&result.message, result.verdict) {
+        (Some(message), _) => out.block(2, message),
+        (None, Verdict::Reproduced) => {
+            out.line("  the result is the known wrong one, not 'correct'")
+        }
+        (None, _) => out.line("  the result matches 'correct'"),
+    }
+    if let Some(diff) = &result.diff {
+        out.end();
+        render::diff(out, 2, diff);
+    }
+}
+
+/// The status, the phase and ARM's error tree.
+fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, mask: &Mask) {
+    let operation = match scenario.steps[run.step - 1].operation {
+        Operation::Deploy => "deployment",
+        Operation::Validate => "validation",
+        Operation::WhatIf => "what-if",
+    };
+    let mut text = format!("The {operation}");
+    if scenario.steps.len() > 1 {
+        text += &format!(" of step {} (of {})", run.step, scenario.steps.len());
+    }
+    text += &format!(" ended as {:?}", run.outcome.status);
+    if let Some(cause) = run.outcome.causes.first() {
+        let whose = if cause.modules.is_empty() { "the" } else { "a module's" };
+        text += &format!(", in {whose} {} phase", phase(cause.stage));
+    }
+    heading(out, &(text + if run.outcome.error.is_some() { ":" } else { "." }));
+    if let Some(mut error) = run.outcome.error.clone() {
+        mask.error(&mut error);
+        render::error_tree(out, 2, &error.into());
+    }
+}
+
+fn phase(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Validation => "validation",
+        Stage::Preflight => "preflight",
+        Stage::Run => "run",
+        Stage::Outputs => "outputs",
+    }
+}
+
+fn causes(
+    out: &mut Terminal<'_>,
+    outcome: &Outcome,
+    print: impl Fn(&mut Terminal<'_>, usize, &Cause),
+) {
+    (1..).zip(&outcome.causes).take(CAUSES).for_each(|(number, cause)| print(out, number, cause));
+    if outcome.causes.len() > CAUSES {
+        out.line(format_args!("  and {}", counted(outcome.causes.len() - CAUSES, "more cause")));
+    }
+}
+
+fn mocks_to_add(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, mask: &Mask, file: &str) {
+    if let Some(mut mocks) = missing_mocks(outcome, scope) {
+        mask.json(&mut mocks);
+        heading(
+            out,
+            &format!("A mock is missing. If this should exist, add these lines to {file}:"),
+        );
+        out.block(2, &format!("{mocks:#}"));
+    }
+}
+
+/// Each call with its number, virtual time and phase.
+fn calls(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, mask: &Mask) {
+    let width = outcome.calls.len().to_string().len();
+    for (number, call) in (1..).zip(&outcome.calls) {
+        let phase = if call.phase == Phase::Preflight { "preflight" } else { "run" };
+        out.paint(
+            DIM,
+            format_args!("  {number:>width$} {:>7.1}s {phase:<9} ", call.time.seconds()),
+        );
+        out.paint(if call.status >= 400 { RED } else { PLAIN }, mask.text(&describe(call, scope)))
+            .end();
+    }
+}
+
+/// Such as `PUT Microsoft.Web/sites/app (200)`.
+fn describe(call: &Call, scope: &Scope) -> String {
+    let method = match call.kind {
+        CallKind::Preflight => "POST",
+        _ => call.method.map_or("GET", Method::as_str),
+    };
+    let path = call.path.strip_prefix(&format!("{scope}/providers/")).unwrap_or(&call.path);
+    format!("{method} {path} ({})", call.status)
+}

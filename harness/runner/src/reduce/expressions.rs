@@ -1,0 +1,107 @@
+//! The pass that makes expressions and long texts simpler.
+
+use armrepro_engine::Term;
+use serde_json::{Value as Json, json};
+
+use super::draft;
+use super::search::Search;
+use crate::outline::{at, children, expressions, has_own_scope, to_json};
+
+/// A plain text of more bytes than this is worth a run to be rid of.
+const LONG_TEXT: usize = 200;
+/// The same for a name.
+const LONG_NAME: usize = 24;
+
+pub(super) fn simplify(search: &mut Search) {
+    for template in draft::templates(search.draft()) {
+        if has_own_scope(search.draft(), &template) {
+            expressions(search.draft(), &template)
+                .iter()
+                .for_each(|pointer| expression(search, &template, pointer));
+        }
+    }
+    shorten_texts(search, "");
+}
+
+/// Works through one expression from the outside in, staying at a part for as long as it shrinks.
+fn expression(search: &mut Search, template: &str, pointer: &str) {
+    let parse = |search: &Search| at(search.draft(), pointer).as_str().and_then(Term::parse);
+    // Each entry is the way to a part, by the indexes of operands.
+    let mut open = vec![Vec::new()];
+    while let Some(way) = open.pop().filter(|_| !search.is_spent()) {
+        let Some(mut whole) = parse(search) else { return };
+        let Some(part) = reach(&mut whole, &way).map(|part| part.clone()) else { continue };
+        let shrunk = simpler(search, template, &part).into_iter().any(|simpler| {
+            reach(&mut whole, &way).into_iter().for_each(|part| part.clone_from(&simpler));
+            search.replace(pointer, to_json(&whole))
+        });
+        if shrunk {
+            open.push(way);
+        } else {
+            open.extend(
+                (0..part.operands().len()).rev().map(|index| [&way[..], &[index]].concat()),
+            );
+        }
+    }
+}
+
+fn reach<'a>(whole: &'a mut Term, way: &[usize]) -> Option<&'a mut Term> {
+    way.iter().try_fold(whole, |term, index| term.operands_mut().get_mut(*index))
+}
+
+/// What might stand in the place of `term`. Its own value is the most telling, so that comes first.
+fn simpler(search: &mut Search, template: &str, term: &Term) -> Vec<Term> {
+    if let Term::Literal(value) = term {
+        return Vec::from_iter(is_long(value).then(|| Term::Literal("a".into())));
+    }
+    let value = search.evaluate(template, term);
+    let constants = [
+        json!("a"),
+        json!("b"),
+        json!(0),
+        json!(1),
+        json!(true),
+        json!(false),
+        json!({}),
+        json!([]),
+        json!(null),
+    ];
+    // A constant of another type would often be accepted here, and never by a real provider.
+    let is_alike = |constant: &Json| {
+        value
+            .as_ref()
+            .is_none_or(|value| std::mem::discriminant(value) == std::mem::discriminant(constant))
+    };
+    let constants = constants.into_iter().filter(is_alike);
+    let mut terms: Vec<Term> = value.iter().cloned().chain(constants).map(Term::Literal).collect();
+
+    let is_compound = |operand: &&Term| !matches!(operand, Term::Literal(_));
+    terms.extend(term.operands().iter().filter(is_compound).cloned());
+    if let Term::Call(name, arguments) = term {
+        // An object's arguments go in pairs. Of very many, only large stretches are tried.
+        let lengths = [arguments.len() / 2, 2, 1]
+            .into_iter()
+            .filter(|length| *length > 0 && arguments.len() / length <= 32);
+        for length in lengths {
+            for start in (0..arguments.len()).step_by(length).rev() {
+                let rest = arguments.get(start + length..).unwrap_or_default();
+                terms.push(Term::Call(name.clone(), [&arguments[..start], rest].concat()));
+            }
+        }
+    }
+    terms
+}
+
+fn shorten_texts(search: &mut Search, pointer: &str) {
+    let value = at(search.draft(), pointer);
+    let is_long_name =
+        pointer.ends_with("/name") && value.as_str().is_some_and(|name| name.len() > LONG_NAME);
+    if (is_long(value) || is_long_name) && !pointer.contains("/mocks/defects/") {
+        let _ = search.replace(pointer, "a".into()) || search.replace(pointer, "b".into());
+    }
+    children(search.draft(), pointer).iter().for_each(|inner| shorten_texts(search, inner));
+}
+
+fn is_long(value: &Json) -> bool {
+    value.as_str().is_some_and(|text| text.len() > LONG_TEXT)
+}

@@ -1,0 +1,209 @@
+//! Holds the smallest draft so far, and tries edits on it.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use armrepro_engine::{DefectSet, Fault, Term};
+use serde_json::Value as Json;
+
+use super::cuts::drop_unused;
+use super::draft;
+use super::goal::{Goal, Symptom, kind};
+use crate::case::{Run, Scenario, Transport};
+use crate::outline::{self, at, pointer_at, remove_all};
+use crate::scaffold::missing_mocks;
+
+/// The work of one search, in about the bytes that it copies and runs. A clock would make the result vary.
+const WORK: usize = 1 << 30;
+/// What a run costs, however small.
+const RUN: usize = 10_000;
+/// What each of its calls and jobs costs.
+const CALL: usize = 1_000;
+/// What a run costs that goes on until one of the engine's limits stops it.
+const LIMIT: usize = WORK / 16;
+/// How often mocks are added. Each answer may show the next thing that is missing.
+const MENDING_ROUNDS: usize = 10;
+
+/// How a draft ends with no defect on.
+#[derive(PartialEq)]
+enum Control {
+    /// It is not run, as no defect fired; or it gives no answer.
+    Absent,
+    Fails(Symptom),
+    /// Once this holds it must go on holding, or the result would be no test of the fix.
+    Mended,
+}
+
+pub(super) struct Search {
+    draft: Json,
+    /// The length of the draft's text. Every edit must lower it, so the search ends.
+    size: usize,
+    /// The pointers to where the draft's failure arises.
+    faults: Vec<String>,
+    pub(super) goal: Goal,
+    pub(super) active: DefectSet,
+    control: Control,
+    /// Whether a control that fails must go on failing in the same way, unless it is mended.
+    pub(super) keeps_control_error: bool,
+    /// The hashes of the drafts that were tried. Each round proposes many of the last round's again.
+    tried: HashSet<u64>,
+    work: usize,
+}
+
+impl Search {
+    /// Nothing if `draft` does not meet the goal.
+    pub(super) fn new(draft: Json, goal: Goal, active: DefectSet) -> Option<Search> {
+        let (draft_so_far, size, faults, tried, work) = Default::default();
+        let mut search = Search {
+            draft: draft_so_far,
+            size,
+            faults,
+            goal,
+            active,
+            control: Control::Absent,
+            keeps_control_error: false,
+            tried,
+            work,
+        };
+        search.adopt(draft).then_some(search)
+    }
+
+    pub(super) fn draft(&self) -> &Json {
+        &self.draft
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(super) fn faults(&self) -> &[String] {
+        &self.faults
+    }
+
+    pub(super) fn runs(&self) -> usize {
+        self.tried.len()
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.work >= WORK
+    }
+
+    /// Keeps the result of `edit` if it is smaller and fails in the same way. An edit gives up with `None`.
+    pub(super) fn attempt(&mut self, edit: impl FnOnce(&mut Json) -> Option<()>) -> bool {
+        if self.is_spent() {
+            return false;
+        }
+        self.work += self.size;
+        let mut candidate = self.draft.clone();
+        let Some(text) = edit(&mut candidate).map(|()| candidate.to_string()) else { return false };
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        text.len() < self.size && self.tried.insert(hasher.finish()) && self.adopt(candidate)
+    }
+
+    /// Tries `edit` with what it leaves unused removed, then without: an unused runtime value still delays a module.
+    pub(super) fn attempt_tidily(&mut self, edit: impl Fn(&mut Json) -> Option<()>) -> bool {
+        self.attempt(|draft| edit(draft).and_then(|()| drop_unused(draft))) || self.attempt(edit)
+    }
+
+    /// Tries `value` in the place of the one at `pointer`.
+    pub(super) fn replace(&mut self, pointer: &str, value: Json) -> bool {
+        value.to_string().len() < at(&self.draft, pointer).to_string().len()
+            && self.attempt(|draft| draft.pointer_mut(pointer).map(|old| *old = value))
+    }
+
+    /// Removes as many of the values that `list` points to as it can: all, then halves, down to single ones.
+    pub(super) fn cut(&mut self, list: impl Fn(&Json) -> Vec<String>) {
+        let mut parts = list(&self.draft);
+        let mut length = parts.len();
+        while length > 0 && !self.is_spent() {
+            // From the end, so that a removal does not move the parts that are yet to be tried.
+            let mut end = parts.len();
+            while end > 0 {
+                let start = end.saturating_sub(length);
+                if self.remove(&parts[start..end]) {
+                    parts = list(&self.draft);
+                }
+                end = start.min(parts.len());
+            }
+            length = if length == 1 { 0 } else { length.div_ceil(2).min(parts.len()) };
+        }
+    }
+
+    fn remove(&mut self, parts: &[String]) -> bool {
+        self.attempt(|draft| {
+            remove_all(draft, parts);
+            Some(())
+        })
+    }
+
+    /// The value of `term` in the draft's `template`, if it is known up front.
+    pub(super) fn evaluate(&mut self, template: &str, term: &Term) -> Option<Json> {
+        self.work += RUN + self.size;
+        outline::evaluate(&self.draft, template, &draft::scope(&self.draft), term)
+    }
+
+    /// Takes `candidate`, of whatever size, if it fails in the same way.
+    pub(super) fn adopt(&mut self, candidate: Json) -> bool {
+        let Some(scenario) = draft::scenario(&candidate) else { return false };
+        let run = self.run(&scenario, &self.active.clone());
+        let Some(run) = run.filter(|run| self.goal.is_met(&scenario, run)) else { return false };
+        if !self.goal.fired.is_empty() {
+            let control = match self.run(&scenario, &DefectSet::new()) {
+                Some(run) if self.goal.is_mended(&scenario, &run) => Control::Mended,
+                Some(run) => Control::Fails(Symptom::of(&run.outcome)),
+                None => Control::Absent,
+            };
+            let must_stay = self.control == Control::Mended || self.keeps_control_error;
+            if must_stay && control != self.control && control != Control::Mended {
+                return false;
+            }
+            self.control = control;
+        }
+        self.faults = faults(&candidate, &scenario, &run);
+        self.size = candidate.to_string().len();
+        self.draft = candidate;
+        true
+    }
+
+    /// Adds the mocks with which the draft deploys once the defect is fixed, if they are all that it lacks.
+    ///
+    /// A report of a template that is refused up front often comes with none.
+    pub(super) fn complete_mocks(&mut self) -> Option<()> {
+        matches!(self.control, Control::Fails(_)).then_some(())?;
+        let mut draft = self.draft.clone();
+        for _ in 0..MENDING_ROUNDS {
+            let scenario = draft::scenario(&draft)?;
+            let run = self.run(&scenario, &DefectSet::new())?;
+            if self.goal.is_mended(&scenario, &run) {
+                return self.adopt(draft).then_some(());
+            }
+            draft::overlay(&mut draft["mocks"], &missing_mocks(&run.outcome, &scenario.scope)?, 0);
+        }
+        None
+    }
+
+    fn run(&mut self, scenario: &Scenario, defects: &DefectSet) -> Option<Run> {
+        let run = scenario.run(defects, Transport::InProcess);
+        self.work += match &run {
+            Ok(run) => RUN + self.size + CALL * (run.outcome.calls.len() + run.outcome.jobs.len()),
+            Err(Fault::Limit(_)) => LIMIT,
+            Err(_) => RUN + self.size,
+        };
+        run.ok()
+    }
+}
+
+/// Where the first cause of each kind stands. One of a kind is enough to fail in the same way.
+fn faults(draft: &Json, scenario: &Scenario, run: &Run) -> Vec<String> {
+    let root = &draft::roots(draft)[run.step - 1];
+    let document = &scenario.steps[run.step - 1].template.document;
+    let mut kinds = HashSet::new();
+    let causes = run.outcome.causes.iter().filter(|cause| kinds.insert(kind(&cause.error)));
+    let offsets = causes.filter_map(|cause| {
+        cause.modules.iter().chain(&cause.place).rev().find_map(|place| place.offset)
+    });
+    offsets
+        .map(|offset| format!("{root}{}", pointer_at(document, at(draft, root), offset)))
+        .collect()
+}
