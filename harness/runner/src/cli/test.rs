@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::plan::{Plan, isolated};
 use crate::profile::{Defects, Era, Switches};
 use crate::render;
-use crate::report::{LaneOptions, Report, annotate};
+use crate::report::{LaneOptions, Report, annotate, on_github};
 use crate::result::{Tally, TestResult};
 use crate::terminal::Console;
 
@@ -85,14 +85,16 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         Output::Text => render::results(&mut console.out, &results),
     }
 
-    // Reports and annotations are passed around, so they hold no secret whatever the terminal shows.
-    let masked = Plan { show_secrets: false, ..plan };
-    let report = Report::new(&lane, if args.show_secrets { run(&masked) } else { results });
-    args.report.map(|folder| report.write(&folder)).transpose()?;
-    annotate(
-        if args.output == Output::Json { &mut console.err } else { &mut console.out },
-        &report,
-    );
+    if args.report.is_some() || on_github() {
+        // These are passed around, so they hold no secret whatever the terminal shows.
+        let masked = Plan { show_secrets: false, ..plan };
+        let report = Report::new(&lane, if args.show_secrets { run(&masked) } else { results });
+        args.report.map(|folder| report.write(&folder)).transpose()?;
+        annotate(
+            if args.output == Output::Json { &mut console.err } else { &mut console.out },
+            &report,
+        );
+    }
     Ok(Exit::success_if(summary.failures() == 0))
 }
 

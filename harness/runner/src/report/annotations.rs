@@ -12,7 +12,7 @@ const LENGTH: usize = 4000;
 
 /// Prints a workflow command for each failure and each gap. Elsewhere it prints nothing.
 pub(crate) fn annotate(out: &mut Terminal<'_>, report: &Report) {
-    if env::var_os("GITHUB_ACTIONS").is_none_or(|value| value != "true") {
+    if !on_github() {
         return;
     }
     for problem in if report.is_empty() { report.problems.clone() } else { report.gaps() } {
@@ -36,6 +36,11 @@ pub(crate) fn annotate(out: &mut Terminal<'_>, report: &Report) {
         let message = clipped(&Terminal::capture(|out| render::failure(out, result)), LENGTH);
         out.verbatim(&format!("::error {}::{}\n", properties.join(","), data(message.trim_end())));
     }
+}
+
+/// Whether this is a job of GitHub Actions.
+pub(crate) fn on_github() -> bool {
+    env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 /// The path from the checkout's root, as GitHub wants it.

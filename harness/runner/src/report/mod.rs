@@ -19,7 +19,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use annotations::annotate;
+pub(crate) use annotations::{annotate, on_github};
 pub(crate) use changes::Baseline;
 pub(crate) use lane::{Lane, LaneOptions};
 pub(crate) use merge::merge;

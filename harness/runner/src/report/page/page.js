@@ -25,7 +25,7 @@ const VERDICTS = {
   passed: { sign: "✓", meaning: "The result is the correct one." },
   reproduced: { sign: "●", meaning: "The reported bug shows, as it should under this profile." },
   unmodelled: { sign: "○", meaning: "The emulator does not show this report." },
-  blocked: { sign: "■", meaning: "Another defect, since fixed, stands in the way." },
+  blocked: { sign: "B", meaning: "Another defect, since fixed, stands in the way." },
   skipped: { sign: "–", meaning: "It was not run." },
   regressed: { sign: "✕", meaning: "The result should be correct, and is not.", fails: true },
   stale: { sign: "S", meaning: "The bug should show, and no longer does.", fails: true },
@@ -63,9 +63,8 @@ listen();
 
 function drawNews() {
   byId("banner").className = data.ok ? "passed" : "fails";
-  const cases = new Set(data.cells.map((cell) => cell[1])).size;
   const lanes = data.lanes.map((lane) => lane[1]).join(", ");
-  const counts = [counted(cases, "case"), counted(data.profiles.length, "profile")];
+  const counts = [counted(rows.size, "case"), counted(data.profiles.length, "profile")];
   byId("scope").append(plain(`${counts.join(" · ")} · ${counted(data.lanes.length, "lane")}: ${lanes}`));
 
   if (data.gaps.length) reveal("gaps", bullets(data.gaps));
@@ -110,25 +109,26 @@ function caseLink(key) {
 
 // The matrix
 
-/** A row for each case and lane. */
+/** The rows by case, then by lane, so that a case's lanes stand together. */
 function gatherRows() {
-  /** @type {Map<string, Row>} */
+  /** @type {Map<string, Map<string, Row>>} */
   const found = new Map();
   for (const [lane, name, profile, rerun, index] of data.cells) {
-    const key = `${lane}\0${name}`;
-    const row = found.get(key) ?? { lane, case: name, cells: new Map(), title: "", fails: false };
+    /** @type {Map<string, Row>} */
+    const lanes = found.get(name) ?? new Map();
+    const row = lanes.get(lane) ?? { lane, case: name, cells: new Map(), title: "", fails: false };
     const detail = data.details[index] ?? MISSING;
     row.cells.set(profile, { lane, case: name, profile, rerun, detail });
     row.title ||= detail.title ?? "";
     row.fails ||= fails(detail.verdict);
-    found.set(key, row);
+    found.set(name, lanes.set(lane, row));
   }
   return found;
 }
 
 /** @param {Key} key */
 function find(key) {
-  return rows.get(`${key.lane}\0${key.case}`)?.cells.get(key.profile);
+  return rows.get(key.case)?.get(key.lane)?.cells.get(key.profile);
 }
 
 function drawFilters() {
@@ -171,10 +171,12 @@ function searchText(detail) {
 /** Draws the first page of the rows that get through the filters, the failing ones first. */
 function drawMatrix() {
   const matches = currentFilter();
-  const chosen = [...rows.values()].filter((row) => [...row.cells.values()].some(matches));
+  const all = [...rows.values()].flatMap((lanes) => [...lanes.values()]);
+  const chosen = all.filter((row) => [...row.cells.values()].some(matches));
   shown = { rows: chosen.sort((a, b) => Number(b.fails) - Number(a.fails)), matches };
   const profiles = data.profiles.map((profile) => h("span", "", profile));
   matrix.replaceChildren(h("thead", "", tableRow("th", ["Case", ...profiles])));
+  matrix.style.setProperty("--profiles", String(profiles.length));
   drawMoreRows();
   matrix.querySelector("button")?.setAttribute("tabindex", "0");
 }
@@ -183,17 +185,21 @@ function drawMoreRows() {
   const body = matrix.createTBody();
   const start = matrix.rows.length - 1;
   const end = start + Math.min(PAGE.rows, Math.ceil(PAGE.cells / data.profiles.length));
-  body.append(...shown.rows.slice(start, end).map(matrixRow));
+  body.append(...shown.rows.slice(start, end).map((row, index) => matrixRow(row, shown.rows[start + index - 1])));
   const left = shown.rows.length > end;
   byId("more").hidden = !left;
   byId("count").textContent = `${left ? `First ${end} of ` : ""}${counted(shown.rows.length, "row")}`;
   return body;
 }
 
-/** @param {Row} row */
-function matrixRow(row) {
-  const lane = data.lanes.length > 1 && h("span", "chip", row.lane);
-  const name = h("th", "", row.case, lane, h("small", "", row.title));
+/** A row, which repeats as little as it can of the one above. @param {Row} row @param {Row} [above] */
+function matrixRow(row, above) {
+  const cut = row.case.lastIndexOf("/") + 1;
+  const name = h("th", "",
+    h("span", "", h("span", "quiet", row.case.slice(0, cut)), row.case.slice(cut)),
+    row.lane !== data.lanes[0]?.[0] && h("span", "chip", row.lane),
+    row.title !== above?.title && h("small", "", row.title),
+  );
   name.scope = "row";
   name.title = plain(`${row.case}\n${row.title}`);
   const cells = data.profiles.map((profile) => {
@@ -313,10 +319,10 @@ function callTable(calls, omitted) {
 function drawTimeline() {
   const days = data.defects.flatMap((defect) => [defect.since, defect.until]).map((day) => Date.parse(day ?? ""));
   const known = days.filter(Number.isFinite);
-  const margin = 120 * 24 * 3600 * 1000;
+  const margin = 180 * 24 * 3600 * 1000;
   const [start, end] = [Math.min(...known) - margin, Math.max(...known) + margin];
   const percent = (/** @type {string} */ day) => (100 * (Date.parse(day) - start)) / (end - start);
-  const [first, last] = [new Date(start).getUTCFullYear() + 1, new Date(end).getUTCFullYear()];
+  const [first, last] = [new Date(start).getUTCFullYear() + 1, new Date(end - margin).getUTCFullYear()];
   const step = Math.ceil((last - first + 1) / 8);
 
   /** @param {"th" | "td"} tag */
