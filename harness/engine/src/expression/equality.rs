@@ -10,7 +10,9 @@ use crate::value::Value;
 
 /// Whether two values are equal, at the cost of the smaller. An unknown one equals nothing.
 pub(crate) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool> {
-    budget.spend(left.summary().size.min(right.summary().size) as usize)?;
+    let (size, other) = (left.summary().size, right.summary());
+    // Members cost more than text, since each is looked up.
+    budget.spend(size.min(other.size) as usize * if other.depth > 0 { 4 } else { 1 })?;
     Ok(Exact(left) == Exact(right))
 }
 

@@ -8,6 +8,8 @@ use crate::expression::{Error, Result};
 use crate::limits::Budget;
 use crate::value::Value;
 
+/// The work of formatting a number, whose exact digits can run to hundreds.
+const NUMBER_COST: usize = 1_000;
 const ENDS_EARLY: &str = "Format item ends prematurely.";
 
 pub(in crate::expression) fn format(
@@ -57,6 +59,7 @@ impl Item<'_> {
         budget.spend(value.summary().size as usize + self.width + 16 * self.format.len())?;
         let text: Cow<str> = match value {
             Value::Int(_) | Value::Float(_) if !self.format.is_empty() => {
+                budget.spend(NUMBER_COST)?;
                 number_format::format(value, self.format)?
                     .ok_or_else(|| invalid("Format specifier was invalid."))?
                     .into()
