@@ -1,7 +1,7 @@
 # Short names for what a contributor runs. `make help` lists them.
 ARMREPRO = cargo run --quiet --locked --package armrepro --
 
-.PHONY: bench help cases matrix test lint generated nightly ci
+.PHONY: bench help cases matrix test conformance lint generated nightly ci
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' $(MAKEFILE_LIST) | awk -F: '{ printf "%-12s %s\n", $$1, $$2 }'
@@ -14,6 +14,9 @@ matrix: ## Run every case under every profile
 
 test: ## Run all tests
 	cargo test --locked
+
+conformance: ## Score the engine against the recordings of Microsoft's
+	@cargo test --quiet --locked --package armrepro-suite --test conformance -- --nocapture
 
 lint: ## Check the code's form, and lint the cases and providers
 	cargo fmt --check

@@ -1,0 +1,101 @@
+//! Holds the engine to the recordings of Microsoft's. `recordings/README.md` has the rules.
+
+mod levels;
+#[path = "../scenario/mod.rs"]
+mod scenario;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use levels::{LEVELS, Verdict};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+datatest_stable::harness! {
+    { test = agrees_with, root = "recordings", pattern = r"\.jsonl\.gz$" },
+}
+
+const KNOWN: &str = "recordings/differences.json";
+
+/// Scenarios that are known to differ.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Known {
+    reason: String,
+    scenarios: Vec<String>,
+}
+
+fn agrees_with(path: &Path) -> datatest_stable::Result<()> {
+    let suite = path.file_prefix().unwrap().to_str().unwrap();
+    let scenarios = scenario::read(path);
+    let profiles: BTreeSet<_> = scenarios
+        .iter()
+        .flat_map(|scenario| scenario["expected"].as_object().unwrap().keys())
+        .collect();
+    assert!(!profiles.is_empty(), "{suite} has no scenarios");
+    let found: BTreeMap<_, _> =
+        profiles.into_iter().flat_map(|profile| differences(suite, profile, &scenarios)).collect();
+
+    let known = known(suite);
+    let new = found
+        .iter()
+        .filter(|(name, _)| !known.contains(*name))
+        .map(|(name, how)| format!("new: {name}\n  {how}"));
+    let gone =
+        known.iter().filter(|name| !found.contains_key(*name)).map(|name| format!("gone: {name}"));
+    let surprises: Vec<_> = new.chain(gone).collect();
+    assert!(
+        surprises.is_empty(),
+        "the differences are not those of {KNOWN}:\n{}",
+        surprises.join("\n")
+    );
+    Ok(())
+}
+
+/// Runs a suite under one profile, prints its row of scores, and gives each difference by name.
+fn differences(suite: &str, profile: &str, scenarios: &[Json]) -> Vec<(String, String)> {
+    let mut scores = [(0, 0); LEVELS.len()];
+    let mut differences = Vec::new();
+    for scenario in scenarios {
+        let Some(recorded) = scenario["expected"].get(profile) else { continue };
+        let id = scenario["id"].as_str().unwrap();
+        let actual =
+            scenario::run(scenario, profile).unwrap_or_else(|refusal| json!({"status": refusal}));
+        let mut first = None;
+        for ((verdict, level), (same, scored)) in
+            levels::judge(id, recorded, &actual).into_iter().zip(LEVELS).zip(&mut scores)
+        {
+            *scored += usize::from(!matches!(verdict, Verdict::Unscored));
+            *same += usize::from(matches!(verdict, Verdict::Same));
+            if let Verdict::Differs(how) = verdict {
+                first.get_or_insert((format!("{suite} {profile} {id} {level}"), how));
+            }
+        }
+        differences.extend(first);
+    }
+    let cells = LEVELS
+        .iter()
+        .zip(scores)
+        .map(|(level, (same, scored))| format!("  {level} {same:>4}/{scored:<4}"));
+    println!("{suite:<12}{profile:<8}{}", cells.collect::<String>());
+    differences
+}
+
+fn known(suite: &str) -> BTreeSet<String> {
+    let groups: Vec<Known> = serde_json::from_slice(&std::fs::read(KNOWN).unwrap()).unwrap();
+    let mut names = BTreeSet::new();
+    for group in groups {
+        assert!(!group.reason.is_empty(), "{KNOWN}: {:?} have no reason", group.scenarios);
+        for name in group.scenarios {
+            let file = name.split(' ').next().unwrap();
+            assert!(
+                Path::new(&format!("recordings/{file}.jsonl.gz")).exists(),
+                "{KNOWN}: '{name}' names no file"
+            );
+            if file == suite {
+                names.insert(name);
+            }
+        }
+    }
+    names
+}
