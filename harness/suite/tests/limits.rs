@@ -119,7 +119,7 @@ fn variables_that_double_a_string() {
         chain(60, "x".into(), &json!("[concat(LAST, LAST)]")),
         &json!({}),
         1,
-        "literal limit exceeded",
+        "exceeds the maximum length limit of 131072 characters",
     );
 }
 
