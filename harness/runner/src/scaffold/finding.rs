@@ -115,8 +115,12 @@ impl Finding {
         let (mut shown, mut others, mut fired) =
             (Vec::<Ending>::new(), Vec::<Ending>::new(), BTreeSet::new());
         let defects = Defects::new([]);
-        for era in defects.matrix().into_iter().rev() {
-            let active = defects.active(&Era::into(era));
+        // Most templates meet no defect, and one run with all of them on shows that.
+        let meets_none =
+            run(&defects.names().map(String::from).collect()).is_ok_and(|all| all.fired.is_empty());
+        let eras = if meets_none { vec![Era::Ideal] } else { defects.matrix() };
+        for era in eras.into_iter().rev() {
+            let active = defects.active(&era.into());
             let Ok(mut outcome) = run(&active) else { continue };
             secrets.append(&mut outcome.secrets);
             fired.extend(outcome.fired.iter().cloned());
