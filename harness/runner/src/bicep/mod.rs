@@ -34,7 +34,7 @@ pub(crate) struct BicepOptions {
 
 impl BicepOptions {
     pub(crate) fn find(&self) -> Result<Bicep> {
-        Ok(Bicep { restore: self.restore, ..Bicep::find(self.bicep.as_deref())? })
+        Ok(Bicep::find(self.bicep.as_deref())?.restoring(self.restore))
     }
 }
 
@@ -81,6 +81,11 @@ impl Bicep {
             }
             (Err(_), None) => Err(Error::new(format!("no `bicep` was found. {HOW_TO_GET_IT}"))),
         }
+    }
+
+    /// The same compiler, which may download from registries if `restore` is true.
+    pub(crate) fn restoring(self, restore: bool) -> Bicep {
+        Bicep { restore, ..self }
     }
 
     /// The release, such as `0.29.47`.
