@@ -221,6 +221,14 @@ fn wanted_member(message: &str) -> Option<&str> {
 /// What to try in place of `value`, the likeliest first.
 fn shapes(name: &str, value: &Json, message: &str) -> Vec<Json> {
     let text = || Json::from(placeholder::text("", name));
+    // A text that picks a member, or that a module limits to some values, takes the first on offer.
+    let offer =
+        regex!(r"(?:available properties are|allowed value\(s\):) '([^',]+)").captures(message);
+    if let (Some(offer), Some(text)) = (offer, value.as_str())
+        && message.contains(&format!("'{text}'"))
+    {
+        return vec![offer[1].into()];
+    }
     if let Some(member) = wanted_member(message) {
         let mut object = value.as_object().cloned().unwrap_or_default();
         object.entry(member).or_insert_with(|| placeholder::text("", member).into());
