@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use armrepro_engine::{Cause, Outcome, Scope, Segment, Stage};
+use armrepro_engine::{Cause, Outcome, Scope, Segment, Stage, Status};
 use serde_json::{Value as Json, json};
 
 use super::mend::{last_key, mend, reach};
@@ -82,11 +82,12 @@ pub(super) fn complete(
 ) -> Inputs {
     let Some(mut outcome) = run(&inputs) else { return inputs };
     let mut search = Search { run, runs: 1, seen: BTreeSet::new() };
+    // To mend the reported failure would be to hide the bug.
+    let reported = |cause: &Cause| reports.iter().any(|it| it.fit(&cause.error).is_some());
+    // Shapes that only trade one error for another are dropped again, so the first error stands.
+    let mut settled = inputs.clone();
     while search.runs < RUNS {
-        // To mend the reported failure would be to hide the bug.
-        let reported =
-            |cause: &&Cause| reports.iter().any(|report| report.fit(&cause.error).is_some());
-        let causes: Vec<&Cause> = outcome.causes.iter().filter(|cause| !reported(cause)).collect();
+        let causes: Vec<&Cause> = outcome.causes.iter().filter(|it| !reported(it)).collect();
         let before = inputs.placeholders.len();
         for cause in &causes {
             let path = mend(&mut inputs.both["mocks"], &outcome, cause, scope);
@@ -94,16 +95,22 @@ pub(super) fn complete(
         }
         if inputs.placeholders.len() > before {
             search.runs += 1;
+            settled = inputs.clone();
             let Some(next) = run(&inputs) else { break };
             outcome = next;
             continue;
         }
-        match causes.iter().find_map(|cause| search.reshape(&inputs, &outcome, cause)) {
-            Some(better) => (inputs, outcome) = better,
-            None => break,
+        let reshaped = causes.iter().find_map(|cause| search.reshape(&inputs, &outcome, cause));
+        let Some((changed, next)) = reshaped else { break };
+        if progress(&next) > progress(&outcome)
+            || next.causes.len() < outcome.causes.len()
+            || next.causes.iter().any(reported)
+        {
+            settled = changed.clone();
         }
+        (inputs, outcome) = (changed, next);
     }
-    inputs
+    settled
 }
 
 struct Search<'a> {
@@ -166,7 +173,7 @@ fn is_mistyped(cause: &Cause) -> bool {
 /// How far a run came.
 fn progress(outcome: &Outcome) -> u8 {
     let stage = |cause: &Cause| match cause.stage {
-        _ if outcome.status == armrepro_engine::Status::Rejected => 0,
+        _ if outcome.status == Status::Rejected => 0,
         Stage::Outputs => 2,
         _ => 1,
     };
@@ -214,7 +221,7 @@ fn last_name(path: &[Segment]) -> &str {
 
 fn wanted_member(message: &str) -> Option<&str> {
     let wanted =
-        regex!(r"property '([^']+)' (?:doesn't exist|can't be evaluated|must be provided)");
+        regex!(r"property '([^'\d][^']*)' (?:doesn't exist|can't be evaluated|must be provided)");
     Some(wanted.captures(message)?.get(1)?.as_str())
 }
 

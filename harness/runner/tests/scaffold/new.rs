@@ -143,6 +143,7 @@ fn placeholders_take_the_shape_that_their_use_needs() {
         "variables": {"group": "[split(parameters('owner'), '/')[4]]", "size": "[add(parameters('shop').floor.size, 1)]"},
         "outputs": outputs(&[
             ("string", "[parameters('rooms')[1].name]"),
+            ("string", "[parameters('shop').doors[0]]"),
             ("int", &read("weight")),
             ("bool", &read("open")),
             ("object", &read("lock")),
