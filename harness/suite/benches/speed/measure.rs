@@ -81,7 +81,7 @@ pub(crate) fn serve_as_parent() -> bool {
     let Some((_, words)) = words.split_first().filter(|(first, _)| *first == AS_PARENT) else {
         return false;
     };
-    let usage = command(words).spawn().and_then(|mut child| child.wait4()).expect("a process");
+    let usage = command(words).spawn().and_then(|child| child.wait4()).expect("a process");
     println!("{}", usage.rusage.maxrss);
     true
 }
