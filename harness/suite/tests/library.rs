@@ -20,6 +20,13 @@ fn text<'a>(json: &'a Json, key: &str) -> &'a str {
 }
 
 #[test]
+fn the_matrix_is_green() {
+    let ended = armrepro(&["test", CASES, "--matrix"]);
+    let failures = ended.stdout.split_once("\n\n").map_or("", |(_, rest)| rest);
+    assert!(ended.status == 0, "{failures}{}", ended.stderr);
+}
+
+#[test]
 fn both_transports_give_the_same_results() {
     let over_http = results(CASES, &["--transport", "http"]);
     assert_eq!(over_http.len(), PLAIN.len());
