@@ -42,7 +42,7 @@ bench: ## Measure the release binary against its speed targets
 	cargo build --quiet --locked --release --package armrepro
 	@ARMREPRO_BINARY="$(abspath $(CARGO_TARGET_DIR)/release/armrepro)" \
 	REFERENCE_ENGINE="$(abspath $(REFERENCE_ENGINE))" PUBLIC_TEMPLATES="$(abspath $(PUBLIC_TEMPLATES))" \
-	cargo bench --quiet --locked --package armrepro-suite --bench speed
+	cargo bench --quiet --locked --package armrepro-bench
 
 ci: ## Run every check that a change must pass
 	.ci/run
