@@ -24,6 +24,9 @@ pub(crate) struct LaneOptions {
     /// Compile each template.bicep again with this Bicep CLI, and judge what it emits
     #[arg(long, value_name = "PROGRAM")]
     bicep: Option<PathBuf>,
+    /// Let Bicep download registry modules and extensions
+    #[arg(long, requires = "bicep")]
+    restore: bool,
     /// The lane's name in reports [default: committed, or bicep-VERSION]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     lane: Option<String>,
@@ -60,11 +63,12 @@ impl LaneOptions {
     pub(crate) fn open(self) -> Result<Lane> {
         let mut lane = Lane::committed();
         if let Some(program) = &self.bicep {
-            let bicep = Bicep::find(Some(program))?;
+            let bicep = Bicep::find(Some(program))?.restoring(self.restore);
             let version = bicep.version()?;
             lane.info = LaneInfo { name: format!("bicep-{version}"), bicep: Some(version.clone()) };
             let program = program.to_string_lossy();
-            let words = ["--bicep", &program];
+            let words =
+                ["--bicep", &program].into_iter().chain(self.restore.then_some("--restore"));
             let (arguments, emitted) = (shell(words), Mutex::default());
             lane.compiler = Some(Compiler { bicep, version, arguments, emitted });
         }
