@@ -29,6 +29,6 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let plan =
         Plan { switches: profile.switches, show_secrets: args.show_secrets, ..Plan::default() };
     let result = plan.run_one(&test, &Ok(case.clone()), profile.era);
-    explain::case(&mut console.out, &case.scenario, &active, &result, args.show_secrets);
+    explain::case(&mut console.out, &case, &active, &result, args.show_secrets);
     Ok(Exit::success_if(!result.verdict.fails()))
 }

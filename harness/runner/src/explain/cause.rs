@@ -1,6 +1,6 @@
 //! Traces one error back to the template.
 
-use armrepro_engine::{Cause, Place, Stage, Term};
+use armrepro_engine::{Call, Cause, Method, Place, Stage, Term};
 use serde_json::{Value as Json, json};
 
 use super::excerpt::{clip, excerpt};
@@ -19,6 +19,15 @@ const PARTS: usize = 12;
 /// The expression that a provider's preflight was sent as text, if that is what it refused.
 pub(crate) fn refused_text(cause: &Cause) -> Option<&str> {
     cause.expression.as_deref().filter(|_| cause.stage == Stage::Preflight && cause.call.is_some())
+}
+
+/// The index of a write that would have made the call at `index` find what it did not.
+fn later_write(calls: &[Call], index: usize) -> Option<usize> {
+    let wanted = Some(&calls[index]).filter(|call| call.status == 404)?.path.to_lowercase();
+    let writes_it = |call: &Call| {
+        call.method == Some(Method::Put) && outline::is_within(&wanted, &call.path.to_lowercase())
+    };
+    (index + 1..calls.len()).find(|later| writes_it(&calls[*later]))
 }
 
 /// Prints the causes of one run.
@@ -84,6 +93,12 @@ impl<'a> Tracer<'a> {
                 index + 1,
                 self.mask.text(&call)
             ));
+            if let Some(write) = later_write(&self.run.outcome.calls, index) {
+                out.line(format_args!(
+                    "  What it asks for is written only later, by call {}: nothing makes it wait.",
+                    write + 1
+                ));
+            }
         }
     }
 

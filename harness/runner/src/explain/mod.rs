@@ -13,7 +13,8 @@ use self::cause::Tracer;
 pub(crate) use self::cause::refused_text;
 pub(crate) use self::mermaid::job_graph;
 pub(crate) use self::secrets::secrets;
-use crate::case::{MOCKS, Run, Scenario, Transport};
+use crate::case::{Case, MOCKS, Run, Scenario, Transport};
+use crate::judge::compare;
 use crate::mask::Mask;
 use crate::render;
 use crate::result::{TestResult, Verdict};
@@ -26,16 +27,24 @@ const CAUSES: usize = 10;
 /// The verdict, then all that is known of the run behind it.
 pub(crate) fn case(
     out: &mut Terminal<'_>,
-    scenario: &Scenario,
+    case: &Case,
     active: &DefectSet,
     result: &TestResult,
     show_secrets: bool,
 ) {
+    let scenario = &case.scenario;
     verdict(out, result);
     // A result keeps too little of its run, and the same run gives the same again.
     let run = result.status.and_then(|_| scenario.run(active, Transport::InProcess).ok());
     if let Some(run) = &run {
         let mask = mask(scenario, &run.outcome, show_secrets);
+        // A test that is ok has no diff, but how its bug departs from what is correct is worth seeing.
+        if let Some(mismatch) =
+            compare(scenario, &case.expected.correct, run).filter(|_| result.diff.is_none())
+        {
+            out.end();
+            render::diff(out, 2, &mask.text(&mismatch.diff("expected (correct)", "actual")));
+        }
         ending(out, scenario, run, &mask);
         let tracer = Tracer::new(scenario, run, &mask);
         causes(out, &run.outcome, |out, number, cause| tracer.explain(out, number, cause));
@@ -151,7 +160,9 @@ fn mocks_to_add(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, mask: 
         mask.json(&mut mocks);
         heading(
             out,
-            &format!("A mock is missing. If this should exist, add these lines to {file}:"),
+            &format!(
+                "A mock is missing. If this should exist beforehand, add these lines to {file}:"
+            ),
         );
         out.block(2, &format!("{mocks:#}"));
     }

@@ -159,7 +159,8 @@ fn is_inner(template: &Json, resource: &Json) -> bool {
         })
 }
 
-fn is_module(resource: &Json) -> bool {
+/// Whether `resource` is a nested deployment.
+pub(crate) fn is_module(resource: &Json) -> bool {
     resource["type"].as_str().is_some_and(|kind| kind.eq_ignore_ascii_case(DEPLOYMENTS))
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::draft;
 use super::search::Search;
 use crate::outline::{
-    self, at, child, children, expressions, is_within, remove_all, remove_unused, split,
+    self, at, child, children, expressions, is_module, is_within, remove_all, remove_unused, split,
 };
 
 /// Whole steps, and whole sections of the mocks.
@@ -143,7 +143,12 @@ pub(super) fn members(search: &mut Search) {
 fn is_fixed(draft: &Json, pointer: &str) -> bool {
     let (holder, name) = split(pointer);
     match name.as_str() {
-        "$schema" | "contentVersion" => holder.ends_with("/template"),
+        "$schema" | "contentVersion" | "resources" => holder.ends_with("/template"),
+        // Its members go one by one, and take along what they are given.
+        "parameters" if holder.ends_with("/template") => !children(draft, pointer).is_empty(),
+        "existing" => split(holder).0.ends_with("/resources"),
+        "properties" => is_module(at(draft, holder)),
+        "template" | "mode" => is_module(at(draft, split(holder).0)),
         "operation" => split(holder).0 == "/steps",
         "scope" if holder.is_empty() => draft::scope(draft).resource_group().is_none(),
         _ => split(holder).0.ends_with("/mocks/defects"),

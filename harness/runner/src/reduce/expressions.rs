@@ -75,8 +75,14 @@ fn simpler(search: &mut Search, template: &str, term: &Term) -> Vec<Term> {
     let constants = constants.into_iter().filter(is_alike);
     let mut terms: Vec<Term> = value.iter().cloned().chain(constants).map(Term::Literal).collect();
 
-    let is_compound = |operand: &&Term| !matches!(operand, Term::Literal(_));
-    terms.extend(term.operands().iter().filter(is_compound).cloned());
+    // The same goes for a runtime value, whose type shows only in how it is taken apart or wrapped.
+    let shapes = matches!(term, Term::Access(_))
+        || ["createObject", "createArray"].iter().any(|name| term.arguments_of(name).is_some());
+    if !shapes || term.reads().is_empty() {
+        terms.extend(
+            term.operands().iter().filter(|operand| !matches!(operand, Term::Literal(_))).cloned(),
+        );
+    }
     if let Term::Call(name, arguments) = term {
         // An object's arguments go in pairs. Of very many, only large stretches are tried.
         let lengths = [arguments.len() / 2, 2, 1]

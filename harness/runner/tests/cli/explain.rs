@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::common::{Project, coloured, known, refusing, succeeds, template};
+use crate::common::{Project, coloured, known, refusing, succeeds, template, widget};
 
 /// An environment whose ternary around a runtime value reaches Microsoft.App's preflight as text.
 pub(crate) fn environment() -> Json {
@@ -64,6 +64,7 @@ fn points_through_modules_at_the_property_that_was_sent_as_text() {
         0,
         &[
             "reproduced: apps::current",
+            r#"+  "status": "Rejected""#,
             "ended as Rejected",
             "ManagedEnvironmentInvalidSchema",
             "in the preflight phase",
@@ -135,6 +136,17 @@ fn the_missing_mock_that_is_printed_mends_the_deployment() {
     failed.check(1, &[&format!("cases/w/template.json:{line}:"), "A mock is missing"]);
     project.write("mocks.json", failed.stdout.split_once("--mocks:").unwrap().1);
     project.run(deploy).check(0, &["Succeeded"]).lacks("A mock is missing");
+}
+
+#[test]
+fn a_read_that_outruns_the_write_is_named_as_such() {
+    let project = Project::new();
+    let mut inner = widget();
+    inner["parameters"]["logs"] = json!({"type": "string"});
+    let read = "[reference(resourceId('Example.Things/widgets', 'w'), '2024-01-01').colour]";
+    let content = template(json!({"resources": [module("m", inner, "")], "outputs": output(read)}));
+    project.case("w", succeeds()).json("cases/w/template.json", content);
+    project.run("explain cases/w").check(1, &["widgets/w (404)", "is written only later, by call"]);
 }
 
 #[test]

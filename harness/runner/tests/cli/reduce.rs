@@ -128,6 +128,21 @@ fn keeps_the_very_mistake_and_simplifies_around_it() {
 }
 
 #[test]
+fn what_the_failure_hides_stays_well_formed() {
+    let project = Project::new();
+    let read = "[reference(resourceId('Example.Things/widgets', 'absent'), '2024-01-01').logs]";
+    project
+        .case("w", succeeds())
+        .json("cases/w/template.json", crowded(vec![module("m", crowded(Vec::new()), read)]));
+    project.run("reduce cases/w --out small").check(0, &["reproduced"]);
+    project.json(
+        "small/mocks.json",
+        json!({"resources": {"Example.Things/widgets/absent": {"properties": {"logs": "a"}}}}),
+    );
+    project.run("deploy small/template.json --mocks small/mocks.json").check(0, &["Succeeded"]);
+}
+
+#[test]
 fn an_error_that_is_correct_stays_correct_and_a_what_if_stays_one() {
     let project = Project::new();
     let mut content = crowded(Vec::new());
