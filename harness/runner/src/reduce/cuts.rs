@@ -146,6 +146,9 @@ fn is_fixed(draft: &Json, pointer: &str) -> bool {
         "$schema" | "contentVersion" | "resources" => holder.ends_with("/template"),
         // Its members go one by one, and take along what they are given.
         "parameters" if holder.ends_with("/template") => !children(draft, pointer).is_empty(),
+        "type" | "$ref" => ["/template/parameters", "/template/outputs"]
+            .iter()
+            .any(|section| split(holder).0.ends_with(section)),
         "existing" => split(holder).0.ends_with("/resources"),
         "properties" => is_module(at(draft, holder)),
         "template" | "mode" => is_module(at(draft, split(holder).0)),

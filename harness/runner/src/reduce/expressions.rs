@@ -12,6 +12,19 @@ const LONG_TEXT: usize = 200;
 /// The same for a name.
 const LONG_NAME: usize = 24;
 
+/// The functions that can do with fewer arguments.
+const VARIADIC: [&str; 9] = [
+    "and",
+    "coalesce",
+    "concat",
+    "createArray",
+    "createObject",
+    "guid",
+    "or",
+    "union",
+    "uniqueString",
+];
+
 pub(super) fn simplify(search: &mut Search) {
     for template in draft::templates(search.draft()) {
         if has_own_scope(search.draft(), &template) {
@@ -83,15 +96,16 @@ fn simpler(search: &mut Search, template: &str, term: &Term) -> Vec<Term> {
             term.operands().iter().filter(|operand| !matches!(operand, Term::Literal(_))).cloned(),
         );
     }
-    if let Term::Call(name, arguments) = term {
+    for (name, arguments) in
+        VARIADIC.iter().filter_map(|name| Some((*name, term.arguments_of(name)?)))
+    {
         // An object's arguments go in pairs. Of very many, only large stretches are tried.
-        let lengths = [arguments.len() / 2, 2, 1]
-            .into_iter()
-            .filter(|length| *length > 0 && arguments.len() / length <= 32);
-        for length in lengths {
+        let unit = if name == "createObject" { 2 } else { 1 };
+        let lengths = [arguments.len() / 2 / unit * unit, unit].into_iter();
+        for length in lengths.filter(|length| *length > 0 && arguments.len() / length <= 32) {
             for start in (0..arguments.len()).step_by(length).rev() {
                 let rest = arguments.get(start + length..).unwrap_or_default();
-                terms.push(Term::Call(name.clone(), [&arguments[..start], rest].concat()));
+                terms.push(Term::Call(name.into(), [&arguments[..start], rest].concat()));
             }
         }
     }

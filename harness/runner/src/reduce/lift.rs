@@ -58,7 +58,7 @@ fn named<'a>(term: &'a Term, function: &str) -> Option<&'a str> {
 }
 
 /// What is read, and the output's name, in `reference(…).outputs.name.value`.
-pub(super) fn read_output(term: &Term) -> Option<(&Term, &str)> {
+fn read_output(term: &Term) -> Option<(&Term, &str)> {
     fn step(term: &Term) -> Option<(&Term, &str)> {
         if let Term::Access(pair) = term { Some((&pair[0], pair[1].as_str()?)) } else { None }
     }

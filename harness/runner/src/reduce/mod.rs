@@ -39,9 +39,10 @@ const COARSE: [(&str, Pass); 5] = [
 ];
 
 /// The passes that edit inside declarations, and so could bring in a mistake that the defect hides.
-const FINE: [(&str, Pass); 4] = [
+const FINE: [(&str, Pass); 5] = [
     ("modules", lift::modules),
     ("parameters and variables", lift::declarations),
+    ("arguments that only give a runtime value", stand_in::arguments),
     ("properties", cuts::members),
     ("expressions", expressions::simplify),
 ];

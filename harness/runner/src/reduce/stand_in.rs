@@ -1,4 +1,4 @@
-//! The pass that swaps a module for one plain resource.
+//! The passes that find a simpler source for a runtime value.
 //!
 //! Often a failure needs only some value that is not known up front, and gets it from a large module.
 
@@ -7,9 +7,9 @@ use serde_json::{Value as Json, json};
 
 use super::cuts::{is_named, is_on_the_way};
 use super::draft;
-use super::lift::{read_output, scope_for, substitute};
+use super::lift::{scope_for, substitute};
 use super::search::Search;
-use crate::outline::{at, child, children, holders, split};
+use crate::outline::{at, child, children, holders, split, supplied, to_json, to_term};
 
 /// Swaps each module that stands beside the way to a fault.
 pub(super) fn modules(search: &mut Search) {
@@ -21,6 +21,35 @@ pub(super) fn modules(search: &mut Search) {
     }
 }
 
+/// What `term` reads, if it is a `reference()` or a member of one.
+fn referenced(term: &Term) -> Option<&Term> {
+    match term {
+        Term::Access(pair) => referenced(&pair[0]),
+        _ => term.arguments_of("reference")?.first(),
+    }
+}
+
+/// Gives each module one plain string in the place of an argument that only has to be unknown up front.
+pub(super) fn arguments(search: &mut Search) {
+    for template in draft::templates(search.draft()) {
+        for entry in children(search.draft(), &supplied(&template)) {
+            let whole = to_term(at(search.draft(), &entry));
+            let Some(read) = first_read(&whole).filter(|_| holders(&template).is_some()) else {
+                continue;
+            };
+            let declaration = child(&child(&template, "parameters"), &split(&entry).1);
+            search.attempt(|draft| {
+                *draft.pointer_mut(&entry)? = json!({"value": to_json(read)});
+                draft.pointer_mut(&declaration).map(|old| *old = json!({"type": "string"}))
+            });
+        }
+    }
+}
+
+fn first_read(term: &Term) -> Option<&Term> {
+    referenced(term).map(|_| term).or_else(|| term.operands().iter().find_map(first_read))
+}
+
 /// A managed identity is the smallest real resource with a runtime value. It needs a resource group.
 fn swap(draft: &mut Json, module: &str, outer: &str) -> Option<()> {
     scope_for(at(draft, outer)).is_none().then_some(())?;
@@ -29,11 +58,8 @@ fn swap(draft: &mut Json, module: &str, outer: &str) -> Option<()> {
     let before = draft.clone();
     let means_it = |target: &Term| is_named(&before, module, &target.to_string());
     substitute(draft, outer, &|term| {
-        let target = read_output(term).map(|(target, _)| target);
-        let target = target.or_else(|| term.arguments_of("reference")?.first());
-        target
-            .filter(|target| means_it(target))
-            .map(|_| format!("[reference('{name}').clientId]").into())
+        let target = referenced(term).filter(|target| means_it(target));
+        target.map(|_| format!("[reference('{name}').clientId]").into())
     })?;
     (*draft != before).then_some(())?;
     for resource in children(&before, section) {

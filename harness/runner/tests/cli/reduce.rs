@@ -92,12 +92,13 @@ fn a_module_that_only_gives_a_runtime_value_becomes_one_resource() {
     let read =
         "[reference(resourceId('Microsoft.Resources/deployments', 'source')).outputs.logs.value]";
     let mut late = module("late", nested(2), "law");
-    late["properties"]["template"]["parameters"]["delay"] = json!({"type": "string"});
-    late["properties"]["parameters"]["delay"] = json!({"value": read});
+    late["properties"]["template"]["parameters"]["delay"] = json!({"type": "array"});
+    late["properties"]["parameters"]["delay"] = json!({"value": [{"wrapped": read}]});
     late["dependsOn"] = json!(["source"]);
     refused_case(&project, crowded(vec![module("source", source, "law"), late]));
     project.run("reduce cases/apps --out small").check(0, &[]);
     let text = project.read("small/template.json");
+    assert!(!text.contains("wrapped"), "{text}");
     assert!(text.lines().count() <= 40 && text.contains("userAssignedIdentities"), "{text}");
     assert_eq!(project.verdicts("small"), ["small::current reproduced", "small::ideal passed"]);
 }
