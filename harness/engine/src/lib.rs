@@ -59,7 +59,7 @@ pub fn run(
     let result = session.budget.descend(|| operate(&session, deployment, &mut outcome));
     let log = session.log.take();
     if let Err(stop) = result {
-        let refusal = stop.refusal()?;
+        let refusal = stop.refusal().map_err(|fault| session.placed(fault))?;
         outcome.error = Some(refusal.error);
         outcome.causes =
             refusal.origins.into_iter().map(|origin| trace::cause(origin, &log.answers)).collect();

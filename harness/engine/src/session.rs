@@ -29,6 +29,8 @@ pub(crate) struct Session<'w> {
     pub(crate) readable: RefCell<FxHashMap<usize, Value>>,
     expressions: RefCell<FxHashMap<Text, Parsed>>,
     guids: Cell<u32>,
+    /// The innermost expression that a fault came through.
+    fault_offset: Cell<Offset>,
 }
 
 /// What a run has to show for itself.
@@ -74,6 +76,7 @@ impl<'w> Session<'w> {
             readable: RefCell::default(),
             expressions: RefCell::default(),
             guids: Cell::new(0),
+            fault_offset: Cell::new(0),
         }
     }
 
@@ -108,6 +111,23 @@ impl<'w> Session<'w> {
     /// The line and column of `offset`. What stands in no file is at line 0, as in ARM.
     pub(crate) fn position(&self, offset: Offset) -> (usize, usize) {
         if offset == 0 { (0, 0) } else { self.document.position(offset as usize) }
+    }
+
+    /// Passes `error` on. A fault has no place of its own, so its first one is kept for [`Session::placed`].
+    pub(crate) fn trace(&self, error: expression::Error) -> expression::Error {
+        if error.is_fault() && self.fault_offset.get() == 0 {
+            self.fault_offset.set(error.offset);
+        }
+        error
+    }
+
+    /// `fault`, with the position of the expression that met it.
+    pub(crate) fn placed(&self, mut fault: Fault) -> Fault {
+        let (line, column) = self.position(self.fault_offset.get());
+        if let (1.., Fault::Limit(text) | Fault::Unsupported(text)) = (line, &mut fault) {
+            text.push_str(&format!(" (line {line}, column {column} of the template)"));
+        }
+        fault
     }
 
     /// A position as most of ARM's messages quote it.

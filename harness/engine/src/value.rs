@@ -383,6 +383,13 @@ impl<K: Into<Text>> FromIterator<(K, Value)> for Object {
 
 /// Whether two names are equal but for letter case, as .NET's `OrdinalIgnoreCase` has it.
 pub(crate) fn same(left: &str, right: &str) -> bool {
+    // Most names differ, and do so in their first letter.
+    if let (Some(first), Some(other)) = (left.bytes().next(), right.bytes().next())
+        && first.is_ascii()
+        && !first.eq_ignore_ascii_case(&other)
+    {
+        return false;
+    }
     left.eq_ignore_ascii_case(right)
         || !left.is_ascii() && left.chars().map(upper).eq(right.chars().map(upper))
 }

@@ -103,7 +103,7 @@ fn a_request_above_four_megabytes() {
 fn a_deep_expression() {
     check(
         variable(format!("{}true(){}", "not(".repeat(15_000), ")".repeat(15_000))),
-        "nested more than 500 deep",
+        "nested more than 500 deep (line 1, column 19 of the template)",
     );
 }
 

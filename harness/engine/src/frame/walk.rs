@@ -51,7 +51,7 @@ impl Site<'_, '_> {
         let budget = &self.frame.session.budget;
         match value {
             Value::String(text) if text.starts_with('[') => {
-                replace(text).map_err(|error| locate(error, offset))
+                replace(text).map_err(|error| self.frame.session.trace(locate(error, offset)))
             }
             Value::Array(items) => {
                 budget.spend(items.len() * STEP)?;
@@ -150,7 +150,7 @@ pub(crate) fn each_expression(
         let visited = session
             .parse(text)
             .and_then(|parsed| parsed.map_or(Ok(()), |parsed| visit(&parsed, offset)));
-        visited.map_err(|error| locate(error, offset))
+        visited.map_err(|error| session.trace(locate(error, offset)))
     };
     match value {
         Value::String(written) => text(written, offset, visit),
