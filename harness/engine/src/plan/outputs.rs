@@ -60,10 +60,8 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
         Ok(frame.session.parse(text)?.map(|parsed| Value::Unknown(parsed.expression.into())))
     });
     let literal = literal.map_err(refuse)?;
-    reads::collect(&site, &output.value.value, &mut output.reads).map_err(|mut error| {
-        error.offset = if error.offset == 0 { output.value.offset } else { error.offset };
-        refuse(error)
-    })?;
+    reads::collect(&site, &output.value.value, output.value.offset, &mut output.reads)
+        .map_err(refuse)?;
     if entry("copy").is_none() {
         output
             .check(&site, &literal)

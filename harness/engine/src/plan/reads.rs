@@ -85,8 +85,13 @@ impl Read {
 /// Adds the reads in `value` that may be needed, which is all but those known up front to be dead.
 ///
 /// What-if wants them only to put resources in order, so it passes over those that it cannot evaluate.
-pub(super) fn collect(site: &Site, value: &Value, reads: &mut Vec<Read>) -> Result<()> {
-    each_expression(site.frame.session, value, 0, &mut |parsed, offset| match parsed.reads {
+pub(super) fn collect(
+    site: &Site,
+    value: &Value,
+    offset: Offset,
+    reads: &mut Vec<Read>,
+) -> Result<()> {
+    each_expression(site.frame.session, value, offset, &mut |parsed, offset| match parsed.reads {
         true => Collector { site, reads, offset }.visit(&parsed.expression),
         false => Ok(()),
     })

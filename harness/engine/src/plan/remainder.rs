@@ -170,7 +170,7 @@ fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()>
     if !matters {
         return Ok(());
     }
-    reads::collect(site, &resource.pending, &mut resource.reads)?;
+    reads::collect(site, &resource.pending, resource.declaration.offset, &mut resource.reads)?;
     let in_loop = resource
         .reads
         .iter()
