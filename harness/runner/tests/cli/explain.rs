@@ -133,7 +133,9 @@ fn the_missing_mock_that_is_printed_mends_the_deployment() {
     let deploy = "deploy cases/w/template.json --mocks mocks.json";
     let failed = project.run(deploy);
     let line = line_of(&project, "cases/w/template.json", ".size");
-    failed.check(1, &[&format!("cases/w/template.json:{line}:"), "A mock is missing"]);
+    let place = format!("cases/w/template.json:{line}:");
+    project.run("deploy cases/w/template.json").check(1, &[&place, "ResourceNotFound"]);
+    failed.check(1, &[&place, "A mock is missing"]);
     project.write("mocks.json", failed.stdout.split_once("--mocks:").unwrap().1);
     project.run(deploy).check(0, &["Succeeded"]).lacks("A mock is missing");
 }
