@@ -81,7 +81,7 @@ impl Issue {
     /// Every code block, and the errors in the prose between them, in order.
     pub(super) fn blocks(&self) -> Vec<Block> {
         let posts = [&self.body].into_iter().chain(self.comments.iter().map(|c| &c.body));
-        let posts = posts.map(|post| post.replace("\r\n", "\n")).enumerate();
+        let posts = posts.map(|post| post.replace("\r\n", "\n").replace('\r', "\n")).enumerate();
         posts.flat_map(|(number, post)| blocks(number, &post)).collect()
     }
 }

@@ -34,9 +34,9 @@ impl From<ArmError> for Report {
 }
 
 impl Report {
-    /// The errors in a piece of text.
+    /// The errors in a piece of text. One copied from a web page has no-break spaces.
     pub(super) fn read(text: &str) -> Vec<Report> {
-        console::errors(text).into_iter().map(Report).collect()
+        console::errors(&text.replace('\u{a0}', " ")).into_iter().map(Report).collect()
     }
 
     /// The error as it was pasted.

@@ -26,6 +26,13 @@ fn windows_powershell_wraps_lines_and_adds_a_trailer() {
 }
 
 #[test]
+fn a_web_page_has_no_break_spaces() {
+    let pasted = "Error: Code=InvalidTemplate; Message=Deployment template validation failed: \
+        'The template reference 'teams' is not valid: could not find it.'.";
+    check(&pasted.replace(' ', "\u{a0}"), dangling());
+}
+
+#[test]
 fn powershell_7_has_gutters_and_lists_the_levels() {
     check(
         "New-AzResourceGroupDeployment: C:\\deploy.ps1:3
