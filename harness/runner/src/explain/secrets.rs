@@ -7,7 +7,7 @@ use armrepro_engine::Term;
 use serde_json::{Value as Json, json};
 
 use crate::case::Scenario;
-use crate::files::declared_type;
+use crate::files::{declared_type, member};
 use crate::mask::Mask;
 use crate::outline::{self, argument, at};
 use crate::scaffold::regex;
@@ -16,7 +16,7 @@ use crate::scaffold::regex;
 pub(crate) fn secrets(scenario: &Scenario) -> BTreeSet<String> {
     let mut secrets = scenario.declared_secrets();
     for step in &scenario.steps {
-        let root = json!({"template": outline::read(&step.template.document)});
+        let mut root = json!({"template": outline::read(&step.template.document)});
         for pointer in outline::templates(&root, "/template") {
             let template = at(&root, &pointer);
             let declared = template["parameters"].as_object().into_iter().flatten();
@@ -27,8 +27,18 @@ pub(crate) fn secrets(scenario: &Scenario) -> BTreeSet<String> {
                 literals(&mut json!([declaration["defaultValue"], given]), &mut secrets);
             }
         }
+        embedded_defaults(&mut root, &mut secrets);
     }
     secrets
+}
+
+/// Finds secure defaults wherever they stand, as in a template that is the value of a variable.
+fn embedded_defaults(json: &mut Json, found: &mut BTreeSet<String>) {
+    let kind = member(json, "type").and_then(Json::as_str).unwrap_or_default();
+    if kind.to_ascii_lowercase().starts_with("secure") {
+        literals(&mut json!(member(json, "defaultValue")), found);
+    }
+    outline::items(json).into_iter().for_each(|item| embedded_defaults(item, found));
 }
 
 fn literals(json: &mut Json, found: &mut BTreeSet<String>) {

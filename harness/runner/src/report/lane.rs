@@ -11,7 +11,7 @@ use super::{COMMITTED, LaneInfo};
 use crate::bicep::{Bicep, Failure};
 use crate::case::{Case, Scenario, Test, Transport};
 use crate::error::Result;
-use crate::files::{Source, member};
+use crate::files::Source;
 use crate::judge::Mismatch;
 use crate::mask::Mask;
 use crate::plan::{Plan, isolated, shell};
@@ -197,28 +197,9 @@ fn drop_generators(json: &mut Json) {
 
 /// The secrets that a diff of a scenario's templates could show, whether or not a run gets to them.
 fn secrets(scenario: &Scenario) -> BTreeSet<String> {
-    let mut secrets = scenario.declared_secrets();
+    let mut secrets = crate::explain::secrets(scenario);
     if let Ok(run) = scenario.run(&BTreeSet::new(), Transport::InProcess) {
         secrets.extend(run.outcome.secrets);
     }
-    for step in &scenario.steps {
-        secure_defaults(&step.template.document.to_json(), false, &mut secrets);
-    }
     secrets
-}
-
-fn secure_defaults(json: &Json, inside: bool, found: &mut BTreeSet<String>) {
-    match json {
-        Json::String(text) if inside && !text.starts_with('[') => drop(found.insert(text.clone())),
-        Json::Array(items) => items.iter().for_each(|item| secure_defaults(item, inside, found)),
-        Json::Object(members) => {
-            let kind = member(json, "type").and_then(Json::as_str).unwrap_or_default();
-            let secure = kind.to_ascii_lowercase().starts_with("secure");
-            for (key, value) in members {
-                let inside = inside || secure && key.eq_ignore_ascii_case("defaultValue");
-                secure_defaults(value, inside, found);
-            }
-        }
-        _ => {}
-    }
 }

@@ -121,6 +121,13 @@ fn a_diff_of_templates_shows_no_secret() {
     old["parameters"]["colour"]["type"] = "securestring".into();
     new["parameters"]["colour"]["type"] = "secureString".into();
     new["resources"][0]["name"] = "[nothing()]".into();
+    let inner = json!({"parameters": {"key": {"type": "securestring"}}});
+    new["variables"]["embedded"] = widget_in("hunter4");
+    new["variables"]["embedded"]["parameters"]["colour"]["type"] = "securestring".into();
+    new["resources"].as_array_mut().unwrap().push(json!({
+        "type": "Microsoft.Resources/deployments",
+        "properties": {"parameters": {"key": {"value": "hunter5"}}, "template": inner},
+    }));
     project.case("a", succeeds()).json("cases/a/template.json", old);
     project.json("cases/a/template.bicep", new);
     in_lane(&project, "9.1.0", "test").check(1, &[r#""defaultValue": "***""#]).lacks("hunter");
