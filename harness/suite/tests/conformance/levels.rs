@@ -4,30 +4,34 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 pub(crate) const LEVELS: [&str; 3] = ["outcome", "detail", "wording"];
 
-/// How a result compares with its recording at one level.
-pub(crate) enum Verdict {
-    /// Neither has anything at this level.
-    Unscored,
-    Same,
-    /// The path of the first difference, and both values.
-    Differs(String),
+/// How many equal characters a [`Difference`] keeps on each side of those that differ.
+const CONTEXT: usize = 24;
+
+/// One place where a result is not as recorded. The values are JSON text, cut to the part that differs.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Difference {
+    at: String,
+    recorded: String,
+    actual: String,
 }
 
-pub(crate) fn judge(id: &str, recorded: &Json, actual: &Json) -> [Verdict; 3] {
+/// The differences at each of the [`LEVELS`], or `None` for a level that is not scored.
+pub(crate) fn judge(id: &str, recorded: &Json, actual: &Json) -> [Option<Vec<Difference>>; 3] {
     let compare = |view: fn(&Json) -> Json| {
-        first_difference("", &canonical(&view(recorded)), &canonical(&view(actual)))
-            .map_or(Verdict::Same, Verdict::Differs)
+        differences("", &canonical(&view(recorded)), &canonical(&view(actual)))
     };
     let has_detail = [recorded, actual].iter().any(|result| detail(result) != detail(&Json::Null));
     let has_wording = recorded["error"].is_object() && !id.starts_with("mistyped/");
     [
-        compare(outcome),
-        if has_detail { compare(detail) } else { Verdict::Unscored },
-        if has_wording { compare(wording) } else { Verdict::Unscored },
+        Some(compare(outcome)),
+        has_detail.then(|| compare(detail)),
+        has_wording.then(|| compare(wording)),
     ]
 }
 
@@ -109,24 +113,36 @@ fn tree(error: &Json, describe: fn(&Json) -> Json) -> Json {
     }
 }
 
-fn first_difference(path: &str, recorded: &Json, actual: &Json) -> Option<String> {
+fn differences(path: &str, recorded: &Json, actual: &Json) -> Vec<Difference> {
     match (recorded, actual) {
-        _ if recorded == actual => None,
-        (Json::Object(left), Json::Object(right)) if left.keys().eq(right.keys()) => {
-            left.iter().find_map(|(key, value)| {
-                first_difference(&format!("{path}.{key}"), value, &right[key])
-            })
-        }
+        _ if recorded == actual => Vec::new(),
+        (Json::Object(left), Json::Object(right)) if left.keys().eq(right.keys()) => left
+            .iter()
+            .flat_map(|(key, value)| differences(&format!("{path}.{key}"), value, &right[key]))
+            .collect(),
         (Json::Array(left), Json::Array(right)) if left.len() == right.len() => (0..left.len())
-            .find_map(|index| {
-                first_difference(&format!("{path}[{index}]"), &left[index], &right[index])
-            }),
-        _ => Some(format!(
-            "at {path}\n    recorded {:.500}\n    actual   {:.500}",
-            recorded.to_string(),
-            actual.to_string()
-        )),
+            .flat_map(|index| differences(&format!("{path}[{index}]"), &left[index], &right[index]))
+            .collect(),
+        _ => {
+            let [recorded, actual] = excerpts([recorded, actual].map(Json::to_string));
+            vec![Difference { at: path.trim_start_matches('.').into(), recorded, actual }]
+        }
     }
+}
+
+/// Cuts away the start and the end that both texts share. All that differs stays, however long.
+fn excerpts(texts: [String; 2]) -> [String; 2] {
+    let [left, right] = texts.map(|text| text.chars().collect::<Vec<_>>());
+    let is_same = |(left, right): &(&char, &char)| left == right;
+    let head = left.iter().zip(&right).take_while(is_same).count();
+    let tail =
+        left[head..].iter().rev().zip(right[head..].iter().rev()).take_while(is_same).count();
+    let (head, tail) = (head.saturating_sub(CONTEXT), tail.saturating_sub(CONTEXT));
+    let mark = |cut: usize| if cut > 0 { "…" } else { "" };
+    [left, right].map(|text| {
+        let kept = String::from_iter(&text[head..text.len() - tail]);
+        format!("{}{kept}{}", mark(head), mark(tail))
+    })
 }
 
 /// The value with its keys sorted, and with 1.0 as 1.

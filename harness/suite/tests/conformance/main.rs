@@ -7,7 +7,7 @@ mod scenario;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use levels::{LEVELS, Verdict};
+use levels::{Difference, LEVELS};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -17,12 +17,15 @@ datatest_stable::harness! {
 
 const KNOWN: &str = "recordings/differences.json";
 
-/// Scenarios that are known to differ.
+/// Differences, each under `<file> <profile> <id> <level>`.
+type Differences = BTreeMap<String, Vec<Difference>>;
+
+/// Scenarios that are known to differ for one reason.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Known {
     reason: String,
-    scenarios: Vec<String>,
+    scenarios: Differences,
 }
 
 fn agrees_with(path: &Path) -> datatest_stable::Result<()> {
@@ -33,16 +36,17 @@ fn agrees_with(path: &Path) -> datatest_stable::Result<()> {
         .flat_map(|scenario| scenario["expected"].as_object().unwrap().keys())
         .collect();
     assert!(!profiles.is_empty(), "{suite} has no scenarios");
-    let found: BTreeMap<_, _> =
+    let found: Differences =
         profiles.into_iter().flat_map(|profile| differences(suite, profile, &scenarios)).collect();
 
     let known = known(suite);
-    let new = found
-        .iter()
-        .filter(|(name, _)| !known.contains(*name))
-        .map(|(name, how)| format!("new: {name}\n  {how}"));
+    let new =
+        found.iter().filter(|(name, how)| known.get(*name) != Some(how)).map(|(name, how)| {
+            let what = if known.contains_key(name) { "changed" } else { "new" };
+            format!("{what}: {}", json!({name: how}))
+        });
     let gone =
-        known.iter().filter(|name| !found.contains_key(*name)).map(|name| format!("gone: {name}"));
+        known.keys().filter(|name| !found.contains_key(*name)).map(|name| format!("gone: {name}"));
     let surprises: Vec<_> = new.chain(gone).collect();
     assert!(
         surprises.is_empty(),
@@ -53,25 +57,28 @@ fn agrees_with(path: &Path) -> datatest_stable::Result<()> {
 }
 
 /// Runs a suite under one profile, prints its row of scores, and gives each difference by name.
-fn differences(suite: &str, profile: &str, scenarios: &[Json]) -> Vec<(String, String)> {
+fn differences(suite: &str, profile: &str, scenarios: &[Json]) -> Differences {
     let mut scores = [(0, 0); LEVELS.len()];
-    let mut differences = Vec::new();
+    let mut differences = Differences::new();
     for scenario in scenarios {
         let Some(recorded) = scenario["expected"].get(profile) else { continue };
         let id = scenario["id"].as_str().unwrap();
-        let actual =
-            scenario::run(scenario, profile).unwrap_or_else(|refusal| json!({"status": refusal}));
-        let mut first = None;
-        for ((verdict, level), (same, scored)) in
+        let actual = scenario::run(scenario, profile).unwrap_or_else(|refusal| {
+            // The message starts with a temporary folder, whose name changes from run to run.
+            let reason = refusal.split_once("template.json").map_or(&*refusal, |(_, rest)| rest);
+            json!({"status": reason.trim_matches([':', ' ', '\n'])})
+        });
+        for ((found, level), (same, scored)) in
             levels::judge(id, recorded, &actual).into_iter().zip(LEVELS).zip(&mut scores)
         {
-            *scored += usize::from(!matches!(verdict, Verdict::Unscored));
-            *same += usize::from(matches!(verdict, Verdict::Same));
-            if let Verdict::Differs(how) = verdict {
-                first.get_or_insert((format!("{suite} {profile} {id} {level}"), how));
+            let Some(found) = found else { continue };
+            *scored += 1;
+            if found.is_empty() {
+                *same += 1;
+            } else {
+                differences.insert(format!("{suite} {profile} {id} {level}"), found);
             }
         }
-        differences.extend(first);
     }
     let cells = LEVELS
         .iter()
@@ -81,21 +88,22 @@ fn differences(suite: &str, profile: &str, scenarios: &[Json]) -> Vec<(String, S
     differences
 }
 
-fn known(suite: &str) -> BTreeSet<String> {
+fn known(suite: &str) -> Differences {
     let groups: Vec<Known> = serde_json::from_slice(&std::fs::read(KNOWN).unwrap()).unwrap();
-    let mut names = BTreeSet::new();
+    let mut known = Differences::new();
     for group in groups {
         assert!(!group.reason.is_empty(), "{KNOWN}: {:?} have no reason", group.scenarios);
-        for name in group.scenarios {
+        for (name, how) in group.scenarios {
             let file = name.split(' ').next().unwrap();
             assert!(
                 Path::new(&format!("recordings/{file}.jsonl.gz")).exists(),
                 "{KNOWN}: '{name}' names no file"
             );
             if file == suite {
-                names.insert(name);
+                assert!(!known.contains_key(&name), "{KNOWN}: '{name}' is listed twice");
+                known.insert(name, how);
             }
         }
     }
-    names
+    known
 }
