@@ -1,6 +1,6 @@
 //! Shorthands for the answers that every part of the cloud gives.
 
-use armrepro_engine::Response;
+use armrepro_arm::Response;
 use serde_json::{Value as Json, json};
 
 pub(crate) fn ok(body: Json) -> Response {

@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use armrepro_engine::{DefectInfo, Segment};
+use armrepro_arm::{DefectInfo, Segment};
 
 use crate::format::{Invalid, Mocks};
 use crate::merge::Object;

@@ -13,12 +13,11 @@ mod directory;
 mod format;
 #[cfg(feature = "http")]
 pub mod http;
-mod ids;
 mod merge;
 mod pattern;
+mod stable;
 
 pub use builtin::{builtin_defects, builtin_names, check_provider};
 pub use cloud::Cloud;
 pub use format::{Invalid, Mocks};
-pub use ids::expand_id;
 pub use pattern::wildcard_match;

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use armrepro_engine::Scope;
-
-use crate::ids::{expand_id, fold};
+use armrepro_arm::name::fold;
+use armrepro_arm::{Scope, id};
 
 /// Whether `text` matches `pattern`, in which `*` is any text and `\*` a star.
 ///
@@ -66,7 +65,7 @@ impl<T> Table<T> {
     pub(crate) fn add(&mut self, scope: &Scope, layer: usize, pattern: &str, value: T) {
         let row = self.rows.len();
         self.rows.push((layer, Some(value)));
-        let (written, expanded) = (fold(pattern), fold(&expand_id(pattern, scope)));
+        let (written, expanded) = (fold(pattern), fold(&id::expand(pattern, scope)));
         // An extension's id can look like a short id, so the text as written matches too.
         for text in [Some(&expanded), (written != expanded).then_some(&written)].iter().flatten() {
             let pattern = Pattern::new(text);
@@ -80,7 +79,7 @@ impl<T> Table<T> {
 
     /// Removes the values that were added under this very pattern.
     pub(crate) fn remove(&mut self, scope: &Scope, pattern: &str) {
-        for row in self.by_pattern.remove(&fold(&expand_id(pattern, scope))).unwrap_or_default() {
+        for row in self.by_pattern.remove(&fold(&id::expand(pattern, scope))).unwrap_or_default() {
             self.rows[row].1 = None;
         }
     }

@@ -1,7 +1,9 @@
 //! The expression language: what parses prints to a text that parses alike, and evaluates safely.
 #![no_main]
 
-use armrepro_engine::{DefectSet, Document, reprint};
+use armrepro_arm::DefectSet;
+use armrepro_engine::Document;
+use armrepro_engine::reprint;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let Some(printed) = reprint(source) else { return };
@@ -12,5 +14,5 @@ libfuzzer_sys::fuzz_target!(|source: &str| {
         "resources": [],
         "outputs": {"o": {"type": "array", "value": [format!("[{source}]")]}},
     });
-    armrepro_fuzz::exercise(Document::from_json(&template), &DefectSet::default());
+    armrepro_fuzz::exercise(Document::from_json("fuzz.json", &template), &DefectSet::default());
 });

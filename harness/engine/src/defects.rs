@@ -1,44 +1,40 @@
 //! The engine's defects: wrong behaviours that ARM once had, each a switch on one mechanism.
 //!
-//! To add one, give it a row here, then ask `Session::fires` at the one place where it would
+//! To add one, give it a row here, then ask `DefectSwitches::fires` at the one place where it would
 //! change what happens.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 
-use serde::{Deserialize, Serialize};
+use armrepro_arm::{DefectInfo, DefectSet, Evidence};
 
-/// The names of the defects that are switched on, the engine's and the providers' alike.
-pub type DefectSet = BTreeSet<String>;
-
-/// A named wrong behaviour, and the dates that it held.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct DefectInfo {
-    /// The name, as cases and `--with` spell it.
-    pub name: String,
-    /// The mechanism, in one sentence.
-    pub summary: String,
-    /// A link to the report.
-    pub issue: Option<String>,
-    /// The first day on which it held, as `YYYY-MM-DD`.
-    pub since: Option<String>,
-    /// The first day on which it no longer held.
-    pub until: Option<String>,
-    /// How we know of it.
-    pub evidence: Evidence,
-    /// What is weaker than `evidence` says, such as a date that is a guess.
-    pub note: Option<String>,
+/// The defects that are on in one run, and those of the engine's that have changed what happened.
+pub(crate) struct DefectSwitches {
+    active: DefectSet,
+    fired: RefCell<DefectSet>,
 }
 
-/// How we know of a defect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Evidence {
-    /// Microsoft's engine shows it.
-    Recorded,
-    /// A maintainer named the cause.
-    Stated,
-    /// We reasoned it from the report.
-    Inferred,
+impl DefectSwitches {
+    pub(crate) fn new(active: DefectSet) -> DefectSwitches {
+        DefectSwitches { active, fired: RefCell::default() }
+    }
+
+    /// Whether `defect` is on. Use [`DefectSwitches::fires`] where that alone changes what happens.
+    pub(crate) fn has(&self, defect: Defect) -> bool {
+        self.active.contains(defect.name())
+    }
+
+    /// Whether `defect` is on. If so it is listed as fired, so ask only where it then takes effect.
+    pub(crate) fn fires(&self, defect: Defect) -> bool {
+        let is_on = self.has(defect);
+        if is_on {
+            self.fired.borrow_mut().insert(defect.name().into());
+        }
+        is_on
+    }
+
+    pub(crate) fn fired(&self) -> DefectSet {
+        self.fired.borrow().clone()
+    }
 }
 
 macro_rules! defects {

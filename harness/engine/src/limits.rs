@@ -4,8 +4,7 @@
 
 use std::cell::Cell;
 
-use crate::Fault;
-use crate::value::Value;
+use armrepro_arm::Fault;
 
 /// Arrays and objects inside one another, in a file or in a value.
 pub(crate) const VALUE_DEPTH: usize = 120;
@@ -67,15 +66,6 @@ impl Budget {
         self.depth.set(self.depth.get() - 1);
         result
     }
-}
-
-/// Refuses a value that is too deep or too large.
-pub(crate) fn check_value(value: &Value) -> Result<(), Fault> {
-    let summary = value.summary();
-    if usize::from(summary.depth) > VALUE_DEPTH {
-        return Err(Fault::Limit(format!("a value is nested more than {VALUE_DEPTH} deep")));
-    }
-    check_size(summary.size as usize)
 }
 
 /// Refuses a value of `size` bytes if that is too large.

@@ -1,15 +1,17 @@
 //! Templates and parameters that a module names by address, by template spec or by relative path.
 
-use crate::ids::ResourceId;
-use crate::refusal::{Result, Stop, see};
-use crate::session::Session;
-use crate::template::members;
-use crate::value::{Object, Value, same};
-use crate::{Missing, Phase, Request};
+use armrepro_arm::name::same;
+use armrepro_arm::{Request, ResourceId};
+
+use crate::cause::Missing;
+use crate::expression::{Object, Value};
+use crate::message::{Message, message, see};
+use crate::refusal::{Result, Stop};
+use crate::services::Services;
 
 /// The template of the module `name`, and the link by which it came, if any.
 pub(crate) fn template(
-    session: &Session,
+    services: &Services,
     name: &str,
     properties: &Value,
     parent: Option<&Value>,
@@ -32,8 +34,8 @@ pub(crate) fn template(
         }
     };
     let template = match (text(&link, "uri"), text(&link, "id")) {
-        (Some(_), None) => download(session, &link)?,
-        (None, Some(id)) => from_spec(session, id, text(&link, "relativePath"))?,
+        (Some(_), None) => download(services, &link)?,
+        (None, Some(id)) => from_spec(services, id, text(&link, "relativePath"))?,
         (Some(_), Some(_)) => {
             let complaint = "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please \
                  use one or the other.";
@@ -43,7 +45,7 @@ pub(crate) fn template(
             return Err(Stop::new(
                 "InvalidTemplate",
                 see(
-                    format!(
+                    message!(
                         "The deployment '{name}' must specify either the TemplateLink Uri or \
                          TemplateLink Id property."
                     ),
@@ -52,10 +54,13 @@ pub(crate) fn template(
             ));
         }
     };
-    members::check_template(session, &template).map_err(|error| Stop::unparsed(&error.message))?;
+    services
+        .shapes
+        .check_template(&services.sources, &template)
+        .map_err(|error| Stop::unparsed(error.message))?;
     let actual = text(&template, "contentVersion").unwrap_or_default();
     if let Some(wanted) = text(&link, "contentVersion").filter(|wanted| !same(wanted, actual)) {
-        let text = format!(
+        let text = message!(
             "The content version contained in the template '{actual}' does not match the content \
              version found in the deployment object's TemplateLink property '{wanted}'."
         );
@@ -65,10 +70,10 @@ pub(crate) fn template(
 }
 
 /// The parameter entries of the module `name`.
-pub(crate) fn parameters(session: &Session, name: &str, properties: &Value) -> Result<Object> {
+pub(crate) fn parameters(services: &Services, name: &str, properties: &Value) -> Result<Object> {
     match (properties.member("parameters"), properties.member("parametersLink")) {
         (_, None) => Ok(entries(properties)),
-        (None, Some(link)) => Ok(entries(&download(session, &link.unmarked())?)),
+        (None, Some(link)) => Ok(entries(&download(services, &link.unmarked())?)),
         (Some(_), Some(_)) => Err(refuse(
             name,
             "cannot have both the ParameterLink and Parameter property set. Please use one or \
@@ -88,7 +93,7 @@ fn resolve(link: &Value, parent: Option<&Value>) -> Result<Value> {
         return Ok(link.clone());
     };
     let Some(parent) = parent else {
-        let text = format!(
+        let text = message!(
             "The relative path '{path}' could not be resolved.  Please ensure the parent \
              deployment references either an external URI or a template spec ID.  The \
              relativePath property cannot be used when creating a template deployment with a \
@@ -120,13 +125,14 @@ fn beside(file: &str, path: &str) -> String {
     parts.join("/")
 }
 
-fn download(session: &Session, link: &Value) -> Result<Value> {
-    let mut uri = text(link, "uri").unwrap_or_default().to_string();
+fn download(services: &Services, link: &Value) -> Result<Value> {
+    let link_address = text(link, "uri").unwrap_or_default();
+    let mut uri = link_address.to_string();
     if !uri
         .split_once("://")
         .is_some_and(|(scheme, _)| same(scheme, "https") || same(scheme, "http"))
     {
-        let text = format!(
+        let text = message!(
             "The provided content link '{uri}' is invalid or not supported. Content link must be \
              an absolute URI not referencing local host or UNC path."
         );
@@ -135,44 +141,44 @@ fn download(session: &Session, link: &Value) -> Result<Value> {
     if let Some(query) = text(link, "queryString") {
         uri = format!("{uri}?{}", query.trim_start_matches('?'));
     }
-    let response = session.ask(Request::Link { uri: uri.clone() })?.response;
+    let response = services.client.ask(Request::Link { uri: uri.clone() })?.response;
     if response.status == 200 {
-        return Ok(Value::from(&response.body));
+        return Ok(services.sources.add_linked(link_address, &response.body));
     }
-    let text = format!(
+    let text = message!(
         "Unable to download deployment content from '{uri}'. The tracking Id is '{}'.",
-        session.guid("tracking")
+        services.support_id("tracking")
     );
     Err(Stop::new("InvalidContentLink", see(text, "arm-deploy-resources"))
         .missing(Missing::Link(uri)))
 }
 
-fn from_spec(session: &Session, id: &str, path: Option<&str>) -> Result<Value> {
+fn from_spec(services: &Services, id: &str, path: Option<&str>) -> Result<Value> {
     if !ResourceId::parse(id)
-        .is_some_and(|id| same(&id.kind(), "Microsoft.Resources/templateSpecs/versions"))
+        .is_some_and(|id| same(&id.resource_type(), "Microsoft.Resources/templateSpecs/versions"))
     {
-        let text = format!("The template link ID '{id}' is not a valid template spec version.");
+        let text = message!("The template link ID '{id}' is not a valid template spec version.");
         return Err(Stop::new("InvalidTemplateSpec", see(text, "arm-syntax")));
     }
-    let answer = session.get(Phase::Preflight, id, "2021-05-01")?;
+    let answer = services.client.get(id, "2021-05-01")?;
     let unavailable = |what: String| {
-        let text = format!(
+        let text = message!(
             "{} Diagnostic information: timestamp '{}', tracking Id '{}', request correlation Id \
              '{}'.",
             see(
-                format!("Unable to retrieve the template {what} from the resource ID '{id}'."),
+                message!("Unable to retrieve the template {what} from the resource ID '{id}'."),
                 "arm-deploy-resources"
             ),
-            session.now.get().timestamp().strftime("%Y%m%dT%H%M%SZ"),
-            session.guid("tracking"),
-            session.guid("correlation")
+            services.client.now().timestamp().strftime("%Y%m%dT%H%M%SZ"),
+            services.support_id("tracking"),
+            services.support_id("correlation")
         );
         Stop::new("InvalidTemplateSpec", text).on_call(answer.call)
     };
     if answer.response.status != 200 {
         return Err(unavailable("content".into()));
     }
-    let spec = Value::from(&answer.response.body["properties"]);
+    let spec = services.sources.add_linked(id, &answer.response.body["properties"]);
     let Some(path) = path else {
         let lacking = "Required property 'mainTemplate' not found in JSON. Path 'properties', line 0, \
              position 0.";
@@ -195,9 +201,12 @@ fn text<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
     object.member(key).and_then(Value::as_str).filter(|text| !text.is_empty())
 }
 
-fn refuse(name: &str, complaint: &str) -> Stop {
+fn refuse(name: &str, complaint: &'static str) -> Stop {
     Stop::new(
         "InvalidDeployment",
-        see(format!("The deployment '{name}' {complaint}"), "arm-module"),
+        see(
+            Message::from(complaint).wrap(|text| format!("The deployment '{name}' {text}")),
+            "arm-module",
+        ),
     )
 }

@@ -1,16 +1,23 @@
 //! What a run gives back: ARM's own answer, and the evidence of how it came about.
 
-use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
 
+use armrepro_arm::{ArmError, DefectSet, DeploymentRecord, Fault, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use crate::{Method, Phase, Segment, Time};
+use crate::cause::Cause;
+use crate::changes::Change;
+use crate::client::Call;
+use crate::document::Position;
+use crate::job::Job;
+use crate::secrets::Secrets;
 
 /// The result of one deployment, validation or what-if. Nothing in it is masked.
 ///
 /// It serialises as the result object of `armrepro deploy --output json`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     /// How it ended.
@@ -21,57 +28,41 @@ pub struct Outcome {
     /// `{"name": {"type": "String", "value": …}}`. A null or secure output has no `value`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Map<String, Json>>,
-    /// What-if's changes: `resourceId`, `changeType`, `before`, `after` and `delta`.
+    /// What-if's changes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub changes: Option<Vec<Json>>,
+    pub changes: Option<Vec<Change>>,
     /// Changes whose resource has a condition that what-if cannot decide.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub potential_changes: Vec<Json>,
-    /// Warnings: `level`, `code`, `message` and `target`.
+    pub potential_changes: Vec<Change>,
+    /// The warnings of a validation or a what-if.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub diagnostics: Vec<Json>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The calls to providers, extensions and Key Vault, in order.
     pub calls: Vec<Call>,
     /// The defects that changed what happened.
-    pub fired: BTreeSet<String>,
-    /// The text in secure parameters, Key Vault secrets and the answers to `list*()` calls.
+    pub fired: DefectSet,
+    /// Every secret that the run was given, read or derived.
     #[serde(skip)]
-    pub secrets: BTreeSet<String>,
+    pub secrets: Secrets,
     /// Why it was refused or failed: one for each leaf of `error` that has a place, in order.
     #[serde(skip)]
     pub causes: Vec<Cause>,
     /// The jobs of the root, and of each module that started.
     #[serde(skip)]
     pub jobs: Vec<Job>,
+    /// The record of the root, then of each module in the order in which they started.
+    #[serde(skip)]
+    pub deployments: Vec<Arc<DeploymentRecord>>,
     /// The virtual time at which it ended.
     #[serde(skip)]
     pub end: Time,
 }
 
-impl Outcome {
-    /// The outcome of a run that has not got anywhere yet.
-    pub(crate) fn rejected() -> Outcome {
-        Outcome {
-            status: Status::Rejected,
-            error: None,
-            outputs: None,
-            changes: None,
-            potential_changes: Vec::new(),
-            diagnostics: Vec::new(),
-            calls: Vec::new(),
-            fired: BTreeSet::new(),
-            secrets: BTreeSet::new(),
-            causes: Vec::new(),
-            jobs: Vec::new(),
-            end: Time::default(),
-        }
-    }
-}
-
 /// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     /// Validation or preflight refused it, and nothing was written.
+    #[default]
     Rejected,
     /// A validation passed.
     Valid,
@@ -90,183 +81,59 @@ impl Status {
     }
 }
 
-/// A node of ARM's error tree.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct ArmError {
-    /// The code. Some providers give none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<String>,
-    /// What the error is about.
+/// A note that ARM adds to a validation or a what-if.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Diagnostic {
+    /// How grave it is.
+    pub level: Level,
+    /// ARM's code, such as `NestedDeploymentShortCircuited`.
+    pub code: &'static str,
+    /// The id or the symbol of what it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
-    /// The message.
+    /// ARM's text.
     pub message: String,
-    /// The errors beneath this one.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub details: Vec<ArmError>,
 }
 
-impl ArmError {
-    /// An error with no target and no details.
-    pub fn new(code: &str, message: impl Into<String>) -> ArmError {
-        ArmError { code: Some(code.into()), message: message.into(), ..ArmError::default() }
-    }
+/// The level of a [`Diagnostic`]. ARM has others, which the engine never gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Level {
+    /// A part of the template was not checked, or not predicted.
+    Warning,
+}
 
-    /// Reads an error as a provider sends it, with or without the `error` wrapper.
-    pub fn from_json(json: &Json) -> ArmError {
-        let member = |object: &'_ Json, name: &str| {
-            let mut members = object.as_object()?.iter();
-            members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.clone())
-        };
-        let error = member(json, "error").filter(Json::is_object).unwrap_or_else(|| json.clone());
-        let text = |name| member(&error, name)?.as_str().map(String::from);
-        let details = member(&error, "details").unwrap_or_default();
-        ArmError {
-            code: text("code"),
-            target: text("target"),
-            message: text("message").unwrap_or_default(),
-            details: details.as_array().into_iter().flatten().map(ArmError::from_json).collect(),
+impl Diagnostic {
+    pub(crate) fn warning(code: &'static str, target: Option<&str>, message: String) -> Diagnostic {
+        Diagnostic { level: Level::Warning, code, target: target.map(String::from), message }
+    }
+}
+
+/// Why a run gave no outcome: armrepro could not go on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunError {
+    /// What stopped it.
+    pub fault: Fault,
+    /// Where in the template a limit or an unsupported feature was met, if that is known.
+    pub position: Option<Position>,
+    /// The secrets that the run had met by then, which the fault's text may quote.
+    pub secrets: Secrets,
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fault.fmt(f)?;
+        let Some(position) = &self.position else { return Ok(()) };
+        match position.line_and_column() {
+            Some((line, column)) => write!(f, " (line {line}, column {column} of the template)"),
+            None => write!(f, " (in {position})"),
         }
     }
 }
 
-/// One call that left the engine, with its answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Call {
-    /// Who was called.
-    pub kind: CallKind,
-    /// Whether it was part of the checks or of a job.
-    pub phase: Phase,
-    /// When it was made.
-    #[serde(skip)]
-    pub time: Time,
-    /// Absent for a preflight and a secret.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub method: Option<Method>,
-    /// The resource id, the Graph id, the secret's id or `/providers/<type>/preflight`.
-    pub path: String,
-    /// The API version of a provider call.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub api_version: Option<String>,
-    /// What a preflight was shown.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub resources: Option<Vec<Json>>,
-    /// What was sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub body: Option<Json>,
-    /// The HTTP status of the answer.
-    pub status: u16,
-    /// The answer, unless an extension refused.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub response: Option<Json>,
-    /// An extension's refusal.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<Json>,
-}
+impl std::error::Error for RunError {}
 
-/// Who a call went to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[allow(missing_docs)]
-pub enum CallKind {
-    Preflight,
-    Provider,
-    Extension,
-    Secret,
-}
-
-/// The origin of one error, traced back to the template.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cause {
-    /// The part of the pipeline that met it.
-    pub stage: Stage,
-    /// The error as ARM gives it.
-    pub error: ArmError,
-    /// The modules that lead to it, outermost first.
-    pub modules: Vec<Place>,
-    /// The declaration at fault. The offset is that of the very value, where that is known.
-    pub place: Option<Place>,
-    /// The innermost expression that failed, or the expression text that a provider refused.
-    pub expression: Option<String>,
-    /// The operands of that expression, each with its value.
-    pub parts: Vec<(String, Json)>,
-    /// The index in [`Outcome::calls`] of the call that was refused.
-    pub call: Option<usize>,
-    /// What the world would have had to hold for this not to happen.
-    pub missing: Option<Missing>,
-}
-
-/// A part of the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Stage {
-    /// The checks of the template itself.
-    Validation,
-    /// A provider's or an extension's preflight.
-    Preflight,
-    /// A job.
-    Run,
-    /// The evaluation of outputs.
-    Outputs,
-}
-
-/// A place in the root template's text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    /// What stands there, such as `resource 'site'` or `output 'url'`.
-    pub label: String,
-    /// The byte offset for [`Document::span_at`](crate::Document::span_at). A linked template has none.
-    pub offset: Option<usize>,
-}
-
-/// Something that a template read and the world did not have.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Missing {
-    /// The answer to a call lacks a member.
-    Member {
-        /// The index in [`Outcome::calls`].
-        call: usize,
-        /// The way from the answer's top to the value that the template wanted.
-        path: Vec<Segment>,
-    },
-    /// A resource group, by id.
-    ResourceGroup(String),
-    /// A linked template, by address.
-    Link(String),
-}
-
-/// One node of a deployment's job graph.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Job {
-    /// What it does.
-    pub kind: JobKind,
-    /// The symbolic name, or else the type and name; a read has its action too.
-    pub label: String,
-    /// The index in [`Outcome::jobs`] of the module that it belongs to.
-    pub module: Option<usize>,
-    /// The indexes of the jobs that it waits for.
-    pub waits_for: Vec<usize>,
-    /// How it ended.
-    pub state: JobState,
-}
-
-/// What a job does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum JobKind {
-    Write,
-    Read,
-    Module,
-}
-
-/// How a job ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JobState {
-    /// It never started.
-    Skipped,
-    /// It ran to its end.
-    Succeeded,
-    /// It ended in an error.
-    Failed,
+impl From<Fault> for RunError {
+    fn from(fault: Fault) -> RunError {
+        RunError { fault, position: None, secrets: Secrets::default() }
+    }
 }

@@ -1,17 +1,32 @@
-//! How a stage of the pipeline ends early, and the frames that ARM puts around its messages.
+//! How a stage of the pipeline ends early, and the sentences that ARM puts around its messages.
 
-use crate::expression::{self, ErrorKind};
-use crate::value::{Offset, Value};
-use crate::{ArmError, Cause, Fault, Missing, Place, Stage};
+use std::fmt;
+use std::rc::Rc;
+
+use armrepro_arm::{ArmError, Fault};
+
+use crate::cause::{Missing, Part, Stage};
+use crate::expression::{self, ErrorKind, Expr, Offset, Value};
+use crate::message::{Message, Problem, see};
 
 pub(crate) type Result<T, E = Stop> = std::result::Result<T, E>;
 
+/// The modules that lead to a deployment, outermost first, each with the offset of its declaration.
+pub(crate) type ModuleChain = Rc<[(Part, Offset)]>;
+
 #[derive(Debug)]
 pub(crate) enum Stop {
-    /// ARM says no.
+    /// ARM refuses the deployment, or one of its jobs fails.
     Refused(Box<Refusal>),
-    /// The harness cannot go on.
-    Fault(Fault),
+    /// armrepro itself cannot go on.
+    Halted(Halt),
+}
+
+/// A fault, and where in the template it was met. Nothing may swallow one.
+#[derive(Debug)]
+pub(crate) struct Halt {
+    pub(crate) fault: Fault,
+    pub(crate) offset: Offset,
 }
 
 /// An ARM error, with the origin of each of its leaves.
@@ -21,13 +36,24 @@ pub(crate) struct Refusal {
     pub(crate) origins: Vec<Origin>,
 }
 
-/// A [`Cause`] whose missing member has yet to be traced to a call.
-#[derive(Debug)]
+/// What is known of one error while it travels up. `trace` makes a `Cause` of it at the end.
+#[derive(Debug, Default)]
 pub(crate) struct Origin {
-    pub(crate) cause: Cause,
+    pub(crate) stage: Stage,
+    pub(crate) error: ArmError,
+    pub(crate) wording: &'static str,
+    pub(crate) problem: Problem,
+    pub(crate) modules: ModuleChain,
+    pub(crate) part: Option<Part>,
+    pub(crate) offset: Offset,
+    pub(crate) expression: Option<Expr>,
+    pub(crate) operands: Vec<(Expr, Value)>,
+    pub(crate) call: Option<usize>,
+    pub(crate) missing: Option<Missing>,
+    /// The value that lacks a member, and the keys that the expression follows from it.
     pub(crate) lacking: Option<(Value, Vec<Value>)>,
-    /// Whether what-if met a loop that it cannot count.
-    pub(crate) is_unknown_count: bool,
+    /// If what-if met a loop that it cannot count: ARM's sentence about that loop.
+    pub(crate) unknown_count: Option<String>,
 }
 
 impl Refusal {
@@ -43,92 +69,108 @@ impl Refusal {
 }
 
 impl Stop {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Stop {
-        ArmError::new(code, message).into()
+    pub(crate) fn new(code: &str, message: impl Into<Message>) -> Stop {
+        let Message { text, wording, problem } = message.into();
+        let error = ArmError::new(code, text);
+        let problem = problem.map_or(Problem::Other, |problem| *problem);
+        let origin = Origin { error: error.clone(), wording, problem, ..Origin::default() };
+        Refusal { error, origins: vec![origin] }.into()
     }
 
     /// The refusal that most checks of a template give.
-    pub(crate) fn invalid(text: impl AsRef<str>) -> Stop {
-        let text = text.as_ref();
-        Stop::new("InvalidTemplate", format!("Deployment template validation failed: '{text}'."))
+    pub(crate) fn invalid(message: impl Into<Message>) -> Stop {
+        let around = |text: &str| format!("Deployment template validation failed: '{text}'.");
+        Stop::new("InvalidTemplate", message.into().wrap(around))
     }
 
     /// The refusal for a value that ARM cannot read into its own types.
-    pub(crate) fn unparsed(text: &str) -> Stop {
-        Stop::new("InvalidTemplate", format!("Deployment template parse failed: '{text}'."))
+    pub(crate) fn unparsed(message: impl Into<Message>) -> Stop {
+        let around = |text: &str| format!("Deployment template parse failed: '{text}'.");
+        Stop::new("InvalidTemplate", message.into().wrap(around))
     }
 
-    /// The refusal for an expression that no declaration takes the blame for.
+    /// The refusal for a failed expression, where ARM does not say which declaration holds it.
     pub(crate) fn evaluation(error: expression::Error) -> Stop {
         if matches!(error.kind, ErrorKind::Declaration | ErrorKind::UnknownCount) {
-            return Stop::because(error, |message| Stop::invalid(message));
+            return Stop::because(error, Stop::invalid);
         }
         Stop::because(error, |message| {
-            let text =
-                format!("Deployment template language expression evaluation failed: '{message}'.");
-            Stop::new("InvalidTemplate", see(text, "arm-functions"))
+            let message = message.wrap(|text| {
+                format!("Deployment template language expression evaluation failed: '{text}'.")
+            });
+            Stop::new("InvalidTemplate", see(message, "arm-functions"))
         })
     }
 
-    /// The refusal for an expression in the declaration that `subject` names.
-    pub(crate) fn expression(subject: &str, error: expression::Error) -> Stop {
+    /// The refusal for a failed expression in `part`, which is declared at `line`.
+    pub(crate) fn expression(
+        part: &Part,
+        line: impl fmt::Display,
+        error: expression::Error,
+    ) -> Stop {
         if !matches!(error.kind, ErrorKind::Syntax | ErrorKind::Invalid) {
             return Stop::evaluation(error);
         }
         Stop::because(error, |message| {
-            Stop::invalid(see(
-                format!("The template {subject} is not valid: {message}."),
-                "arm-functions",
-            ))
+            let around =
+                |text: &str| format!("The template {part} at {line} is not valid: {text}.");
+            Stop::invalid(see(message.wrap(around), "arm-functions"))
         })
     }
 
-    /// The refusal that `frame` makes of an expression's message, with the evidence attached.
-    pub(crate) fn because(mut error: expression::Error, frame: impl FnOnce(&str) -> Stop) -> Stop {
-        if let ErrorKind::Fault(fault) = &error.kind {
-            return Stop::Fault(fault.clone());
+    /// The refusal that `refuse` makes of an expression's message, with the expression attached.
+    pub(crate) fn because(
+        mut error: expression::Error,
+        refuse: impl FnOnce(Message) -> Stop,
+    ) -> Stop {
+        if let Some(halt) = Halt::of(&error) {
+            return Stop::Halted(halt);
         }
-        frame(&error.message).amend(|origin| {
-            origin.is_unknown_count = error.kind == ErrorKind::UnknownCount;
+        refuse(error.message.clone()).amend(|origin| {
+            origin.unknown_count =
+                (error.kind == ErrorKind::UnknownCount).then(|| error.message.text.clone());
             origin.lacking = error.lacking.take();
-            origin.cause.expression = error.expression.as_ref().map(|failed| failed.to_string());
-            let parts = error.parts.iter().map(|(part, value)| (part.to_string(), value.to_json()));
-            origin.cause.parts = parts.collect();
-            if error.offset != 0 {
-                origin.cause.place = Some(place(String::new(), error.offset));
-            }
+            origin.expression = error.expression.take();
+            origin.operands = std::mem::take(&mut error.operands);
+            origin.offset = error.offset;
         })
     }
 
-    /// Names the declaration at fault. A more exact offset that is already known stays.
-    pub(crate) fn at(self, label: impl AsRef<str>, offset: Offset) -> Stop {
-        self.amend(|origin| {
-            let known = origin.cause.place.get_or_insert_with(|| place(String::new(), offset));
-            if known.label.is_empty() {
-                known.label = label.as_ref().into();
-            }
+    /// Names the declaration at fault. A part or an offset that is already known is more exact, and stays.
+    pub(crate) fn at(self, part: Part, offset: Offset) -> Stop {
+        self.at_offset(offset).amend(|origin| {
+            origin.part.get_or_insert_with(|| part.clone());
         })
+    }
+
+    /// Says where the value at fault stands, unless that is known already.
+    pub(crate) fn at_offset(mut self, offset: Offset) -> Stop {
+        let fill = |known: &mut Offset| *known = if *known == 0 { offset } else { *known };
+        if let Stop::Halted(halt) = &mut self {
+            fill(&mut halt.offset);
+        }
+        self.amend(|origin| fill(&mut origin.offset))
     }
 
     /// Says through which modules the place is reached, unless that is known already.
-    pub(crate) fn within(self, modules: &[Place]) -> Stop {
+    pub(crate) fn within(self, modules: &ModuleChain) -> Stop {
         self.amend(|origin| {
-            if origin.cause.modules.is_empty() {
-                origin.cause.modules = modules.to_vec();
+            if origin.modules.is_empty() {
+                origin.modules = modules.clone();
             }
         })
     }
 
     pub(crate) fn during(self, stage: Stage) -> Stop {
-        self.amend(|origin| origin.cause.stage = stage)
+        self.amend(|origin| origin.stage = stage)
     }
 
     pub(crate) fn on_call(self, call: Option<usize>) -> Stop {
-        self.amend(|origin| origin.cause.call = call)
+        self.amend(|origin| origin.call = call)
     }
 
     pub(crate) fn missing(self, missing: Missing) -> Stop {
-        self.amend(|origin| origin.cause.missing = Some(missing.clone()))
+        self.amend(|origin| origin.missing = Some(missing.clone()))
     }
 
     pub(crate) fn targeting(mut self, target: impl Into<String>) -> Stop {
@@ -145,28 +187,19 @@ impl Stop {
         self
     }
 
-    /// ARM's refusal, for a caller that collects them; a fault still ends the run.
-    pub(crate) fn refusal(self) -> Result<Refusal, Fault> {
+    /// ARM's refusal, for a caller that collects them. A fault still ends the run.
+    pub(crate) fn refusal(self) -> Result<Refusal, Halt> {
         match self {
             Stop::Refused(refusal) => Ok(*refusal),
-            Stop::Fault(fault) => Err(fault),
+            Stop::Halted(halt) => Err(halt),
         }
     }
 }
 
+/// An error that a provider or an extension sent.
 impl From<ArmError> for Stop {
     fn from(error: ArmError) -> Stop {
-        let cause = Cause {
-            stage: Stage::Validation,
-            error: error.clone(),
-            modules: Vec::new(),
-            place: None,
-            expression: None,
-            parts: Vec::new(),
-            call: None,
-            missing: None,
-        };
-        Refusal { error, origins: vec![Origin { cause, lacking: None, is_unknown_count: false }] }
+        Refusal { origins: vec![Origin { error: error.clone(), ..Origin::default() }], error }
             .into()
     }
 }
@@ -177,53 +210,41 @@ impl From<Refusal> for Stop {
     }
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Stop {
-        Stop::Fault(fault)
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Stop {
+        Stop::Halted(halt)
     }
 }
 
-pub(crate) fn place(label: String, offset: Offset) -> Place {
-    Place { label, offset: (offset != 0).then_some(offset as usize) }
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Stop {
+        Stop::Halted(fault.into())
+    }
 }
 
-/// `text`, and the help link with which ARM ends most messages.
-pub(crate) fn see(text: impl AsRef<str>, topic: &str) -> String {
-    format!("{} Please see https://aka.ms/{topic} for usage details.", text.as_ref())
+impl Halt {
+    fn of(error: &expression::Error) -> Option<Halt> {
+        let ErrorKind::Fault(fault) = &error.kind else { return None };
+        Some(Halt { fault: fault.clone(), offset: error.offset })
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Halt {
+        Halt { fault, offset: 0 }
+    }
+}
+
+impl From<Halt> for expression::Error {
+    fn from(halt: Halt) -> expression::Error {
+        expression::Error::from(halt.fault).at_offset(halt.offset)
+    }
 }
 
 /// Drops an expression's error, as ARM does where it only tries to evaluate. A fault is kept.
-pub(crate) fn tried<T>(result: expression::Result<T>) -> Result<Option<T>, Fault> {
+pub(crate) fn tried<T>(result: expression::Result<T>) -> Result<Option<T>, Halt> {
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(error) => match &error.kind {
-            ErrorKind::Fault(fault) => Err(fault.clone()),
-            _ => Ok(None),
-        },
+        Err(error) => Halt::of(&error).map_or(Ok(None), Err),
     }
-}
-
-/// The name that .NET gives to an HTTP status, as ARM quotes it.
-pub(crate) fn status_name(status: u16) -> String {
-    let name = match status {
-        201 => "Created",
-        202 => "Accepted",
-        204 => "NoContent",
-        400 => "BadRequest",
-        401 => "Unauthorized",
-        403 => "Forbidden",
-        404 => "NotFound",
-        405 => "MethodNotAllowed",
-        408 => "RequestTimeout",
-        409 => "Conflict",
-        412 => "PreconditionFailed",
-        429 => "TooManyRequests",
-        500 => "InternalServerError",
-        501 => "NotImplemented",
-        502 => "BadGateway",
-        503 => "ServiceUnavailable",
-        504 => "GatewayTimeout",
-        _ => return status.to_string(),
-    };
-    name.into()
 }

@@ -69,7 +69,7 @@ impl Term {
         self.operands().iter().flat_map(Term::reads).collect()
     }
 
-    fn of(expression: &Expr) -> Term {
+    pub(crate) fn of(expression: &Expr) -> Term {
         match expression {
             Expr::Value(value) => Term::Literal(value.to_json()),
             Expr::Call(call) => {
@@ -81,7 +81,7 @@ impl Term {
         }
     }
 
-    fn to_expression(&self) -> Expr {
+    pub(crate) fn to_expression(&self) -> Expr {
         match self {
             Term::Literal(value) => Expr::Value(value.into()),
             Term::Call(name, arguments) => {

@@ -4,38 +4,42 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use armrepro_arm::Scope;
+use armrepro_arm::name::{fold, same};
+use armrepro_arm::resource_type::RESOURCE_GROUPS;
 use rustc_hash::FxHashMap;
 
-use crate::ids::RESOURCE_GROUPS;
+use crate::deployment::{Deployment, Occasion, find_group, missing_group};
+use crate::expression::{Object, Value};
+use crate::message::message;
+use crate::outcome::Diagnostic;
 use crate::plan::{Graph, Plan, Resource};
 use crate::preflight::Preflight;
 use crate::refusal::{Result, Stop, tried};
-use crate::session::Session;
-use crate::submission::{Occasion, Submission, declared_group, find_group, missing_group};
-use crate::value::{Value, fold, same};
-use crate::{Scope, expression};
+use crate::services::Services;
+use crate::{declared_secrets, expression};
 
 /// How many modules ARM expands for one validation or what-if.
 const MOST_MODULES: usize = 500;
 
 /// A deployment that has passed validation.
-pub(crate) struct Validated<'w> {
-    pub(crate) plan: Plan<'w>,
+pub(crate) struct Validated {
+    pub(crate) plan: Plan,
     pub(crate) graph: Graph,
 }
 
-pub(crate) fn validate<'w>(
-    session: &'w Session<'w>,
-    submission: Submission,
-) -> Result<Rc<Validated<'w>>> {
-    let mut expansion = Expansion::new(session, &submission);
-    let modules = submission.modules.clone();
-    let root = plan(session, submission).map_err(|stop| stop.within(&modules))?;
+/// Checks a deployment and the modules that can be expanded now. It also gives the warnings about the others.
+pub(crate) fn validate(
+    services: &Rc<Services>,
+    deployment: Deployment,
+) -> Result<(Rc<Validated>, Vec<Diagnostic>)> {
+    let mut expansion = Expansion::new(services, &deployment);
+    let root = plan(services, deployment)?;
     expansion.note_groups(&root.plan);
     let mut waiting = VecDeque::from([root.clone()]);
     while let Some(parent) = waiting.pop_front() {
         let Validated { plan, graph } = &*parent;
-        let within = |stop: Stop| stop.within(&plan.frame.submission.modules);
+        let within = |stop: Stop| stop.within(&plan.frame.deployment.modules);
         for index in 0..plan.resources.len() {
             expansion.note(plan, graph, index).map_err(within)?;
         }
@@ -46,25 +50,23 @@ pub(crate) fn validate<'w>(
         {
             let (pending, is_whole) = whole_or_nothing(plan, module).map_err(within)?;
             if !is_whole {
-                expansion.warn_skipped(module);
-            } else if let Some(submission) =
+                expansion.skip(module, &pending);
+            } else if let Some(deployment) =
                 expansion.enter(plan, module, &pending).map_err(within)?
             {
-                let modules = submission.modules.clone();
-                let inner =
-                    self::plan(session, submission).map_err(|stop| stop.within(&modules))?;
+                let inner = self::plan(services, deployment)?;
                 expansion.note_groups(&inner.plan);
                 waiting.push_back(inner);
             }
         }
     }
-    expansion.preflight.send()?;
-    Ok(root)
+    Ok((root, expansion.finish()?))
 }
 
-fn plan<'w>(session: &'w Session<'w>, submission: Submission) -> Result<Rc<Validated<'w>>> {
-    let plan = Plan::new(session, submission, false)?;
-    let graph = Graph::new(&plan)?;
+fn plan(services: &Rc<Services>, deployment: Deployment) -> Result<Rc<Validated>> {
+    let modules = deployment.modules.clone();
+    let plan = Plan::new(services, deployment, false).map_err(|stop| stop.within(&modules))?;
+    let graph = Graph::new(&plan).map_err(|stop| stop.within(&modules))?;
     Ok(Rc::new(Validated { plan, graph }))
 }
 
@@ -79,7 +81,7 @@ fn whole_or_nothing(plan: &Plan, resource: &Resource) -> Result<(Value, bool)> {
             return Ok(None);
         }
         let reprinted = || -> expression::Result<_> {
-            let parsed = plan.frame.session.parse(text)?;
+            let parsed = plan.frame.services.expressions.parse(text)?;
             parsed.map(|parsed| site.reprint(&parsed.expression).map(Value::from)).transpose()
         };
         Ok(tried(reprinted())?.flatten())
@@ -90,25 +92,27 @@ fn whole_or_nothing(plan: &Plan, resource: &Resource) -> Result<(Value, bool)> {
 }
 
 /// The state of one walk through a template and its modules, for validation or for what-if.
-pub(crate) struct Expansion<'w> {
-    session: &'w Session<'w>,
+pub(crate) struct Expansion<'s> {
+    services: &'s Services,
     root_id: String,
     root_scope: Scope,
     modules: usize,
     /// The resource groups that the templates declare, by folded id.
     groups: FxHashMap<String, Value>,
-    pub(crate) preflight: Preflight<'w>,
+    pub(crate) preflight: Preflight<'s>,
+    diagnostics: Vec<Diagnostic>,
 }
 
-impl<'w> Expansion<'w> {
-    pub(crate) fn new(session: &'w Session<'w>, root: &Submission) -> Expansion<'w> {
+impl<'s> Expansion<'s> {
+    pub(crate) fn new(services: &'s Services, root: &Deployment) -> Expansion<'s> {
         Expansion {
-            session,
+            services,
             root_id: root.id.clone(),
             root_scope: root.scope.clone(),
             modules: 0,
             groups: FxHashMap::default(),
-            preflight: Preflight::new(session, root),
+            preflight: Preflight::new(services, root),
+            diagnostics: Vec::new(),
         }
     }
 
@@ -138,10 +142,10 @@ impl<'w> Expansion<'w> {
     /// Remembers the resource groups that `plan` writes, so that modules can be aimed at them.
     pub(crate) fn note_groups(&mut self, plan: &Plan) {
         let is_group = |resource: &&Resource| {
-            resource.is_written() && same(&resource.declaration.kind, RESOURCE_GROUPS)
+            resource.is_written() && same(&resource.declaration.resource_type, RESOURCE_GROUPS)
         };
         for group in plan.resources.iter().filter(is_group) {
-            self.groups.insert(fold(&group.full_id).into_owned(), declared_group(group));
+            self.groups.insert(fold(&group.full_id), declared_group(group));
         }
     }
 
@@ -151,38 +155,38 @@ impl<'w> Expansion<'w> {
         parent: &Plan,
         module: &Resource,
         pending: &Value,
-    ) -> Result<Option<Submission>> {
+    ) -> Result<Option<Deployment>> {
         self.modules += 1;
         if self.modules > MOST_MODULES {
-            let text = format!(
+            let text = message!(
                 "Nested deployments are expanded up to: '{MOST_MODULES}' in total. Nested \
                  deployments exceeding this count are skipped from expansion."
             );
-            self.session.warn("NestedDeploymentSkippedFromExpansion", Some(&module.full_id), text);
+            self.warn("NestedDeploymentSkippedFromExpansion", Some(&module.full_id), text.text);
             return Ok(None);
         }
-        let own = &parent.frame.submission;
+        let own = &parent.frame.deployment;
         if same(&module.full_id, &own.id) || same(&module.full_id, &self.root_id) {
-            let text = format!(
+            let text = message!(
                 "Duplicate parent and nested deployment ID '{}' found in deployment. Deployments \
                  cannot create nested deployments with the same name.",
                 module.full_id
             );
             return Err(module.blame(Stop::new("InvalidDeployment", text)));
         }
-        let mut submission =
-            own.module(self.session, module, &module.body_with(pending), Occasion::Expansion)?;
-        let scope = &submission.scope;
+        let mut deployment =
+            parent.accept_module(module, module.body_with(pending), Occasion::Expansion)?;
+        let scope = &deployment.scope;
         if scope.resource_group().is_none() {
-            return Ok(Some(submission));
+            return Ok(Some(deployment));
         }
-        submission.group = match self.groups.get(&*fold(&scope.to_string())) {
+        deployment.group = match self.groups.get(&fold(&scope.to_string())) {
             Some(declared) => Some(declared.clone()),
             None if *scope == own.scope => own.group.clone(),
-            None => find_group(self.session, scope)?,
+            None => find_group(&self.services.client, scope)?,
         };
-        match submission.group {
-            Some(_) => Ok(Some(submission)),
+        match deployment.group {
+            Some(_) => Ok(Some(deployment)),
             None if self.root_scope.resource_group().is_some() => {
                 Err(module.blame(missing_group(scope)))
             }
@@ -190,11 +194,47 @@ impl<'w> Expansion<'w> {
         }
     }
 
-    pub(crate) fn warn_skipped(&self, module: &Resource) {
+    /// Sends all that was noted to preflight, and gives the warnings if it passes.
+    pub(crate) fn finish(self) -> Result<Vec<Diagnostic>> {
+        self.preflight.send()?;
+        Ok(self.diagnostics)
+    }
+
+    pub(crate) fn warn(&mut self, code: &'static str, target: Option<&str>, text: String) {
+        self.diagnostics.push(Diagnostic::warning(code, target, text));
+    }
+
+    /// Notes what a module that is not expanded is given for its secure parameters. It may never start.
+    pub(crate) fn note_secrets(&self, module: &Resource, pending: &Value) {
+        if let (Some(template), Some(properties)) = (&module.template, pending.member("properties"))
+        {
+            self.services
+                .secrets
+                .borrow_mut()
+                .append(declared_secrets::arguments(template, properties));
+        }
+    }
+
+    /// Passes over a module whose request needs a value that is not known yet.
+    pub(crate) fn skip(&mut self, module: &Resource, pending: &Value) {
+        self.note_secrets(module, pending);
         let text = "A nested deployment got short-circuited and all its resources got skipped from \
              validation. This is due to a nested template having a parameter that was not fully \
              evaluated (e.g. contains a reference() function). Please see \
              https://aka.ms/WhatIfEvalStopped for more guidance.";
-        self.session.warn("NestedDeploymentShortCircuited", Some(&module.full_id), text.into());
+        self.warn("NestedDeploymentShortCircuited", Some(&module.full_id), text.into());
     }
+}
+
+/// What `resourceGroup()` will give once a template's `group` is written.
+fn declared_group(group: &Resource) -> Value {
+    let mut shown = Object::default();
+    shown.set("id", group.full_id.as_str());
+    shown.set("name", group.name.as_str());
+    shown.set("type", RESOURCE_GROUPS);
+    for (key, value) in group.body.iter() {
+        shown.set(key.clone(), value.clone());
+    }
+    shown.set("properties", Object::of([("provisioningState", "Succeeded".into())]));
+    shown.into()
 }

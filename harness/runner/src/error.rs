@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use armrepro_engine::{Position, RunError};
+
 /// A result whose failure is the fault of the input, or of the machine.
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,6 +31,21 @@ impl Error {
     /// An error at one line and column of a file.
     pub(crate) fn at(file: &Path, position: (usize, usize), cause: impl fmt::Display) -> Error {
         Error { position: Some(position), ..Error::in_file(file, cause) }
+    }
+
+    /// An error at one value of a parsed file.
+    pub(crate) fn at_position(position: &Position, cause: impl fmt::Display) -> Error {
+        let file = Path::new(position.document().name());
+        Error { position: position.line_and_column(), ..Error::in_file(file, cause) }
+    }
+}
+
+impl From<&RunError> for Error {
+    fn from(error: &RunError) -> Error {
+        match &error.position {
+            Some(position) => Error::at_position(position, error),
+            None => Error::new(error),
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod outline;
 mod plan;
 mod profile;
 mod reduce;
+mod regex;
 mod render;
 mod report;
 mod result;

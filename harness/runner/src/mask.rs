@@ -1,17 +1,19 @@
-//! Keeps secrets out of everything that is printed or written.
+//! Keeps secrets out of everything that is printed or written. The engine says what they are.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use armrepro_engine::{ArmError, Outcome};
+use armrepro_arm::{ArmError, Segment};
+use armrepro_engine::{Outcome, PropertyChange, RunError, SHORTEST_INSIDE_TEXT, Secrets};
 use serde_json::{Map, Value as Json};
+
+use crate::error::Error;
+use crate::regex::regex;
 
 /// What stands in a secret's place.
 const MASKED: &str = "***";
-/// A shorter secret would be found in any text, so it is masked only where it stands alone.
-const SHORTEST_INSIDE_TEXT: usize = 4;
 
 /// Finds a set of secrets: alone, inside longer text, and escaped as JSON or ARM would.
 #[derive(Debug, Default)]
@@ -20,9 +22,27 @@ pub(crate) struct Mask {
 }
 
 impl Mask {
-    pub(crate) fn new<'a>(secrets: impl IntoIterator<Item = &'a String>) -> Mask {
-        let secrets = secrets.into_iter().filter(|secret| !secret.is_empty());
-        let spellings: BTreeSet<String> = secrets.flat_map(|secret| spellings(secret)).collect();
+    /// A mask for `secrets`, or one that hides nothing if the user asked to see them.
+    pub(crate) fn unless(show_secrets: bool, secrets: &Secrets) -> Mask {
+        if show_secrets { Mask::default() } else { Mask::new(secrets) }
+    }
+
+    /// A mask that also serves for excerpts of `source`, where an escape such as `\u00e9` may hide a secret.
+    pub(crate) fn for_source(secrets: &Secrets, source: &str) -> Mask {
+        let (mask, mut all) = (Mask::new(secrets), secrets.clone());
+        let is_escaped = |text: &&str| text.contains("\\u") || text.contains("\\/");
+        let lines = source.lines().filter(is_escaped);
+        let strings = lines.flat_map(|line| regex!(r#""(?:[^"\\]|\\.)*""#).find_iter(line));
+        for typed in strings.map(|found| found.as_str()).filter(is_escaped) {
+            if serde_json::from_str::<String>(typed).is_ok_and(|text| mask.text(&text) != text) {
+                all.insert(&typed[1..typed.len() - 1]);
+            }
+        }
+        Mask::new(&all)
+    }
+
+    pub(crate) fn new(secrets: &Secrets) -> Mask {
+        let spellings: BTreeSet<String> = secrets.iter().flat_map(spellings).collect();
         let finder = (!spellings.is_empty()).then(|| {
             // This kind is the quickest to build, and it is built for each run.
             let kind = Some(AhoCorasickKind::NoncontiguousNFA);
@@ -53,6 +73,13 @@ impl Mask {
             done = range.end;
         }
         (masked + &text[done..]).into()
+    }
+
+    /// Why a run gave no outcome, with the secrets that it had met masked.
+    pub(crate) fn run_error(error: &RunError, show_secrets: bool) -> Error {
+        let mut shown = Error::from(error);
+        Mask::unless(show_secrets, &error.secrets).string(&mut shown.cause);
+        shown
     }
 
     pub(crate) fn string(&self, text: &mut String) {
@@ -95,8 +122,23 @@ impl Mask {
         }
         outcome.error.iter_mut().for_each(|error| self.error(error));
         let outputs = outcome.outputs.iter_mut().flat_map(Map::values_mut);
-        let changes = outcome.changes.iter_mut().flatten().chain(&mut outcome.potential_changes);
-        outputs.chain(changes).chain(&mut outcome.diagnostics).for_each(|json| self.record(json));
+        outputs.filter_map(|output| output.get_mut("value")).for_each(|value| self.json(value));
+        for change in outcome.changes.iter_mut().flatten().chain(&mut outcome.potential_changes) {
+            change
+                .unsupported_reason
+                .iter_mut()
+                .chain([&mut change.resource_id])
+                .for_each(|text| self.string(text));
+            change.before.iter_mut().chain(&mut change.after).for_each(|json| self.json(json));
+            change.delta.iter_mut().flatten().for_each(|change| self.property_change(change));
+        }
+        for diagnostic in &mut outcome.diagnostics {
+            diagnostic
+                .target
+                .iter_mut()
+                .chain([&mut diagnostic.message])
+                .for_each(|text| self.string(text));
+        }
         for call in &mut outcome.calls {
             self.string(&mut call.path);
             let bodies =
@@ -105,17 +147,14 @@ impl Mask {
         }
     }
 
-    /// Masks an output, a change or a diagnostic, whose own keys and kinds are ARM's words.
-    fn record(&self, json: &mut Json) {
-        for (key, value) in json.as_object_mut().into_iter().flatten() {
-            match (key.as_str(), value) {
-                ("type" | "changeType" | "propertyChangeType" | "level" | "code", _) => {}
-                ("delta" | "children", Json::Array(items)) => {
-                    items.iter_mut().for_each(|item| self.record(item));
-                }
-                (_, value) => self.json(value),
-            }
-        }
+    fn property_change(&self, change: &mut PropertyChange) {
+        let masked = |segment: &Segment| match segment {
+            Segment::Key(key) => Segment::Key(self.text(key).into()),
+            index => index.clone(),
+        };
+        change.path = change.path.iter().map(masked).collect();
+        change.before.iter_mut().chain(&mut change.after).for_each(|json| self.json(json));
+        change.children.iter_mut().for_each(|child| self.property_change(child));
     }
 
     /// Keys that become the same are numbered, so that no member is lost.
@@ -157,8 +196,9 @@ mod tests {
 
     #[track_caller]
     fn check(secrets: &[&str], mut json: Json, expected: Json) {
-        let secrets: Vec<String> = secrets.iter().map(|secret| secret.to_string()).collect();
-        Mask::new(&secrets).json(&mut json);
+        let mut known = Secrets::default();
+        secrets.iter().for_each(|secret| known.insert(secret));
+        Mask::new(&known).json(&mut json);
         assert_eq!(json, expected);
     }
 

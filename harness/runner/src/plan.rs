@@ -82,13 +82,9 @@ impl Plan {
     /// Fills in a result, with every secret masked.
     fn record(&self, test: &Test, case: &Case, judgement: Judgement, result: &mut TestResult) {
         let Judgement { verdict, entry, run, grounds } = judgement;
-        let mask = match &run {
-            _ if self.show_secrets => Mask::default(),
-            Some(run) if !verdict.fails() => Mask::new(&run.outcome.secrets),
-            // What a failed test expected may hold a secret that its run never came to.
-            Some(run) => Mask::new(run.outcome.secrets.union(&case.scenario.declared_secrets())),
-            None => Mask::new(&case.scenario.declared_secrets()),
-        };
+        let mask = run.as_ref().map_or_else(Mask::default, |run| {
+            Mask::unless(self.show_secrets, &run.outcome.secrets)
+        });
         result.verdict = verdict;
         result.known.clone_from(&case.expected.entry(entry).defects);
         if let Some(run) = run {
@@ -101,7 +97,7 @@ impl Plan {
             result.fired = run.outcome.fired.into_iter().collect();
             result.error = run.outcome.error.map(|mut error| {
                 mask.error(&mut error);
-                error.into()
+                error
             });
         }
 
@@ -120,7 +116,8 @@ impl Plan {
                 result.blocked_by = blockers.into_iter().collect();
                 result.message = Some(format!("blocked by {}", result.blocked_by.join(", ")));
             }
-            Grounds::Failed(error) => blame(result, &error),
+            Grounds::NoOutcome(error) => blame(result, &Mask::run_error(&error, self.show_secrets)),
+            Grounds::BrokenSnapshot(error) => blame(result, &error),
             Grounds::Ambiguous => {
                 let cause = format!("the result matches both 'correct' and '{name}'");
                 blame(result, &at_entry(cause + "; assert what tells them apart"));
@@ -138,9 +135,6 @@ impl Plan {
             }
         }
         result.diff.iter_mut().for_each(|diff| mask.string(diff));
-        if result.status.is_none() {
-            result.message.iter_mut().for_each(|message| mask.string(message));
-        }
 
         let defects = case.scenario.defects();
         let named: BTreeSet<_> =

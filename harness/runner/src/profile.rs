@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use armrepro_engine::{DefectInfo, DefectSet, engine_defects};
+use armrepro_arm::{DefectInfo, DefectSet};
+use armrepro_engine::engine_defects;
 use jiff::civil::Date;
 
 use crate::error::{Error, Result, unknown};

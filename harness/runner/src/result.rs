@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use armrepro_engine::{ArmError, Call, CallKind, DefectInfo, Evidence, Method, Phase, Status};
+use armrepro_arm::{ArmError, DefectInfo, Evidence, Method, Phase};
+use armrepro_engine::{Call, CallKind, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::terminal::counted;
@@ -50,7 +51,7 @@ pub(crate) struct TestResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) error: Option<ErrorTree>,
+    pub(crate) error: Option<ArmError>,
     /// The judged step's last calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) calls: Vec<CallSummary>,
@@ -153,24 +154,6 @@ impl From<&DefectInfo> for Defect {
     fn from(info: &DefectInfo) -> Defect {
         let DefectInfo { name, summary, issue, since, until, evidence, note } = info.clone();
         Defect { name, summary, issue, since, until, evidence, note }
-    }
-}
-
-/// ARM's error tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct ErrorTree {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) code: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) target: Option<String>,
-    pub(crate) message: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) details: Vec<ErrorTree>,
-}
-
-impl From<ArmError> for ErrorTree {
-    fn from(ArmError { code, target, message, details }: ArmError) -> ErrorTree {
-        ErrorTree { code, target, message, details: details.into_iter().map(Self::from).collect() }
     }
 }
 

@@ -9,22 +9,23 @@ mod stand_ins;
 mod store;
 mod vault;
 
-use armrepro_engine::{
+use std::collections::BTreeMap;
+
+use armrepro_arm::{
     DEFAULT_LOCATION, DEFAULT_SCOPE, DefectSet, Fault, Method, Phase, Request, Response, Scope,
-    Time, World,
+    Time, World, id, resource_type,
 };
+use operations::Operations;
+use script::{Script, Sent};
 use serde_json::{Value as Json, json};
+use stand_ins::StandIns;
+use store::Store;
 
 use crate::answer::ok;
 use crate::builtin::GRAPH;
 use crate::directory::{Directory, ExtensionCall};
-use crate::format::Mocks;
-use crate::ids::expand_id;
+use crate::format::{Deployer, Mocks};
 use crate::merge::{Object, patch};
-use operations::Operations;
-use script::{Script, Sent};
-use stand_ins::StandIns;
-use store::Store;
 
 /// A stand-in Azure and Microsoft Graph. It keeps what is written to it, from one run to the next.
 #[derive(Debug)]
@@ -36,6 +37,7 @@ pub struct Cloud {
     store: Store,
     operations: Operations,
     directory: Directory,
+    deployer: Deployer,
 }
 
 impl Cloud {
@@ -51,6 +53,7 @@ impl Cloud {
             store: Store::default(),
             operations: Operations::default(),
             directory: Directory::new(stand_ins.uses(GRAPH)),
+            deployer: Deployer::default(),
             stand_ins,
         };
         let now = Time::default();
@@ -63,7 +66,7 @@ impl Cloud {
         files.iter().for_each(|mocks| cloud.add_rules(mocks));
         for mocks in files {
             for (id, body) in &mocks.resources {
-                let id = expand_id(id, scope);
+                let id = id::expand(id, scope);
                 match body {
                     Some(body) => cloud.declare(now, &id, body),
                     None => cloud.remove_with_children(&id),
@@ -81,7 +84,7 @@ impl Cloud {
         self.stand_ins.clear_emptied(mocks);
         self.add_rules(mocks);
         for (id, changes) in &mocks.resources {
-            let id = expand_id(id, &self.scope);
+            let id = id::expand(id, &self.scope);
             match (changes, self.store.get(&id).and_then(|old| old.stated().as_object())) {
                 (None, _) => self.remove_with_children(&id),
                 (Some(body), None) => self.declare(now, &id, body),
@@ -99,8 +102,9 @@ impl Cloud {
     ///
     /// A write that the engine waited for is included. The deployments that ran are not.
     pub fn resources(&self) -> serde_json::Map<String, Json> {
-        let mut all: std::collections::BTreeMap<_, _> = self.store.iter().collect();
-        all.extend(self.operations.awaited());
+        let all = self.store.iter().chain(self.operations.awaited());
+        let all: BTreeMap<_, _> =
+            all.map(|resource| (resource.id.to_lowercase(), resource)).collect();
         all.values().map(|resource| (resource.id.clone(), resource.shown.clone())).collect()
     }
 
@@ -114,29 +118,34 @@ impl Cloud {
     fn add_rules(&mut self, mocks: &Mocks) {
         self.script.add(&self.scope, mocks);
         self.stand_ins.add(mocks);
+        if let Some(deployer) = &mocks.deployer {
+            self.deployer = deployer.clone();
+            self.directory.tenant.clone_from(&deployer.tenant_id);
+        }
     }
 
     fn extension(&mut self, phase: Phase, call: &ExtensionCall<'_>) -> Response {
-        let subject = self.directory.subject(call);
-        let sent = Sent { phase, method: call.method, path: &subject, body: Some(call.properties) };
+        let object_path = self.directory.object_path(call);
+        let sent =
+            Sent { phase, method: call.method, path: &object_path, body: Some(call.properties) };
         // As recorded, only the error of a reply counts: any other lets the call through.
         let scripted = self.script.reply(call.now, &self.defects, &sent);
         let mut response = match scripted.filter(|reply| !reply.body["error"].is_null()) {
             Some(reply) => Response { status: reply.status.max(400), ..reply },
-            None => self.serve_extension(call, &subject),
+            None => self.serve_extension(call, &object_path),
         };
-        response.subject = Some(subject);
+        response.object_path = Some(object_path);
         response
     }
 
-    fn serve_extension(&mut self, call: &ExtensionCall<'_>, subject: &str) -> Response {
+    fn serve_extension(&mut self, call: &ExtensionCall<'_>, object_path: &str) -> Response {
         let is_write = call.method == Method::Put;
-        let write = is_write.then(|| self.script.write(&self.defects, subject)).flatten();
+        let write = is_write.then(|| self.script.write(&self.defects, object_path)).flatten();
         let write = write.unwrap_or_default();
         let mut response = match write.error {
             Some(error) => Response::new(400, json!({"error": error.0})),
             None => {
-                let computed: Vec<_> = self.script.computed.all(subject).collect();
+                let computed: Vec<_> = self.script.computed.all(object_path).collect();
                 self.directory.call(call, &self.defects, &computed)
             }
         };
@@ -167,7 +176,7 @@ impl World for Cloud {
                 ..
             } => {
                 let method = *method;
-                let resource_type = resource_type.split('@').next().unwrap_or_default();
+                let resource_type = resource_type::without_version(resource_type);
                 let call =
                     ExtensionCall { now, method, version, config, resource_type, properties };
                 self.extension(*phase, &call)
@@ -175,8 +184,9 @@ impl World for Cloud {
             Request::Secret { vault, name } => self.secret(vault, name),
             Request::Link { uri } => self.script.link(uri).cloned().map_or_else(absent, ok),
             Request::Lookup { path } => self.look_up(path).map_or_else(absent, ok),
-            Request::Record { id, deployment } => {
-                self.store.record(id, deployment);
+            Request::Deployer => ok(json!(self.deployer)),
+            Request::Record(record) => {
+                self.store.file(record.clone());
                 ok(json!({}))
             }
         })

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use armrepro_engine::{Response, Time};
+use armrepro_arm::name::fold;
+use armrepro_arm::{Response, Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
 use super::store::Resource;
 use crate::answer::ok;
 use crate::format::{Poll, Write};
-use crate::ids;
 
 #[derive(Debug, Default)]
 pub(super) struct Operations {
@@ -23,7 +23,6 @@ pub(super) struct Operations {
 
 #[derive(Debug)]
 struct Pending {
-    key: String,
     resource: Resource,
     is_polled: bool,
 }
@@ -37,9 +36,9 @@ struct Address {
 
 impl Operations {
     /// What the engine was told is written, though no later call has moved the clock that far.
-    pub(super) fn awaited(&self) -> impl Iterator<Item = (&String, &Resource)> {
+    pub(super) fn awaited(&self) -> impl Iterator<Item = &Resource> {
         let awaited = self.pending.values().filter(|write| !write.is_polled);
-        awaited.map(|write| (&write.key, &write.resource))
+        awaited.map(|write| &write.resource)
     }
 }
 
@@ -56,7 +55,7 @@ impl Cloud {
 
     /// The answer of an address that an operation's header gave.
     pub(super) fn poll(&self, now: Time, path: &str) -> Option<Response> {
-        let address = self.operations.addresses.get(&ids::fold(path))?;
+        let address = self.operations.addresses.get(&fold(path))?;
         Some(if now < address.ends { &address.running } else { &address.ended }.clone())
     }
 
@@ -113,8 +112,7 @@ impl Cloud {
             resource.set_state("Failed");
             resource.shown["error"] = error;
         }
-        let pending =
-            Pending { key: ids::fold(&resource.id), resource, is_polled: write.poll.is_some() };
+        let pending = Pending { resource, is_polled: write.poll.is_some() };
         self.operations.pending.insert((ends, self.operations.begun), pending);
         response
     }
@@ -131,9 +129,9 @@ impl Cloud {
 
     /// The folded path and the URL at which the newest operation is polled.
     fn address(&self, id: &str, collection: &str, version: &str) -> (String, String) {
-        let resource_type = ids::resource_type(id);
-        let namespace = ids::namespace(&resource_type);
+        let namespace = id::split(id)
+            .map_or("Microsoft.Resources", |(_, short)| resource_type::namespace(short));
         let path = format!("/providers/{namespace}/{collection}/{}", self.operations.begun);
-        (ids::fold(&path), format!("https://management.azure.com{path}?api-version={version}"))
+        (fold(&path), format!("https://management.azure.com{path}?api-version={version}"))
     }
 }

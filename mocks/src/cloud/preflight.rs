@@ -1,13 +1,12 @@
 //! Provider preflight: scripted replies, then the rules of the files and of the built-ins.
 
-use armrepro_engine::{Blame, Method, Phase, Response, Time};
+use armrepro_arm::{Blame, JsonPath, Method, Phase, Response, Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
 use super::script::{Sent, holds};
 use crate::answer::ok;
-use crate::format::{Expect, PreflightRule, Subject};
-use crate::ids;
+use crate::format::{Expect, Placeholders, PreflightRule};
 
 impl Cloud {
     pub(super) fn preflight(
@@ -34,13 +33,19 @@ impl Cloud {
         rules.sort_by_key(|rule| rule.defect.is_some());
         for rule in rules {
             for (item, resource) in resources.iter().enumerate() {
-                let id =
-                    ids::compose(scope, resource_type, resource["name"].as_str().unwrap_or(""));
+                let id = id::compose(scope, resource_type, resource["name"].as_str().unwrap_or(""));
                 if rule.only_on_create && self.store.get(&id).is_some() {
                     continue;
                 }
                 let Some((path, refused)) = offence(rule, resource) else { continue };
-                let error = rule.error.fill(&Subject { id: &id, resource, item: "", refused, now });
+                let error = rule.error.fill(&Placeholders {
+                    id: &id,
+                    resource,
+                    item: "",
+                    refused,
+                    tenant: &self.deployer.tenant_id,
+                    now,
+                });
                 return Response {
                     fired: rule.defect.iter().cloned().collect(),
                     blame: Some(Blame { item, path }),
@@ -53,17 +58,19 @@ impl Cloud {
 }
 
 /// The way to the first value that `rule` refuses, and that value, unless it is missing.
-fn offence<'a>(
-    rule: &PreflightRule,
-    resource: &'a Json,
-) -> Option<(Vec<String>, Option<&'a Json>)> {
-    if resource["apiVersion"].as_str() < rule.min_api_version.as_deref() {
+fn offence<'a>(rule: &PreflightRule, resource: &'a Json) -> Option<(JsonPath, Option<&'a Json>)> {
+    let api_version = resource["apiVersion"].as_str().unwrap_or_default();
+    if rule
+        .min_api_version
+        .as_ref()
+        .is_some_and(|earliest| !resource_type::is_at_least(api_version, earliest))
+    {
         return None;
     }
     rule.path.0.iter().find_map(|path| {
         let found = path.find(resource);
         if found.is_empty() && rule.required {
-            return Some((Vec::new(), None));
+            return Some((JsonPath::default(), None));
         }
         let (way, value) = found.into_iter().find(|(_, value)| !accepts(rule.expect, value))?;
         Some((way, Some(value)))

@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
-use armrepro_engine::{Fault, Method, Phase, Response, TENANT, Time};
+use armrepro_arm::name::{fold, member};
+use armrepro_arm::{Absent, Fault, Method, Phase, Response, Time, id};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
+use super::records::is_deployment;
 use super::script::Sent;
 use super::stand_ins::Origin;
 use super::store::Resource;
 use crate::answer::{ok, refusal};
-use crate::format::{FieldPath, member};
-use crate::ids;
+use crate::format::FieldPath;
 use crate::merge::{Object, merge};
 use crate::pattern::wildcard_match;
 
@@ -40,7 +41,7 @@ impl Cloud {
 
     /// Stores a resource that a mocks file says is there.
     pub(super) fn declare(&mut self, now: Time, id: &str, body: &Object) {
-        let resource = self.dress(now, Resource::plain(id, body), Origin::Declared);
+        let resource = self.apply_stand_ins(now, Resource::plain(id, body), Origin::Declared);
         self.directory.principals.note_resource(&resource.id, &resource.shown, None);
         self.store.insert(resource);
     }
@@ -56,7 +57,7 @@ impl Cloud {
     }
 
     pub(super) fn remove_with_children(&mut self, id: &str) {
-        let children: Vec<_> = self.store.under(id).map(|(_, child)| child.id.clone()).collect();
+        let children: Vec<_> = self.store.under(id).map(|child| child.id.clone()).collect();
         for id in children.iter().map(String::as_str).chain([id]) {
             if let Some(gone) = self.store.remove(id) {
                 self.directory.principals.forget_resource(id, &gone.shown);
@@ -74,17 +75,18 @@ impl Cloud {
                 self.find_written(now, id).map(|found| self.stand_ins.without_noise(&found))
             }
         };
-        found.map_or_else(|| not_found(id), ok)
+        found.map_or_else(|| self.not_found(id), ok)
     }
 
     fn action(&self, now: Time, path: &str) -> Response {
-        let (id, action) = path.rsplit_once('/').unwrap_or((path, ""));
+        let (id, action) = id::split_last(path);
         let resource = self.find(now, id);
         if resource.is_none() && self.store.deployment(id).is_none() {
-            return not_found(id);
+            return self.not_found(id);
         }
         let scripted = self.script.actions.first(path).cloned();
-        let derived = || self.stand_ins.action(now, resource.as_ref()?, action);
+        let derived =
+            || self.stand_ins.action(now, &self.deployer.tenant_id, resource.as_ref()?, action);
         ok(scripted.or_else(derived).unwrap_or_else(|| json!({})))
     }
 
@@ -96,7 +98,7 @@ impl Cloud {
         {
             return refused;
         }
-        let mut resource = self.dress(now, resource, Origin::Written);
+        let mut resource = self.apply_stand_ins(now, resource, Origin::Written);
         for fields in self.script.computed.all(id) {
             let views = [Some(&mut resource.shown), resource.stated.as_mut()].into_iter().flatten();
             views.filter_map(Json::as_object_mut).for_each(|view| merge(view, fields));
@@ -122,10 +124,10 @@ impl Cloud {
     /// A written resource, or one that its stand-in says is there unwritten.
     fn find(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
         self.find_written(now, id).or_else(|| {
-            let name = ids::fold(ids::name(id));
+            let name = fold(id::name(id));
             let mut implied = self.stand_ins.of(id).into_iter().flat_map(|it| &it.implied);
-            let exists = implied.any(|pattern| wildcard_match(&ids::fold(pattern), &name))
-                && ids::parent(id).is_none_or(|parent| self.find(now, parent).is_some());
+            let exists = implied.any(|pattern| wildcard_match(&fold(pattern), &name))
+                && id::parent(id).is_none_or(|parent| self.find(now, parent).is_some());
             exists.then(|| self.unstored(now, id, &Object::new()))
         })
     }
@@ -133,26 +135,26 @@ impl Cloud {
     /// A resource that was written by itself, or inside its parent.
     fn find_written(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
         self.store.get(id).map(Cow::Borrowed).or_else(|| {
-            let siblings = self.inline_path(id)?.get(&self.store.get(ids::parent(id)?)?.shown)?;
+            let siblings = self.inline_path(id)?.get(&self.store.get(id::parent(id)?)?.shown)?;
             let body = siblings[position(siblings.as_array()?, id)?].as_object()?;
             Some(self.unstored(now, id, body))
         })
     }
 
     fn unstored(&self, now: Time, id: &str, body: &Object) -> Cow<'_, Resource> {
-        Cow::Owned(self.dress(now, Resource::plain(id, body), Origin::Declared))
+        Cow::Owned(self.apply_stand_ins(now, Resource::plain(id, body), Origin::Declared))
     }
 
     /// The refusal of a child whose outermost missing ancestor has a stand-in.
     fn missing_parent(&self, now: Time, id: &str) -> Option<Response> {
-        let ancestors = std::iter::successors(ids::parent(id), |id| ids::parent(id));
-        let checked = ancestors.filter(|id| !self.stand_ins.of(id).is_empty());
+        let checked = id::ancestors(id).filter(|id| !self.stand_ins.of(id).is_empty());
         let missing = checked.filter(|id| self.find(now, id).is_none()).last()?;
         let message = format!(
             "Can not perform requested operation on nested resource. Parent resource '{}' not found.",
-            ids::name(missing)
+            id::name(missing)
         );
-        Some(refusal(404, "ParentResourceNotFound", &message))
+        let absent = Some(Absent::Resource(missing.into()));
+        Some(Response { absent, ..refusal(404, "ParentResourceNotFound", &message) })
     }
 
     /// The refusal of a write that names a principal which is too new to be found.
@@ -161,17 +163,36 @@ impl Cloud {
         let path = stand_ins.iter().find_map(|stand_in| stand_in.principal.as_ref())?;
         let principal = path.get(&resource.shown)?.as_str()?;
         // Azure's remedy for the delay: a principal that is declared a service principal is not looked up.
-        let kind = member(resource.shown["properties"].as_object()?, "principalType");
+        let kind = member(&resource.shown["properties"], "principalType");
         let is_trusted = kind.and_then(Json::as_str) == Some("ServicePrincipal");
         if is_trusted || !self.directory.principals.is_replicating(now, principal) {
             return None;
         }
+        let tenant = &self.deployer.tenant_id;
         let message = format!(
-            "Principal {principal} does not exist in the directory {TENANT}. Check that you have \
+            "Principal {principal} does not exist in the directory {tenant}. Check that you have \
              the correct principal ID. If you are creating this principal and then immediately \
              assigning a role, this error might be related to a replication delay."
         );
         Some(refusal(400, "PrincipalNotFound", &message))
+    }
+
+    fn not_found(&self, id: &str) -> Response {
+        if let Some(group) = self.missing_group(id) {
+            let message = format!("Resource group '{}' could not be found.", id::name(group));
+            return refusal(404, "ResourceGroupNotFound", &message);
+        }
+        if is_deployment(id) {
+            let message = format!("Deployment '{}' could not be found.", id::name(id));
+            return refusal(404, "DeploymentNotFound", &message);
+        }
+        let message = format!(
+            "The Resource '{}' under resource group '{}' was not found. For more details please go to \
+             https://aka.ms/ARMResourceNotFoundFix",
+            id::split(id).map_or(id, |(_, short)| short),
+            id::resource_group(id).unwrap_or_default(),
+        );
+        refusal(404, "ResourceNotFound", &message)
     }
 
     fn inline_path(&self, id: &str) -> Option<&FieldPath> {
@@ -181,7 +202,7 @@ impl Cloud {
     /// Edits the parent's array that also holds the child `id`, given the child's place in it.
     fn edit_inline(&mut self, id: &str, mut edit: impl FnMut(&mut Vec<Json>, Option<usize>)) {
         let Some(path) = self.inline_path(id).cloned() else { return };
-        let Some(parent) = ids::parent(id).and_then(|id| self.store.get_mut(id)) else { return };
+        let Some(parent) = id::parent(id).and_then(|id| self.store.get_mut(id)) else { return };
         path.edit(&mut parent.shown, |object, key, _| {
             if let Json::Array(siblings) = object.entry(key).or_insert_with(|| json!([])) {
                 let position = position(siblings, id);
@@ -192,22 +213,8 @@ impl Cloud {
 }
 
 fn position(siblings: &[Json], id: &str) -> Option<usize> {
-    let name = ids::name(id);
+    let name = id::name(id);
     siblings
         .iter()
         .position(|it| it["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name)))
-}
-
-fn not_found(id: &str) -> Response {
-    if ids::resource_type(id).eq_ignore_ascii_case("Microsoft.Resources/deployments") {
-        let message = format!("Deployment '{}' could not be found.", ids::name(id));
-        return refusal(404, "DeploymentNotFound", &message);
-    }
-    let message = format!(
-        "The Resource '{}' under resource group '{}' was not found. For more details please go to \
-         https://aka.ms/ARMResourceNotFoundFix",
-        ids::routing(id).unwrap_or(id),
-        ids::segment_after(id, "resourceGroups").unwrap_or_default(),
-    );
-    refusal(404, "ResourceNotFound", &message)
 }

@@ -1,70 +1,88 @@
 //! The facts that ARM looks up in its own records. No reply overrides them.
 
-use armrepro_engine::TENANT;
+use armrepro_arm::name::{fold, same};
+use armrepro_arm::resource_type::{DEPLOYMENTS, MANAGEMENT_GROUPS};
+use armrepro_arm::{Scope, id};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
-use crate::ids;
 
 impl Cloud {
     pub(super) fn look_up(&self, path: &str) -> Option<Json> {
         let stored = || self.store.get(path).map(|resource| resource.shown.clone());
-        let name = ids::name(path);
-        let lower = path.to_ascii_lowercase();
-        match lower.split('/').skip(1).collect::<Vec<_>>()[..] {
-            ["tenants"] => Some(json!({"value": [{
-                "id": format!("/tenants/{TENANT}"),
-                "tenantId": TENANT,
+        let (name, tenant) = (id::name(path), &self.deployer.tenant_id);
+        let segments: Vec<&str> = id::segments(path).collect();
+        match Scope::at_start_of(&segments) {
+            (Scope::Tenant, [word]) if same(word, "tenants") => Some(json!({"value": [{
+                "id": format!("/tenants/{tenant}"),
+                "tenantId": tenant,
                 "countryCode": "US",
                 "displayName": "Example tenant",
             }]})),
-            ["subscriptions", _] => Some(json!({
+            (Scope::Subscription(_), []) => Some(json!({
                 "id": path,
                 "subscriptionId": name,
-                "tenantId": TENANT,
+                "tenantId": tenant,
                 "displayName": "Example subscription",
             })),
-            ["providers", "microsoft.management", "managementgroups", _] => {
-                stored().or_else(|| {
-                    Some(json!({
-                        "id": path,
-                        "name": name,
-                        "type": "Microsoft.Management/managementGroups",
-                        "properties": {"tenantId": TENANT, "displayName": name},
-                    }))
-                })
+            (Scope::ManagementGroup(_), []) => stored().or_else(|| {
+                Some(json!({
+                    "id": path,
+                    "name": name,
+                    "type": MANAGEMENT_GROUPS,
+                    "properties": {"tenantId": tenant, "displayName": name},
+                }))
+            }),
+            (Scope::ResourceGroup(..), []) => stored(),
+            (Scope::ResourceGroup(..), [word]) if same(word, "resources") => {
+                Some(self.listing(id::split_last(path).0))
             }
-            ["subscriptions", _, "resourcegroups", _] => stored(),
-            ["subscriptions", _, "resourcegroups", _, "resources"] => {
-                Some(self.listing(path.rsplit_once('/')?.0))
-            }
-            ["providers"] | ["subscriptions", _, "providers"] => {
+            (Scope::Tenant | Scope::Subscription(_), [word]) if same(word, "providers") => {
                 let known = self.script.providers.values().map(|(name, _)| self.registration(name));
                 Some(json!({"value": known.collect::<Json>()}))
             }
-            ["providers", _] | ["subscriptions", _, "providers", _] => {
+            (Scope::Tenant | Scope::Subscription(_), [word, _]) if same(word, "providers") => {
                 Some(self.registration(name))
             }
-            [.., "providers", "microsoft.resources", "deployments", _] => {
-                self.store.deployment(path).cloned()
+            (_, [word, _, _, _]) if same(word, "providers") && is_deployment(path) => {
+                self.store.deployment(path)
             }
             _ => None,
         }
     }
 
-    /// A resource group's top-level resources, but for deployments.
+    /// The group of `id`, if no mocks file and no template has put that group, or anything in it, there.
+    ///
+    /// Plain providers alone, as `"use": []` gives them, know nothing of groups.
+    pub(super) fn missing_group<'a>(&self, id: &'a str) -> Option<&'a str> {
+        let group = id::resource_group_id(id).filter(|_| self.stand_ins.has_builtins())?;
+        (self.store.get(group).is_none() && self.store.under(group).next().is_none())
+            .then_some(group)
+    }
+
+    /// A resource group's top-level resources but for deployments, in the order of their ids.
     fn listing(&self, group: &str) -> Json {
-        let is_listed = |rest: &str| matches!(rest.split('/').collect::<Vec<_>>()[..], ["providers", _, kind, _] if kind != "deployments");
-        let listed = self.store.under(group).filter(|(rest, _)| is_listed(rest));
-        json!({"value": listed.map(|(_, resource)| self.stand_ins.without_noise(resource)).collect::<Json>()})
+        let is_listed = |id: &str| {
+            id::split(id).is_some_and(|(owner, short)| {
+                same(owner, group) && id::segments(short).count() == 3
+            }) && !is_deployment(id)
+        };
+        let mut listed: Vec<_> = self.store.under(group).filter(|it| is_listed(&it.id)).collect();
+        listed.sort_by_cached_key(|resource| resource.id.to_lowercase());
+        let shown = listed.into_iter().map(|resource| self.stand_ins.without_noise(resource));
+        json!({"value": shown.collect::<Json>()})
     }
 
     fn registration(&self, namespace: &str) -> Json {
-        let types = self.script.providers.get(&ids::fold(namespace)).map(|(_, types)| &types[..]);
+        let types = self.script.providers.get(&fold(namespace)).map(|(_, types)| &types[..]);
         json!({
             "namespace": namespace,
             "registrationState": "Registered",
             "resourceTypes": types.unwrap_or_default(),
         })
     }
+}
+
+pub(super) fn is_deployment(id: &str) -> bool {
+    same(&id::resource_type(id), DEPLOYMENTS)
 }

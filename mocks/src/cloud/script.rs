@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use armrepro_engine::{DefectSet, Method, Phase, Response, Scope, Time};
+use armrepro_arm::name::fold;
+use armrepro_arm::{DefectSet, Method, Phase, Response, Scope, Time};
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 
 use crate::format::{Keyed, Mocks, Reply, Write};
-use crate::ids;
 use crate::merge::Object;
 use crate::pattern::Table;
 
@@ -53,7 +53,7 @@ impl Script {
             self.replies.add(scope, layer, &reply.path, (reply.clone(), None));
         }
         for (namespace, types) in &mocks.providers {
-            self.providers.insert(ids::fold(namespace), (namespace.clone(), types.clone()));
+            self.providers.insert(fold(namespace), (namespace.clone(), types.clone()));
         }
         if mocks.links.is_null() {
             self.links.clear();

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use armrepro_engine::{TENANT, Time};
+use armrepro_arm::name::fold;
+use armrepro_arm::{Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
 use super::store::Resource;
 use crate::builtin::Builtin;
-use crate::format::{Mocks, PreflightRule, StandIn, Subject};
-use crate::ids;
+use crate::format::{Mocks, Placeholders, PreflightRule, StandIn};
 use crate::merge::{Object, merge};
+use crate::stable;
 
 #[derive(Debug)]
 pub(super) struct StandIns {
@@ -38,7 +39,7 @@ impl StandIns {
 
     pub(super) fn add(&mut self, mocks: &Mocks) {
         for (name, stand_in) in &mocks.types {
-            self.types.entry(ids::fold(name)).or_default().insert(0, stand_in.clone());
+            self.types.entry(fold(name)).or_default().insert(0, stand_in.clone());
         }
         self.rules.splice(..0, mocks.preflight.iter().cloned());
     }
@@ -47,6 +48,10 @@ impl StandIns {
         if step.preflight.is_emptied() {
             self.rules.clear();
         }
+    }
+
+    pub(super) fn has_builtins(&self) -> bool {
+        !self.builtins.is_empty()
     }
 
     pub(super) fn uses(&self, namespace: &str) -> bool {
@@ -58,10 +63,10 @@ impl StandIns {
         if self.builtins.is_empty() && self.types.is_empty() {
             return Vec::new();
         }
-        let wanted = ids::resource_type(id);
+        let wanted = id::resource_type(id);
         let builtin = self.builtin(&wanted).into_iter().flat_map(|mocks| &mocks.types);
         let builtin = builtin.filter(|(name, _)| name.eq_ignore_ascii_case(&wanted));
-        let own = self.types.get(&ids::fold(&wanted)).into_iter().flatten();
+        let own = self.types.get(&fold(&wanted)).into_iter().flatten();
         own.chain(builtin.map(|(_, stand_in)| stand_in)).collect()
     }
 
@@ -71,7 +76,13 @@ impl StandIns {
         all.filter(|rule| rule.resource_type.eq_ignore_ascii_case(resource_type)).collect()
     }
 
-    pub(super) fn action(&self, now: Time, resource: &Resource, action: &str) -> Option<Json> {
+    pub(super) fn action(
+        &self,
+        now: Time,
+        tenant: &str,
+        resource: &Resource,
+        action: &str,
+    ) -> Option<Json> {
         let mut actions = self.of(&resource.id).into_iter().flat_map(|stand_in| &stand_in.actions);
         let (_, answer) = actions.find(|(name, _)| name.eq_ignore_ascii_case(action))?;
         // An action may quote both what the provider set and what is otherwise never read back.
@@ -79,11 +90,12 @@ impl StandIns {
         merge(&mut whole, resource.stated().as_object()?);
         // A site lists its settings by quoting all of `properties`, and our state is no setting.
         whole.get_mut("properties")?.as_object_mut()?.shift_remove("provisioningState");
-        answer.fill(&Subject {
+        answer.fill(&Placeholders {
             id: &resource.id,
             resource: &whole.into(),
             item: "",
             refused: None,
+            tenant,
             now,
         })
     }
@@ -96,7 +108,7 @@ impl StandIns {
     }
 
     fn builtin(&self, resource_type: &str) -> Option<&'static Mocks> {
-        let namespace = ids::namespace(resource_type);
+        let namespace = resource_type::namespace(resource_type);
         let builtin = self.builtins.iter().find(|it| it.name.eq_ignore_ascii_case(namespace))?;
         Some(builtin.mocks())
     }
@@ -104,14 +116,21 @@ impl StandIns {
 
 impl Cloud {
     /// Gives a plain resource the fields that its provider would, and hides the write-only ones.
-    pub(super) fn dress(&self, now: Time, plain: Resource, origin: Origin) -> Resource {
+    pub(super) fn apply_stand_ins(&self, now: Time, plain: Resource, origin: Origin) -> Resource {
         let stand_ins = self.stand_ins.of(&plain.id);
         if stand_ins.is_empty() {
             return plain;
         }
         let Resource { id, shown: stated, .. } = plain;
         let earlier = self.store.get(&id).map(|earlier| &earlier.shown);
-        let subject = Subject { id: &id, resource: &stated, item: "", refused: None, now };
+        let values = Placeholders {
+            id: &id,
+            resource: &stated,
+            item: "",
+            refused: None,
+            tenant: &self.deployer.tenant_id,
+            now,
+        };
         let mut shown = stated.clone();
         if origin == Origin::Written {
             for path in stand_ins.iter().flat_map(|stand_in| stand_in.read_only.keys()) {
@@ -128,7 +147,7 @@ impl Cloud {
                 let kept = earlier.filter(|_| lasts).and_then(|earlier| path.get(earlier));
                 path.edit(&mut shown, |object, key, item| {
                     fill_in(object, key, || {
-                        kept.cloned().or_else(|| value.fill(&Subject { item, ..subject }))
+                        kept.cloned().or_else(|| value.fill(&Placeholders { item, ..values }))
                     });
                 });
             }
@@ -142,11 +161,11 @@ impl Cloud {
 
     fn fill_identity(&self, id: &str, identity: &mut Object, earlier: Option<&Json>) {
         let kind = identity.get("type").and_then(Json::as_str).unwrap_or_default();
-        if ids::fold(kind).contains("systemassigned") {
+        if kind.to_lowercase().contains("systemassigned") {
             let kept = earlier.and_then(|identity| identity.get("principalId")).cloned();
-            let derived = || ids::guid(&format!("{id}#identity")).into();
+            let derived = || stable::guid(&format!("{id}#identity")).into();
             fill_in(identity, "principalId", || Some(kept.unwrap_or_else(derived)));
-            fill_in(identity, "tenantId", || Some(json!(TENANT)));
+            fill_in(identity, "tenantId", || Some(json!(self.deployer.tenant_id)));
         }
         let assigned = identity.get_mut("userAssignedIdentities").and_then(Json::as_object_mut);
         for (id, entry) in assigned.into_iter().flatten() {

@@ -1,10 +1,12 @@
 //! The resources that exist, and ARM's records of deployments.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
+use armrepro_arm::name::fold;
+use armrepro_arm::{DeploymentRecord, id};
 use serde_json::{Value as Json, json};
 
-use crate::ids::{self, fold};
 use crate::merge::Object;
 
 #[derive(Clone, Debug)]
@@ -19,11 +21,11 @@ pub(super) struct Resource {
 impl Resource {
     /// What a provider that knows nothing of the type makes of `body`.
     pub(super) fn plain(id: &str, body: &Object) -> Resource {
-        let id = ids::canonical(id);
+        let id = id::canonical(id);
         let mut fields = Object::with_capacity(body.len() + 4);
         fields.insert("id".into(), id.as_str().into());
-        fields.insert("name".into(), ids::name(&id).into());
-        fields.insert("type".into(), ids::resource_type(&id).into());
+        fields.insert("name".into(), id::name(&id).into());
+        fields.insert("type".into(), id::resource_type(&id).into());
         for (key, value) in body {
             fields.entry(key).or_insert_with(|| value.clone());
         }
@@ -49,7 +51,7 @@ impl Resource {
 #[derive(Debug, Default)]
 pub(super) struct Store {
     resources: BTreeMap<String, Resource>,
-    deployments: HashMap<String, Json>,
+    deployments: HashMap<String, Arc<DeploymentRecord>>,
 }
 
 impl Store {
@@ -69,23 +71,25 @@ impl Store {
         self.resources.remove(&fold(id))
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Resource)> {
-        self.resources.iter()
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.values()
     }
 
-    /// The resources whose ids start with `id` and a slash, each with the folded rest of its id.
-    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = (&str, &Resource)> {
+    /// The resources whose ids start with `id` and a slash.
+    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = &Resource> {
         let prefix = fold(id) + "/";
         let from = self.resources.range(prefix.clone()..);
-        from.map_while(move |(key, resource)| Some((key.strip_prefix(&prefix)?, resource)))
+        from.map_while(move |(key, resource)| key.starts_with(&prefix).then_some(resource))
     }
 
-    pub(super) fn record(&mut self, id: &str, deployment: &Json) {
-        self.deployments.insert(fold(id), deployment.clone());
+    /// Keeps `record`, in place of any with the same id.
+    pub(super) fn file(&mut self, record: Arc<DeploymentRecord>) {
+        self.deployments.insert(fold(&record.id), record);
     }
 
-    /// A deployment that ran, or else one that a mocks file declares.
-    pub(super) fn deployment(&self, id: &str) -> Option<&Json> {
-        self.deployments.get(&fold(id)).or_else(|| self.get(id).map(|declared| &declared.shown))
+    /// A deployment that has started, or else one that a mocks file declares, as a `GET` shows it.
+    pub(super) fn deployment(&self, id: &str) -> Option<Json> {
+        let started = self.deployments.get(&fold(id)).map(|record| record.to_json());
+        started.or_else(|| self.get(id).map(|declared| declared.shown.clone()))
     }
 }

@@ -1,6 +1,6 @@
 //! Key Vault parameter references.
 
-use armrepro_engine::Response;
+use armrepro_arm::Response;
 
 use super::Cloud;
 use crate::answer::{ok, refusal};

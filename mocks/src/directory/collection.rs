@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use armrepro_arm::name::fold;
 use serde_json::Value as Json;
 
 use super::kinds::Kind;
 use super::plain;
-use crate::ids::fold;
 use crate::merge::Object;
 
 #[derive(Debug)]

@@ -1,9 +1,9 @@
 //! Graph's refusals, in the form in which a deployment shows them.
 
-use armrepro_engine::{Response, Time};
+use armrepro_arm::{Absent, Response, Time, id};
 
 use crate::answer::refusal;
-use crate::ids;
+use crate::stable;
 
 #[derive(Debug)]
 pub(super) enum Refusal {
@@ -17,18 +17,25 @@ pub(super) enum Refusal {
 
 impl Refusal {
     /// The extension drops Graph's code for the name of the HTTP status, and adds to the message.
-    pub(super) fn response(&self, now: Time, subject: &str) -> Response {
+    pub(super) fn response(&self, now: Time, object_path: &str) -> Response {
         let (status, code, message) = match self {
             Refusal::NotFound(key) => (404, "NotFound", not_present(key)),
             Refusal::Quoted(text) => (400, "BadRequest", (*text).into()),
             Refusal::Broken(rule) => (400, "BadRequest", format!("{rule} (armrepro's wording).")),
         };
-        let request = ids::guid(&format!("{subject}#{}", now.0));
+        let request = stable::guid(&format!("{object_path}#{}", now.0));
         let time = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ");
         let message = format!(
             "{message} Graph client request id: {request}. Graph request timestamp: {time}."
         );
-        refusal(status, code, &message)
+        // A write can also miss a member or an owner, which is not the object that was called.
+        let absent = match self {
+            Refusal::NotFound(key) if !key.is_empty() && key != id::name(object_path) => {
+                Some(Absent::Principal(key.clone()))
+            }
+            _ => None,
+        };
+        Response { absent, ..refusal(status, code, &message) }
     }
 }
 

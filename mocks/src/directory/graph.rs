@@ -1,6 +1,6 @@
 //! Graph's reads and upserts.
 
-use armrepro_engine::{DefectSet, Response, TENANT, Time};
+use armrepro_arm::{DefectSet, Response, Time};
 use serde_json::{Value as Json, json};
 
 use super::errors::Refusal;
@@ -10,8 +10,8 @@ use super::kinds::{
 use super::links::{self, Switches};
 use super::{Directory, ExtensionCall};
 use crate::answer::ok;
-use crate::ids;
 use crate::merge::{Object, merge};
+use crate::stable;
 
 const DOMAIN: &str = "example.onmicrosoft.com";
 const CREDENTIALS_PER_APPLICATION: usize = 20;
@@ -43,13 +43,13 @@ impl Directory {
 
     /// A new object, with what Graph itself sets and the fields in the order that Graph shows.
     pub(super) fn fresh(&self, now: Time, kind: &Kind, key: &str, body: &Object) -> Object {
-        let subject = format!("Microsoft.Graph/{}/{key}", kind.name);
+        let object_path = format!("Microsoft.Graph/{}/{key}", kind.name);
         let created = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let text = |name: &str| body.get(name).and_then(Json::as_str).unwrap_or_default();
         let fields = match kind.name {
             GROUPS => {
                 let has_mail = body.get("mailEnabled") == Some(&Json::Bool(true));
-                let [a, b, c, d] = words(&subject);
+                let [a, b, c, d] = words(&object_path);
                 json!({
                     "classification": null,
                     "createdDateTime": created,
@@ -64,7 +64,7 @@ impl Directory {
                 })
             }
             APPLICATIONS => json!({
-                "appId": ids::guid(&format!("{subject}#appId")),
+                "appId": stable::guid(&format!("{object_path}#appId")),
                 "appRoles": [],
                 "createdDateTime": created,
                 "displayName": key,
@@ -78,7 +78,7 @@ impl Directory {
                 json!({
                     "accountEnabled": true,
                     "appDisplayName": inherited("displayName"),
-                    "appOwnerOrganizationId": TENANT,
+                    "appOwnerOrganizationId": self.tenant,
                     "appRoles": inherited("appRoles").unwrap_or_else(|| json!([])),
                     "displayName": inherited("displayName"),
                     "resourceSpecificApplicationPermissions": [],
@@ -98,7 +98,7 @@ impl Directory {
             _ => json!({}),
         };
         let mut object = Object::new();
-        object.insert("id".into(), ids::object_id(&subject).into());
+        object.insert("id".into(), stable::object_id(&object_path).into());
         object.insert("deletedDateTime".into(), Json::Null);
         object.extend(fields.as_object().cloned().unwrap_or_default());
         for name in kind.read_only() {
@@ -153,7 +153,7 @@ impl Directory {
         result: Result<Object, Refusal>,
     ) -> Response {
         let response = match result {
-            Err(refusal) => refusal.response(call.now, &self.subject(call)),
+            Err(refusal) => refusal.response(call.now, &self.object_path(call)),
             Ok(object) => {
                 let context =
                     format!("https://graph.microsoft.com/v1.0/$metadata#{}/$entity", kind.name);
@@ -242,7 +242,7 @@ impl Directory {
 }
 
 /// The four numbers of a cloud group's security identifier, which spell out its id.
-fn words(subject: &str) -> [u32; 4] {
-    let id = u128::from_le_bytes(ids::digest(subject));
+fn words(object_path: &str) -> [u32; 4] {
+    let id = u128::from_le_bytes(stable::digest(object_path));
     [0, 32, 64, 96].map(|shift| (id >> shift) as u32)
 }

@@ -5,13 +5,13 @@
 
 use std::collections::HashSet;
 
-use armrepro_engine::{DefectSet, Time};
+use armrepro_arm::name::fold;
+use armrepro_arm::{DefectSet, Time};
 use serde_json::{Value as Json, json};
 
 use super::errors::Refusal;
 use super::kinds::{GROUPS, Kind};
 use super::{Directory, ExtensionCall};
-use crate::ids::fold;
 use crate::merge::Object;
 
 const LINKS: [&str; 2] = ["members", "owners"];

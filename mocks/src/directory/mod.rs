@@ -8,17 +8,17 @@ mod links;
 mod plain;
 mod principals;
 
-use armrepro_engine::{DefectSet, Method, Response, Time};
-use indexmap::IndexMap;
-use serde_json::Value as Json;
-
-use crate::format::Mocks;
-use crate::ids;
-use crate::merge::{Object, patch};
+use armrepro_arm::name::strip_prefix;
+use armrepro_arm::{DefectSet, Method, Response, TENANT, Time};
 use collection::Collection;
+use indexmap::IndexMap;
 use kinds::Kind;
 pub(crate) use kinds::collection_names;
 use principals::Principals;
+use serde_json::Value as Json;
+
+use crate::format::Mocks;
+use crate::merge::{Object, patch};
 
 /// One call to an extension.
 pub(crate) struct ExtensionCall<'a> {
@@ -40,12 +40,14 @@ pub(crate) struct Directory {
     pub(crate) principals: Principals,
     /// The object id of the signed-in user.
     caller: Option<String>,
+    /// The id of the tenant that this is the directory of.
+    pub(crate) tenant: String,
 }
 
 impl Directory {
     pub(crate) fn new(is_graph: bool) -> Directory {
         let (collections, principals) = (IndexMap::new(), Principals::new());
-        Directory { is_graph, collections, principals, caller: None }
+        Directory { is_graph, collections, principals, caller: None, tenant: TENANT.into() }
     }
 
     /// Adds the objects that a mocks file says are there. They hide those of lower files.
@@ -79,7 +81,7 @@ impl Directory {
     }
 
     /// The id by which replies and `computed` know the object of a call.
-    pub(crate) fn subject(&self, call: &ExtensionCall<'_>) -> String {
+    pub(crate) fn object_path(&self, call: &ExtensionCall<'_>) -> String {
         let properties = call.properties.as_object();
         let key = match self.kind(call) {
             Some(kind) => properties.and_then(|properties| kind.key(properties)),
@@ -95,15 +97,18 @@ impl Directory {
         defects: &DefectSet,
         computed: &[&Object],
     ) -> Response {
-        let (subject, empty) = (self.subject(call), Object::new());
+        let (object_path, empty) = (self.object_path(call), Object::new());
         let properties = call.properties.as_object().unwrap_or(&empty);
         match (call.method, self.kind(call)) {
             (Method::Get, Some(kind)) => self.read(call, defects, kind, properties),
             (Method::Put, Some(kind)) => self.upsert(call, defects, kind, properties, computed),
             (Method::Get, None) => plain::read(self.collection(collection_name(call)), properties),
-            (Method::Put, None) => {
-                plain::write(self.collection(collection_name(call)), &subject, properties, computed)
-            }
+            (Method::Put, None) => plain::write(
+                self.collection(collection_name(call)),
+                &object_path,
+                properties,
+                computed,
+            ),
             _ => Response::new(200, call.properties.clone()),
         }
     }
@@ -165,7 +170,7 @@ impl Directory {
     }
 
     fn kind(&self, call: &ExtensionCall<'_>) -> Option<&'static Kind> {
-        self.kind_named(ids::strip_prefix(call.resource_type, "Microsoft.Graph/")?)
+        self.kind_named(strip_prefix(call.resource_type, "Microsoft.Graph/")?)
     }
 
     fn kind_named(&self, name: &str) -> Option<&'static Kind> {

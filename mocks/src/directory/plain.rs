@@ -1,13 +1,13 @@
 //! The plain extension, which the recordings were made against: it stores whatever it is sent.
 
-use armrepro_engine::Response;
+use armrepro_arm::Response;
 use serde_json::Value as Json;
 
 use super::collection::Collection;
 use super::errors::not_present;
 use crate::answer::{ok, refusal};
-use crate::ids;
 use crate::merge::{Object, merge};
+use crate::stable;
 
 /// The fields that can identify an object. The first that a body has is its key.
 pub(super) const KEYS: [&str; 5] = ["uniqueName", "appId", "userPrincipalName", "name", "id"];
@@ -34,12 +34,12 @@ pub(super) fn read(collection: &Collection, properties: &Object) -> Response {
 
 pub(super) fn write(
     collection: &mut Collection,
-    subject: &str,
+    object_path: &str,
     properties: &Object,
     computed: &[&Object],
 ) -> Response {
     let place = find(collection, properties);
-    let new = || Object::from_iter([("id".into(), ids::object_id(subject).into())]);
+    let new = || Object::from_iter([("id".into(), stable::object_id(object_path).into())]);
     let mut object = place.and_then(|place| collection.take(place)).unwrap_or_else(new);
     object.extend(properties.clone());
     computed.iter().for_each(|fields| merge(&mut object, fields));

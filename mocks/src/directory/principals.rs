@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use armrepro_engine::{DEPLOYER, Time};
+use armrepro_arm::name::fold;
+use armrepro_arm::{DEPLOYER, Time, id};
 use serde_json::Value as Json;
 
 use super::kinds::Kind;
-use crate::ids::{self, fold};
 use crate::merge::Object;
 
 #[derive(Debug)]
@@ -36,7 +36,7 @@ impl Principals {
     /// Notes the managed identity that a resource is, or has.
     pub(crate) fn note_resource(&mut self, id: &str, resource: &Json, created: Option<Time>) {
         let Some((principal, client)) = identity(id, resource) else { return };
-        let display_name = ids::name(id).into();
+        let display_name = id::name(id).into();
         self.note(principal, Principal { kind: Some("ServicePrincipal"), display_name, created });
         if let Some(client) = client {
             self.by_client.insert(fold(client), principal.into());
@@ -99,7 +99,7 @@ fn identity<'a>(id: &str, resource: &'a Json) -> Option<(&'a str, Option<&'a str
     }
     let properties = &resource["properties"];
     let principal = properties["principalId"].as_str()?;
-    let is_identity = ids::resource_type(id)
+    let is_identity = id::resource_type(id)
         .eq_ignore_ascii_case("Microsoft.ManagedIdentity/userAssignedIdentities");
     is_identity.then(|| (principal, properties["clientId"].as_str()))
 }

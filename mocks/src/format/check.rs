@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use armrepro_engine::{DefectSet, Segment};
+use armrepro_arm::name::{fold, strip_prefix};
+use armrepro_arm::{DefectSet, Segment, id, resource_type};
 
 use super::Mocks;
 use crate::directory::collection_names;
-use crate::ids;
 
 /// What is wrong with a mocks file that has the right shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +49,7 @@ impl Mocks {
     pub(crate) fn check_builtin(&self, namespace: &str) -> Checked {
         self.check(&DefectSet::new())?;
         if let Some((path, name)) =
-            self.type_names().find(|(_, name)| ids::namespace(name) != namespace)
+            self.type_names().find(|(_, name)| resource_type::namespace(name) != namespace)
         {
             return Err(Invalid {
                 path,
@@ -69,7 +69,7 @@ impl Mocks {
     }
 
     fn check_resources(&self) -> Checked {
-        let is_short = |id: &str| ids::is_short(id) && id.split('/').count() % 2 == 1;
+        let is_short = |id: &str| id::is_short(id) && id.split('/').count() % 2 == 1;
         match self.resources.keys().find(|id| !id.starts_with('/') && !is_short(id)) {
             None => Ok(()),
             Some(id) => invalid(
@@ -86,12 +86,9 @@ impl Mocks {
     fn check_graph(&self) -> Checked {
         for name in self.graph.keys().filter(|name| collection_names().all(|known| known != *name))
         {
-            let short = ids::strip_prefix(name, "Microsoft.Graph/").unwrap_or(name);
+            let short = strip_prefix(name, "Microsoft.Graph/").unwrap_or(name);
             let is_near = |known: &&str| {
-                strsim::damerau_levenshtein(
-                    &ids::fold(ids::name(known)),
-                    &ids::fold(ids::name(short)),
-                ) <= 2
+                strsim::damerau_levenshtein(&fold(id::name(known)), &fold(id::name(short))) <= 2
             };
             if let Some(near) = collection_names().find(is_near) {
                 let message = format!("unknown collection '{name}': did you mean '{near}'?");

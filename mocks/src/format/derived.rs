@@ -1,6 +1,6 @@
 //! JSON with placeholders such as `${name}` and `${guid:clientId}`, filled in for one resource.
 
-use armrepro_engine::{DEFAULT_LOCATION, TENANT, Time};
+use armrepro_arm::{DEFAULT_LOCATION, Time, id};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use schemars::JsonSchema;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::path::FieldPath;
-use crate::ids;
+use crate::stable;
 
 /// Any JSON. Its strings may hold placeholders, and `$${` stands for `${`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -26,7 +26,7 @@ enum Node {
 #[derive(Clone, Debug)]
 enum Piece {
     Literal(String),
-    Word(fn(&Subject<'_>) -> String),
+    Word(fn(&Placeholders<'_>) -> String),
     Guid(String),
     Hex(usize, String),
     Key(usize, String),
@@ -35,34 +35,35 @@ enum Piece {
 
 /// What placeholders are filled in from.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct Placeholders<'a> {
     pub(crate) id: &'a str,
     pub(crate) resource: &'a Json,
     /// The name of the array element that the value is for.
     pub(crate) item: &'a str,
     /// The value that a preflight rule refused.
     pub(crate) refused: Option<&'a Json>,
+    pub(crate) tenant: &'a str,
     pub(crate) now: Time,
 }
 
-type Word = (&'static str, fn(&Subject<'_>) -> String);
+type Word = (&'static str, fn(&Placeholders<'_>) -> String);
 
 const WORDS: &[Word] = &[
-    ("id", |subject| subject.id.into()),
-    ("name", |subject| ids::name(subject.id).into()),
-    ("host", |subject| ids::fold(top_name(subject.id))),
-    ("parent", |subject| ids::parent(subject.id).map(ids::name).unwrap_or_default().into()),
-    ("item", |subject| subject.item.into()),
-    ("location", |subject| {
-        let location = subject.resource["location"].as_str().unwrap_or(DEFAULT_LOCATION);
-        ids::fold(location).replace(' ', "")
+    ("id", |values| values.id.into()),
+    ("name", |values| id::name(values.id).into()),
+    ("host", |values| id::names(values.id).next().unwrap_or_default().to_lowercase()),
+    ("parent", |values| id::parent(values.id).map(id::name).unwrap_or_default().into()),
+    ("item", |values| values.item.into()),
+    ("location", |values| {
+        let location = values.resource["location"].as_str().unwrap_or(DEFAULT_LOCATION);
+        location.to_lowercase().replace(' ', "")
     }),
-    ("resourceGroup", |subject| scope_part(subject, "resourceGroups")),
-    ("subscription", |subject| scope_part(subject, "subscriptions")),
-    ("tenant", |_| TENANT.into()),
-    ("now", |subject| subject.now.timestamp().to_string()),
-    ("ip", |subject| address(subject, 20)),
-    ("privateIp", |subject| address(subject, 10)),
+    ("resourceGroup", |values| id::resource_group(values.id).unwrap_or_default().into()),
+    ("subscription", |values| id::subscription(values.id).unwrap_or_default().into()),
+    ("tenant", |values| values.tenant.into()),
+    ("now", |values| values.now.timestamp().to_string()),
+    ("ip", |values| address(values, 20)),
+    ("privateIp", |values| address(values, 10)),
 ];
 
 impl TryFrom<Json> for Derived {
@@ -74,9 +75,9 @@ impl TryFrom<Json> for Derived {
 }
 
 impl Derived {
-    /// The value for `subject`. Whatever quotes a field that the resource lacks is left out.
-    pub(crate) fn fill(&self, subject: &Subject<'_>) -> Option<Json> {
-        self.0.fill(subject)
+    /// The value for `values`. Whatever quotes a field that the resource lacks is left out.
+    pub(crate) fn fill(&self, values: &Placeholders<'_>) -> Option<Json> {
+        self.0.fill(values)
     }
 
     /// Whether it quotes a field of the resource, and so can change with each write.
@@ -101,16 +102,16 @@ impl Node {
         })
     }
 
-    fn fill(&self, subject: &Subject<'_>) -> Option<Json> {
+    fn fill(&self, values: &Placeholders<'_>) -> Option<Json> {
         Some(match self {
             Node::Fixed(json) => json.clone(),
-            Node::Array(items) => items.iter().filter_map(|item| item.fill(subject)).collect(),
+            Node::Array(items) => items.iter().filter_map(|item| item.fill(values)).collect(),
             Node::Object(members) => {
-                members.iter().filter_map(|(key, node)| Some((key, node.fill(subject)?))).collect()
+                members.iter().filter_map(|(key, node)| Some((key, node.fill(values)?))).collect()
             }
-            Node::Text(pieces) if pieces.len() == 1 => pieces[0].fill(subject)?,
+            Node::Text(pieces) if pieces.len() == 1 => pieces[0].fill(values)?,
             Node::Text(pieces) => {
-                let texts = pieces.iter().map(|piece| match piece.fill(subject)? {
+                let texts = pieces.iter().map(|piece| match piece.fill(values)? {
                     Json::String(text) => Some(text),
                     other => Some(other.to_string()),
                 });
@@ -174,44 +175,35 @@ impl Piece {
         }
     }
 
-    fn fill(&self, subject: &Subject<'_>) -> Option<Json> {
+    fn fill(&self, values: &Placeholders<'_>) -> Option<Json> {
         let text = match self {
             Piece::Literal(text) => text.clone(),
-            Piece::Word(word) => word(subject),
-            Piece::Guid(label) => ids::guid(&seed(subject, label)),
+            Piece::Word(word) => word(values),
+            Piece::Guid(label) => stable::guid(&seed(values, label)),
             Piece::Hex(digits, label) => {
-                bytes(subject, label).take(*digits).map(|byte| format!("{:x}", byte % 16)).collect()
+                bytes(values, label).take(*digits).map(|byte| format!("{:x}", byte % 16)).collect()
             }
             Piece::Key(size, label) => {
-                BASE64.encode(bytes(subject, label).take(*size).collect::<Vec<_>>())
+                BASE64.encode(bytes(values, label).take(*size).collect::<Vec<_>>())
             }
-            Piece::Value(Some(path)) => return path.get(subject.resource).cloned(),
-            Piece::Value(None) => return Some(subject.refused.cloned().unwrap_or_default()),
+            Piece::Value(Some(path)) => return path.get(values.resource).cloned(),
+            Piece::Value(None) => return Some(values.refused.cloned().unwrap_or_default()),
         };
         Some(text.into())
     }
 }
 
-fn seed(subject: &Subject<'_>, label: &str) -> String {
-    format!("{}#{}#{label}", subject.id, subject.item)
+fn seed(values: &Placeholders<'_>, label: &str) -> String {
+    format!("{}#{}#{label}", values.id, values.item)
 }
 
-fn bytes(subject: &Subject<'_>, label: &str) -> impl Iterator<Item = u8> {
-    let seed = seed(subject, label);
-    (0_u32..).flat_map(move |block| ids::digest(&format!("{seed}#{block}")))
+fn bytes(values: &Placeholders<'_>, label: &str) -> impl Iterator<Item = u8> {
+    let seed = seed(values, label);
+    (0_u32..).flat_map(move |block| stable::digest(&format!("{seed}#{block}")))
 }
 
-fn address(subject: &Subject<'_>, network: u8) -> String {
-    let [a, b, c, ..] = ids::digest(&seed(subject, "address"));
+fn address(values: &Placeholders<'_>, network: u8) -> String {
+    let [a, b, c, ..] = stable::digest(&seed(values, "address"));
     // Azure keeps the first four addresses of a subnet, and the last.
     format!("{network}.{a}.{b}.{}", 4 + c % 250)
-}
-
-/// The name of the top-level resource that `id` is, or lies under.
-fn top_name(id: &str) -> &str {
-    ids::routing(id).and_then(|routing| routing.split('/').nth(2)).unwrap_or(ids::name(id))
-}
-
-fn scope_part(subject: &Subject<'_>, word: &str) -> String {
-    ids::segment_after(subject.id, word).unwrap_or_default().into()
 }

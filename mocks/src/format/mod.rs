@@ -1,27 +1,28 @@
 //! The mocks file. The comments on its types are the descriptions in its JSON Schema.
 
 mod check;
+mod deployer;
 mod derived;
 mod path;
 mod rules;
 mod scalars;
 mod stand_in;
 
-use armrepro_engine::DefectInfo;
+use armrepro_arm::DefectInfo;
+pub use check::Invalid;
+pub(crate) use deployer::Deployer;
+pub(crate) use derived::Placeholders;
 use indexmap::IndexMap;
+pub(crate) use path::FieldPath;
+use rules::Defect;
+pub(crate) use rules::{Expect, Poll, PreflightRule, Reply, Write};
+use scalars::{Seconds, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
-
-pub use check::Invalid;
-pub(crate) use derived::Subject;
-pub(crate) use path::{FieldPath, member};
-pub(crate) use rules::{Expect, Poll, PreflightRule, Reply, Write};
 pub(crate) use stand_in::StandIn;
 
 use crate::merge::Object;
-use rules::Defect;
-use scalars::{Seconds, Version};
 
 /// A mocks file: what exists in the stand-in Azure and Graph, and how they answer.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -69,12 +70,21 @@ pub struct Mocks {
     pub(crate) replication_delay: Option<Seconds>,
     /// The object id of the signed-in user, whom Graph makes an owner of each new group.
     pub(crate) caller: Option<String>,
+    /// Who deploys, and in which tenant. The default is a user.
+    pub(crate) deployer: Option<Deployer>,
 }
 
 impl Mocks {
     /// The entries of `use`, if the file has that key.
     pub fn uses(&self) -> Option<&[String]> {
         self.uses.as_deref()
+    }
+
+    /// The Key Vault secrets and the answers to `list*()` calls that this file gives.
+    pub fn secret_values(&self) -> impl Iterator<Item = Json> {
+        let secrets = self.secrets.iter().filter_map(|(_, value)| value.as_deref().map(Json::from));
+        let lists = self.actions.iter().filter(|(id, _)| id.to_ascii_lowercase().contains("/list"));
+        secrets.chain(lists.filter_map(|(_, answer)| answer.clone()))
     }
 
     /// The defects that this file declares.

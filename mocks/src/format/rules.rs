@@ -1,6 +1,6 @@
 //! The rules of a mocks file: replies, preflight rules, timed writes, and the defects behind them.
 
-use armrepro_engine::{DefectInfo, Evidence, Method, Phase};
+use armrepro_arm::{DefectInfo, Evidence, Method, Phase};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;

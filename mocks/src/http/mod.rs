@@ -8,7 +8,7 @@ mod wire;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use armrepro_engine::{Fault, Request, Response, Time, World};
+use armrepro_arm::{Fault, Request, Response, Time, World};
 use wiremock::{Mock, MockServer, matchers};
 
 use crate::Cloud;

@@ -5,7 +5,7 @@
 
 use std::error::Error;
 
-use armrepro_engine::{Fault, Method, Phase, Request, Response, Time};
+use armrepro_arm::{Fault, Method, Phase, Request, Response, Time};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};

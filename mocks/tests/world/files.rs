@@ -1,6 +1,6 @@
 //! Reading, checking and layering mocks files.
 
-use armrepro_engine::Segment;
+use armrepro_arm::Segment;
 use armrepro_mocks::{check_provider, wildcard_match};
 
 use super::*;
@@ -104,14 +104,17 @@ fn a_higher_file_comes_first() {
 #[test]
 fn short_ids_follow_the_scope() {
     let scope = Scope::ResourceGroup("s".into(), "g".into());
-    assert_eq!(expand_id("A.B/c/d", &scope), "/subscriptions/s/resourceGroups/g/providers/A.B/c/d");
-    assert_eq!(expand_id("A.B/c/d", &Scope::Tenant), "/providers/A.B/c/d");
     assert_eq!(
-        expand_id("Microsoft.Resources/resourceGroups/h", &scope),
+        id::expand("A.B/c/d", &scope),
+        "/subscriptions/s/resourceGroups/g/providers/A.B/c/d"
+    );
+    assert_eq!(id::expand("A.B/c/d", &Scope::Tenant), "/providers/A.B/c/d");
+    assert_eq!(
+        id::expand("Microsoft.Resources/resourceGroups/h", &scope),
         "/subscriptions/s/resourceGroups/h"
     );
     for unchanged in ["/providers/A.B/c/d", "*/A.B/c/d", "Microsoft.Graph/groups/g"] {
-        assert_eq!(expand_id(unchanged, &scope), unchanged);
+        assert_eq!(id::expand(unchanged, &scope), unchanged);
     }
     let cloud = Cloud::new(&[], &[], &scope, &DefectSet::new());
     assert!(cloud.resources().contains_key("/subscriptions/s/resourceGroups/g"));

@@ -12,10 +12,10 @@ mod stand_ins;
 mod steps;
 mod time;
 
-use armrepro_engine::{
-    DEFAULT_SCOPE, DefectSet, Method, Phase, Request, Response, Scope, Time, World,
+use armrepro_arm::{
+    DEFAULT_SCOPE, DefectSet, Method, Phase, Request, Response, Scope, Time, World, id,
 };
-use armrepro_mocks::{Cloud, Mocks, builtin_defects, builtin_names, expand_id};
+use armrepro_mocks::{Cloud, Mocks, builtin_defects, builtin_names};
 use serde_json::{Value as Json, json};
 
 /// A cloud with a clock.
@@ -97,7 +97,7 @@ fn parse(mocks: Json) -> Mocks {
 }
 
 fn full(id: &str) -> String {
-    expand_id(id, &Scope::default())
+    id::expand(id, &Scope::default())
 }
 
 fn provider(phase: Phase, method: Method, path: &str, body: Option<Json>) -> Request {

@@ -108,11 +108,16 @@ fn records_are_never_scripted() {
         ["one"]
     );
     assert_eq!(azure.look_up("Microsoft.Resources/deployments/old").body["name"], "old");
-    azure.call(Request::Record {
-        id: full("Microsoft.Resources/deployments/old"),
-        deployment: json!({"new": 1}),
+    let record = json!({
+        "id": full("Microsoft.Resources/deployments/old"), "envelope": {"location": "new"}, "request": {},
+        "correlation_id": "", "started": 0, "providers": [], "dependencies": [], "operations": [],
     });
-    assert_eq!(azure.get("Microsoft.Resources/deployments/OLD").body, json!({"new": 1}));
+    azure.call(Request::Record(serde_json::from_value(record).unwrap()));
+    let filed = azure.get("Microsoft.Resources/deployments/OLD").body;
+    assert_eq!(
+        (&filed["location"], &filed["properties"]["provisioningState"]),
+        (&json!("new"), &json!("Running"))
+    );
 }
 
 #[test]
@@ -146,7 +151,7 @@ fn the_plain_extension_merges_whatever_it_is_sent() {
     );
     azure.save("groups", json!({"uniqueName": "Team", "members": ["nobody"]}));
     let saved = azure.save("groups", json!({"uniqueName": "Team", "extra": 1}));
-    assert_eq!(saved.subject.as_deref(), Some("Microsoft.Graph/groups/Team"));
+    assert_eq!(saved.object_path.as_deref(), Some("Microsoft.Graph/groups/Team"));
     assert_eq!(keys(&saved.body), ["id", "uniqueName", "members", "mail", "extra"]);
     assert_eq!(saved.body["id"], "f3955989-006f-3f11-ebe4-3a085bdbf7cd");
     assert_eq!(azure.read("groups", json!({"uniqueName": "team"})).status, 404);

@@ -1,6 +1,6 @@
 //! Preflight rules, and the providers' defects that are made of them.
 
-use armrepro_engine::Blame;
+use armrepro_arm::Blame;
 
 use super::*;
 
@@ -40,7 +40,7 @@ fn a_refusal_points_at_the_value() {
     assert_refused(&response, 400, "Bad", &format!("b: {TEXT}"));
     assert_eq!(
         response.blame,
-        Some(Blame { item: 1, path: ["List", "1", "env"].map(String::from).into() })
+        Some(Blame { item: 1, path: armrepro_arm::JsonPath::of(["List"]).child(1).child("env") })
     );
 }
 

@@ -1,62 +1,77 @@
 //! The differences between two JSON values, as what-if lists them.
 
+use armrepro_arm::JsonPath;
 use serde_json::Value as Json;
+
+use super::types::{PropertyChange, PropertyChangeType};
 
 /// The most values that lining up two arrays may compare. Larger ones are lined up by position.
 const MOST_COMPARED: usize = 1 << 16;
 
 /// The property changes that lead from `before` to `after`.
-pub(super) fn between(before: &Json, after: &Json) -> Vec<Json> {
+pub(super) fn between(before: &Json, after: &Json) -> Vec<PropertyChange> {
     let mut changes = Vec::new();
-    collect("", before, after, &mut changes);
+    collect(&JsonPath::default(), before, after, &mut changes);
     changes
 }
 
-fn collect(path: &str, before: &Json, after: &Json, changes: &mut Vec<Json>) {
-    let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+fn collect(path: &JsonPath, before: &Json, after: &Json, changes: &mut Vec<PropertyChange>) {
     match (before, after) {
         _ if before == after => {}
         (Json::Object(old), Json::Object(new)) => {
             for (key, value) in old {
                 match new.get(key) {
-                    Some(twin) => collect(&below(key), value, twin, changes),
-                    None => changes.push(change(below(key), "Delete", [("before", value.clone())])),
+                    Some(twin) => collect(&path.child(&**key), value, twin, changes),
+                    None => changes.push(deletion(path.child(&**key), value)),
                 }
             }
             let added = new.iter().filter(|(key, _)| !old.contains_key(*key));
-            changes.extend(
-                added.map(|(key, value)| change(below(key), "Create", [("after", value.clone())])),
-            );
+            changes.extend(added.map(|(key, value)| creation(path.child(&**key), value)));
         }
-        (Json::Array(old), Json::Array(new)) => {
-            changes.push(change(path.into(), "Array", [("children", elements(old, new).into())]));
-        }
-        _ => changes.push(change(
-            path.into(),
-            "Modify",
-            [("before", before.clone()), ("after", after.clone())],
-        )),
+        (Json::Array(old), Json::Array(new)) => changes.push(PropertyChange {
+            children: elements(old, new),
+            ..PropertyChange::new(path.clone(), PropertyChangeType::Array)
+        }),
+        _ => changes.push(PropertyChange {
+            before: Some(before.clone()),
+            after: Some(after.clone()),
+            ..PropertyChange::new(path.clone(), PropertyChangeType::Modify)
+        }),
     }
 }
 
 /// Deletions at their old indexes, then creations and modifications at their new ones.
-fn elements(old: &[Json], new: &[Json]) -> Vec<Json> {
+fn elements(old: &[Json], new: &[Json]) -> Vec<PropertyChange> {
     let Alignment { deleted, twins } = align(old, new);
+    let path = |index: usize| JsonPath::default().child(index);
     let deletions = old.iter().enumerate().filter(|&(index, _)| deleted[index]);
-    let mut changes: Vec<_> = deletions
-        .map(|(index, value)| change(index.to_string(), "Delete", [("before", value.clone())]))
-        .collect();
+    let mut changes: Vec<_> =
+        deletions.map(|(index, value)| deletion(path(index), value)).collect();
     for (index, (value, twin)) in new.iter().zip(twins).enumerate() {
-        let path = index.to_string();
         match twin.map(|twin| &old[twin]) {
-            None => changes.push(change(path, "Create", [("after", value.clone())])),
+            None => changes.push(creation(path(index), value)),
             Some(twin) if twin == value => {}
-            Some(twin) => {
-                changes.push(change(path, "Modify", [("children", between(twin, value).into())]))
-            }
+            Some(twin) => changes.push(PropertyChange {
+                children: between(twin, value),
+                ..PropertyChange::new(path(index), PropertyChangeType::Modify)
+            }),
         }
     }
     changes
+}
+
+fn creation(path: JsonPath, value: &Json) -> PropertyChange {
+    PropertyChange {
+        after: Some(value.clone()),
+        ..PropertyChange::new(path, PropertyChangeType::Create)
+    }
+}
+
+fn deletion(path: JsonPath, value: &Json) -> PropertyChange {
+    PropertyChange {
+        before: Some(value.clone()),
+        ..PropertyChange::new(path, PropertyChangeType::Delete)
+    }
 }
 
 /// Which elements of two arrays stand for each other.
@@ -133,10 +148,4 @@ fn weight(value: &Json) -> usize {
         Json::Object(members) => members.values().map(weight).sum(),
         _ => 0,
     }
-}
-
-fn change<const N: usize>(path: String, kind: &str, rest: [(&'static str, Json); N]) -> Json {
-    // An array directly inside an array has no path.
-    let path = (!path.is_empty()).then(|| ("path", path.into()));
-    path.into_iter().chain([("propertyChangeType", kind.into())]).chain(rest).collect()
 }

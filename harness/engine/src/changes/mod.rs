@@ -6,40 +6,52 @@ mod delta;
 mod normalise;
 #[cfg(test)]
 mod tests;
+mod types;
 
 use std::collections::HashSet;
 
-use serde_json::{Value as Json, json};
+use armrepro_arm::name::same;
+use armrepro_arm::{JsonPath, name};
+use serde_json::Value as Json;
 
-use crate::value::same;
+pub use self::types::{Change, ChangeType, PropertyChange, PropertyChangeType};
 
 /// The `Create`, `Modify` or `NoChange` of a predicted resource.
 ///
 /// `before` is the provider's answer, if the resource exists. `after` is the predicted body with
 /// its `id`, `type`, `apiVersion` and the last segment of its `name`.
-pub(crate) fn compare(id: &str, before: Option<Json>, mut after: Json) -> Json {
+pub(crate) fn compare(id: &str, before: Option<Json>, mut after: Json) -> Change {
     let stated = normalise::take_provisioning_state(&mut after);
     normalise::tidy(&mut after);
     let Some(mut before) = before else {
-        return change(id, "Create", [("after", after)]);
+        return Change { after: Some(after), ..Change::new(id, ChangeType::Create) };
     };
     normalise::take_provisioning_state(&mut before);
     normalise::make_alike(&mut before, &mut after);
 
     let mut delta = delta::between(&before, &after);
-    let change_type = if delta.is_empty() { "NoChange" } else { "Modify" };
+    let change_type = if delta.is_empty() { ChangeType::NoChange } else { ChangeType::Modify };
     delta.extend(stated.map(|state| {
-        json!({"path": "properties.provisioningState", "propertyChangeType": "NoEffect", "after": state})
+        let path = JsonPath::of(["properties", "provisioningState"]);
+        PropertyChange {
+            after: Some(state),
+            ..PropertyChange::new(path, PropertyChangeType::NoEffect)
+        }
     }));
-    change(id, change_type, [("before", before), ("after", after), ("delta", delta.into())])
+    Change {
+        before: Some(before),
+        after: Some(after),
+        delta: Some(delta),
+        ..Change::new(id, change_type)
+    }
 }
 
 /// The `Ignore` or `Delete` of a resource that exists and is not predicted.
-pub(crate) fn unpredicted(id: &str, mut before: Json, change_type: &str) -> Json {
+pub(crate) fn unpredicted(id: &str, mut before: Json, change_type: ChangeType) -> Change {
     normalise::take_provisioning_state(&mut before);
     normalise::tidy(&mut before);
-    let after = (change_type != "Delete").then(|| ("after", before.clone()));
-    change(id, change_type, std::iter::once(("before", before)).chain(after))
+    let after = (change_type != ChangeType::Delete).then(|| before.clone());
+    Change { before: Some(before), after, ..Change::new(id, change_type) }
 }
 
 /// Applies a `Microsoft.KeyVault/vaults/accessPolicies` resource to the predicted body of its vault.
@@ -93,24 +105,11 @@ fn principal(policy: &Json) -> Option<[String; 2]> {
 
 /// A member in any letter case, or null.
 fn member<'a>(object: &'a Json, key: &str) -> &'a Json {
-    let found = object.as_object().into_iter().flatten().find(|(name, _)| same(name, key));
-    found.map_or(&Json::Null, |(_, value)| value)
+    name::member(object, key).unwrap_or(&Json::Null)
 }
 
 /// A member of an object or of null, in any letter case. It is added if it is absent.
 fn slot<'a>(object: &'a mut Json, key: &str) -> &'a mut Json {
-    let spelling = object.as_object().into_iter().flatten().find(|(name, _)| same(name, key));
-    let spelling = spelling.map_or(key, |(name, _)| name).to_owned();
-    &mut object[spelling]
-}
-
-fn change(
-    id: &str,
-    change_type: &str,
-    rest: impl IntoIterator<Item = (&'static str, Json)>,
-) -> Json {
-    [("resourceId", id.into()), ("changeType", change_type.into())]
-        .into_iter()
-        .chain(rest)
-        .collect()
+    let spelling = object.as_object().map_or(key.into(), |members| name::spelling(members, key));
+    &mut object[&*spelling]
 }

@@ -1,12 +1,12 @@
 //! Takes away the differences that what-if does not count.
 
+use armrepro_arm::name::{fold, same};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::delta::{Alignment, align};
 use super::member;
 use crate::expression::parse_network;
-use crate::value::{fold, same};
 
 /// Removes `properties.provisioningState`, and gives it if it was spelled exactly so.
 pub(super) fn take_provisioning_state(resource: &mut Json) -> Option<Json> {
@@ -66,7 +66,7 @@ fn imitate_keys(before: &Json, after: &mut Json) {
                 old.iter().rev().map(|entry| (fold(entry.0), entry)).collect();
             for (key, mut value) in std::mem::take(new) {
                 let twin =
-                    old.get_key_value(&key).or_else(|| by_folded_key.get(&*fold(&key)).copied());
+                    old.get_key_value(&key).or_else(|| by_folded_key.get(&fold(&key)).copied());
                 if let Some((_, before)) = twin {
                     imitate_keys(before, &mut value);
                 }

@@ -1,5 +1,7 @@
 //! The expected deltas are those of Microsoft's engine.
 
+use serde_json::json;
+
 use super::*;
 
 /// Checks the delta between two `properties`, written as `kind path` with children in brackets.
@@ -19,7 +21,7 @@ fn check(before: Json, after: Json, expected: &str) {
         delta.as_array().unwrap().iter().map(one).collect::<Vec<_>>().join(", ")
     }
     let change = compare("id", Some(json!({"properties": before})), json!({"properties": after}));
-    assert_eq!(brief(&change["delta"]), expected);
+    assert_eq!(brief(&json!(change.delta)), expected);
 }
 
 #[test]

@@ -4,7 +4,8 @@ use super::dotnet::{self, collation};
 use super::error::invalid;
 use super::partial::{self, Taint};
 use super::{Context, Error, Expr, Result};
-use crate::value::{Object, Value};
+use crate::expression::{Object, Value};
+use crate::message::Problem;
 
 /// The member of `base` at `key`. Either may be unknown or marked.
 pub(super) fn member(context: &dyn Context, base: &Value, key: &Value) -> Result<Value> {
@@ -54,8 +55,15 @@ fn uncommon(context: &dyn Context, base: &Value, key: &Value) -> Result<Value> {
         }
         Taint::None => {
             context.budget().spend(key.summary().size as usize)?;
+            let problem = match (base, key.as_str()) {
+                (Value::Array(_), _) | (Value::Object(_), None) => Problem::Other,
+                (_, Some(name)) => {
+                    Problem::MissingMember { name: name.into(), available: Vec::new() }
+                }
+                (_, None) => Problem::wrong_type("Array"),
+            };
             let key = dotnet::to_string(key);
-            Err(match base {
+            let error = match base {
                 Value::Array(_) => invalid!(
                     "Unable to evaluate named property or non-integer index '{key}' on an array value."
                 ),
@@ -63,7 +71,8 @@ fn uncommon(context: &dyn Context, base: &Value, key: &Value) -> Result<Value> {
                     "The language expression property '{key}' can't be evaluated, property name must be a string."
                 ),
                 _ => invalid!("The language expression property '{key}' can't be evaluated."),
-            })
+            };
+            Err(error.with(problem))
         }
     }
 }
@@ -71,10 +80,14 @@ fn uncommon(context: &dyn Context, base: &Value, key: &Value) -> Result<Value> {
 fn lacking(base: &Value, key: &Value) -> Error {
     let name = dotnet::to_string(key);
     let mut error = match base.as_object() {
-        Some(object) => invalid!(
-            "The language expression property '{name}' doesn't exist, available properties are '{}'.",
-            object.iter().map(|(key, _)| &**key).collect::<Vec<_>>().join(", ")
-        ),
+        Some(object) => {
+            let available: Vec<String> = object.iter().map(|(key, _)| key.to_string()).collect();
+            let error = invalid!(
+                "The language expression property '{name}' doesn't exist, available properties are '{}'.",
+                available.join(", ")
+            );
+            error.with(Problem::MissingMember { name: name.into(), available })
+        }
         None => invalid!("The language expression property array index '{name}' is out of bounds."),
     };
     error.lacking = Some((base.clone(), vec![key.clone()]));

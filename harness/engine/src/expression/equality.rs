@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use rustc_hash::FxBuildHasher;
 
 use super::Result;
+use crate::expression::Value;
 use crate::limits::Budget;
-use crate::value::Value;
 
 /// Whether two values are equal, at the cost of the smaller. An unknown one equals nothing.
 pub(crate) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool> {

@@ -2,9 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
+use armrepro_arm::Fault;
+
 use super::Expr;
-use crate::Fault;
-use crate::value::{Offset, Value};
+use crate::expression::{Offset, Value};
+use crate::message::{Message, Problem};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -16,11 +18,11 @@ pub(crate) struct Error(Box<Details>);
 pub(crate) struct Details {
     pub(crate) kind: ErrorKind,
     /// ARM's text, before the template's part wraps it.
-    pub(crate) message: String,
+    pub(crate) message: Message,
     /// The innermost call or access that failed. The evaluator fills it in.
     pub(crate) expression: Option<Expr>,
     /// That expression's operands, as far as they were evaluated.
-    pub(crate) parts: Vec<(Expr, Value)>,
+    pub(crate) operands: Vec<(Expr, Value)>,
     /// For a failed access: the object or array that lacks a member, then the keys that the
     /// expression follows from it, the missing one first.
     pub(crate) lacking: Option<(Value, Vec<Value>)>,
@@ -36,31 +38,31 @@ pub(crate) enum ErrorKind {
     Invalid,
     /// A parameter, a variable or a loop is not valid, and the message is complete.
     Declaration,
-    /// As `Invalid`, but ARM meets it where no declaration takes the blame.
+    /// As `Invalid`, but ARM's message will not name the declaration that holds the expression.
     Unowned,
     /// What-if met a loop whose count is unknown. The message is complete.
     UnknownCount,
-    /// The harness's own failure, which nothing may swallow.
+    /// armrepro's own failure, which nothing may swallow.
     Fault(Fault),
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<Message>) -> Error {
         Error(Box::new(Details {
             kind,
             message: message.into(),
             expression: None,
-            parts: Vec::new(),
+            operands: Vec::new(),
             lacking: None,
             offset: 0,
         }))
     }
 
-    pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    pub(crate) fn invalid(message: impl Into<Message>) -> Error {
         Error::new(ErrorKind::Invalid, message)
     }
 
-    /// Whether this is the harness's own failure, which nothing may swallow.
+    /// Whether this is armrepro's own failure, which nothing may swallow.
     pub(crate) fn is_fault(&self) -> bool {
         matches!(self.kind, ErrorKind::Fault(_))
     }
@@ -70,15 +72,29 @@ impl Error {
         Fault::Unsupported(feature.into()).into()
     }
 
+    /// Says what is wrong, for the tools that act on errors.
+    pub(super) fn with(mut self, problem: Problem) -> Error {
+        self.message.problem = Some(problem.into());
+        self
+    }
+
+    /// Says where the string that holds the expression stands, unless that is known already.
+    pub(crate) fn at_offset(mut self, offset: Offset) -> Error {
+        if self.offset == 0 {
+            self.offset = offset;
+        }
+        self
+    }
+
     /// Records where the error arose, unless an inner expression has already done so.
     pub(super) fn at(
         mut self,
         expression: &Expr,
-        parts: impl Iterator<Item = (Expr, Value)>,
+        operands: impl Iterator<Item = (Expr, Value)>,
     ) -> Error {
         if self.expression.is_none() {
             self.expression = Some(expression.clone());
-            self.parts = parts.collect();
+            self.operands = operands.collect();
         }
         self
     }
@@ -86,23 +102,25 @@ impl Error {
 
 /// An [`ErrorKind::Invalid`] error with a formatted message.
 macro_rules! invalid {
-    ($($message:tt)+) => { $crate::expression::Error::invalid(format!($($message)+)) };
+    ($($message:tt)+) => { $crate::expression::Error::invalid($crate::message::message!($($message)+)) };
 }
 
 /// The same, ending in ARM's pointer to a help page.
 macro_rules! misuse {
     ($page:expr, $($message:tt)+) => {
-        $crate::expression::Error::invalid(format!(
-            "{} Please see https://aka.ms/{} for usage details.", format_args!($($message)+), $page
+        $crate::expression::Error::invalid($crate::message::see(
+            $crate::message::message!($($message)+),
+            $page,
         ))
     };
 }
 
-pub(super) use {invalid, misuse};
+pub(super) use invalid;
+pub(super) use misuse;
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {
-        Error::new(ErrorKind::Fault(fault), String::new())
+        Error::new(ErrorKind::Fault(fault), Message::default())
     }
 }
 

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use armrepro_arm::Fault;
+
 use super::error::misuse;
-use super::functions::{Builtin, Kind, Site};
+use super::functions::{Builtin, Invocation, Kind};
 use super::lazy::Lazy;
 use super::partial::{self, Taint};
 use super::stated::Stated;
 use super::syntax::Call;
-use super::{Context, Error, Expr, Result};
-use crate::Fault;
-use crate::limits::{STEP, check_value};
-use crate::value::{Text, Value};
+use super::{Context, Error, Expr, Result, derived_secrets};
+use crate::expression::{Text, Value};
+use crate::limits::STEP;
+use crate::message::Problem;
 
 /// About the bytes that one more element or member takes.
 pub(super) const MEMBER_COST: usize = 64;
@@ -67,25 +69,33 @@ impl Evaluator<'_> {
         let context = self.context;
         let Some(&Builtin { name, kind: Kind::Eager { function, depth } }) = call.builtin else {
             let name = &call.name;
+            let undefined = || Problem::Undefined { name: name.to_string() };
             if !name.contains('.') {
-                return Err(misuse!(
-                    "arm-functions",
-                    "The template function '{name}' is not valid."
-                ));
+                let error =
+                    misuse!("arm-functions", "The template function '{name}' is not valid.");
+                return Err(error.with(undefined()));
             }
             return context.user_function(name, arguments).unwrap_or_else(|| {
-                Err(misuse!("arm-syntax-functions", "The template function '{name}' is not found."))
+                let error =
+                    misuse!("arm-syntax-functions", "The template function '{name}' is not found.");
+                Err(error.with(undefined()))
             });
         };
         context.budget().spend(arguments.iter().filter_map(Value::as_str).map(str::len).sum())?;
-        let site = Site { name, call, context, arguments };
+        let invocation = Invocation { name, call, context, arguments };
         match partial::taint(context, arguments, depth)? {
-            Taint::None => function(&site),
-            Taint::Unknown => site.residual(),
+            Taint::None => {
+                let value = function(&invocation)?;
+                derived_secrets::note(&invocation, &value)?;
+                Ok(value)
+            }
+            Taint::Unknown => invocation.residual(),
             Taint::Marked { secret } => {
                 let clear: Vec<_> = arguments.iter().map(Value::unmarked).collect();
-                let value = function(&Site { arguments: &clear, ..site })?;
-                partial::mark(context, value, site.folded(), secret)
+                let in_clear = Invocation { arguments: &clear, ..invocation };
+                let value = function(&in_clear)?;
+                derived_secrets::note(&in_clear, &value)?;
+                partial::mark(context, value, invocation.folded(), secret)
             }
         }
     }
@@ -149,7 +159,7 @@ impl Evaluator<'_> {
             _ => 0,
         };
         self.context.budget().spend(built)?;
-        check_value(value)
+        value.check_limits()
     }
 }
 

@@ -2,30 +2,31 @@
 
 use std::ops::RangeInclusive;
 
+use armrepro_arm::Fault;
+use armrepro_arm::name::same;
+
 use super::error::misuse;
 use super::evaluator::Evaluator;
 use super::functions::{check_arity, mistyped};
-use super::partial;
 use super::syntax::Call;
-use super::{Error, Expr, Result};
-use crate::Fault;
+use super::{Error, Expr, Result, partial};
+use crate::expression::{Text, Value};
 use crate::limits::STEP;
-use crate::value::{Text, Value, same};
 
 /// Why a lazy function gives no value.
-pub(super) enum Stop {
+pub(super) enum NoValue {
     Error(Error),
     /// It depends on something that what-if does not know.
     Undecided,
 }
 
-impl<E: Into<Error>> From<E> for Stop {
-    fn from(error: E) -> Stop {
-        Stop::Error(error.into())
+impl<E: Into<Error>> From<E> for NoValue {
+    fn from(error: E) -> NoValue {
+        NoValue::Error(error.into())
     }
 }
 
-pub(super) type Flow<T = Value> = Result<T, Stop>;
+pub(super) type Flow<T = Value> = Result<T, NoValue>;
 
 /// One call of a lazy function.
 pub(super) struct Lazy<'e, 'c> {
@@ -57,8 +58,8 @@ impl<'e, 'c> Lazy<'e, 'c> {
         match (function(&mut lazy), lazy.steered) {
             (Ok(value), None) => Ok(value),
             (Ok(value), Some(secret)) => partial::mark(context, value, lazy.residual()?, secret),
-            (Err(Stop::Undecided), _) => partial::unknown(context, lazy.residual()?),
-            (Err(Stop::Error(error)), _) => {
+            (Err(NoValue::Undecided), _) => partial::unknown(context, lazy.residual()?),
+            (Err(NoValue::Error(error)), _) => {
                 Err(error.at(expression, call.arguments.iter().cloned().zip(lazy.operands)))
             }
         }
@@ -95,7 +96,7 @@ impl<'e, 'c> Lazy<'e, 'c> {
     /// The clear form of a value on which the result depends.
     pub(super) fn known(&mut self, value: Value) -> Flow {
         match value {
-            Value::Unknown(_) => Err(Stop::Undecided),
+            Value::Unknown(_) => Err(NoValue::Undecided),
             Value::Marked(marked) => {
                 self.steered = self.steered.max(Some(marked.secret));
                 Ok(marked.value.clone())

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::dotnet::utf16;
 use super::{Error, ErrorKind, Result};
+use crate::message::message;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -120,7 +121,7 @@ impl<'a> Lexer<'a> {
     fn error(&self, complaint: fmt::Arguments<'_>) -> Error {
         Error::new(
             ErrorKind::Syntax,
-            format!("The language expression '{}' {complaint}", self.source),
+            message!("The language expression '{}' {complaint}", self.source),
         )
     }
 }

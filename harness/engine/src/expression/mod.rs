@@ -1,8 +1,10 @@
-//! The language inside square brackets: its syntax, its one evaluator and its functions.
+//! The language inside square brackets: its values, its syntax, its one evaluator and its functions.
 //!
 //! This module knows nothing of templates. What only a template can answer, it asks of a [`Context`].
 
 mod access;
+mod cache;
+mod derived_secrets;
 mod dotnet;
 mod equality;
 mod error;
@@ -17,17 +19,22 @@ mod stated;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod value;
 
+use std::cell::RefCell;
+
+use armrepro_arm::{Scope, Time};
+pub(crate) use cache::Expressions;
 pub(crate) use dotnet::network::parse as parse_network;
 pub(crate) use equality::equal;
 pub(crate) use error::{Error, ErrorKind, Result};
 pub(crate) use evaluator::evaluate;
 pub(crate) use parser::parse;
-pub(crate) use syntax::{Call, Expr};
+pub(crate) use syntax::{Call, Expr, KEY_VAULT_SECRET};
+pub(crate) use value::{Array, Entry, Marked, Object, Offset, Text, Value};
 
 use crate::limits::Budget;
-use crate::value::Value;
-use crate::{Scope, Time};
+use crate::secrets::Secrets;
 
 /// The place in a template where an expression is evaluated.
 ///
@@ -35,6 +42,9 @@ use crate::{Scope, Time};
 pub(crate) trait Context {
     /// The run's remaining work.
     fn budget(&self) -> &Budget;
+
+    /// The run's secrets, to which evaluation adds what it derives from them.
+    fn secrets(&self) -> &RefCell<Secrets>;
 
     /// Whether this is what-if's partial evaluation, in which values may be unknown or marked.
     fn is_partial(&self) -> bool;

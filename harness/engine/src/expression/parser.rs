@@ -6,12 +6,14 @@
 //! access     = "." identifier | "[" expression "]"
 //! ```
 
+use armrepro_arm::Fault;
+
 use super::dotnet::utf16;
 use super::lexer::{Lexer, Token};
 use super::{Error, ErrorKind, Expr, Result};
-use crate::Fault;
+use crate::expression::{Text, Value};
 use crate::limits::EXPRESSION_DEPTH;
-use crate::value::{Text, Value};
+use crate::message::message;
 
 /// ARM's limit on one expression, without its brackets.
 const LONGEST_SOURCE: usize = 81_920;
@@ -20,7 +22,7 @@ const LONGEST_SOURCE: usize = 81_920;
 pub(crate) fn parse(source: &str) -> Result<Expr> {
     let length = utf16::length(source);
     if length > LONGEST_SOURCE {
-        let message = format!(
+        let message = message!(
             "The language expression length limit exceeded. Limit: '{LONGEST_SOURCE}' and actual: '{length}'."
         );
         return Err(Error::new(ErrorKind::Syntax, message));
@@ -105,7 +107,7 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected(&self, wanted: Token<'_>) -> Error {
-        let message = format!(
+        let message = message!(
             "Unable to parse language expression '{}': expected token '{}' and actual '{}'.",
             self.lexer.source,
             wanted.kind(),

@@ -9,8 +9,8 @@ use super::evaluator::Evaluator;
 use super::parser::check_depth;
 use super::syntax::{Call, Extent};
 use super::{Context, ErrorKind, Expr, Result};
+use crate::expression::{Marked, Value};
 use crate::limits::check_size;
-use crate::value::{Marked, Value};
 
 /// What keeps operands from being used as they are, mildest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,7 +94,7 @@ pub(super) fn remark(result: Value, arguments: &[Value]) -> Value {
 }
 
 /// The text that stands for `value` as an object's key, if it is a string or may become one.
-pub(super) fn key(value: &Value) -> Option<crate::value::Text> {
+pub(super) fn key(value: &Value) -> Option<crate::expression::Text> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Unknown(residual) => Some(format!("[{residual}]").into()),

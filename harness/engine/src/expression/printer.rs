@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::Expr;
 use super::dotnet::json;
 use super::lexer::is_identifier;
-use crate::value::Value;
+use crate::expression::Value;
 
 impl Display for Expr {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

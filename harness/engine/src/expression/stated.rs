@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::evaluator::MEMBER_COST;
 use super::{Context, Result, access};
-use crate::value::{Object, Value};
+use crate::expression::{Object, Value};
 
 /// The stated objects of one evaluation, by address, each with the unknown value that it stands for.
 #[derive(Default)]

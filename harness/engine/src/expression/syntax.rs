@@ -2,8 +2,13 @@
 
 use std::sync::Arc;
 
+use armrepro_arm::name::same;
+
 use super::functions::{self, Builtin};
-use crate::value::{Text, Value, same};
+use crate::expression::{Text, Value};
+
+/// The function by which what-if shows a Key Vault reference that it has not fetched.
+pub(crate) const KEY_VAULT_SECRET: &str = "getKeyVaultSecret";
 
 /// An expression. Cloning it is cheap.
 ///
@@ -43,14 +48,17 @@ pub(crate) struct Extent {
     pub(crate) depth: usize,
     /// Whether any part derives from a secure parameter.
     pub(crate) secret: bool,
+    /// Whether any part will fetch a secret when the deployment runs, as `listKeys()` does.
+    pub(crate) fetches_secret: bool,
 }
 
 impl Extent {
     fn around(own_size: usize, parts: impl Iterator<Item = Extent>) -> Extent {
-        parts.fold(Extent { size: own_size, depth: 1, secret: false }, |whole, part| Extent {
+        parts.fold(Extent { size: own_size, depth: 1, ..Extent::default() }, |whole, part| Extent {
             size: whole.size.saturating_add(part.size),
             depth: whole.depth.max(part.depth + 1),
             secret: whole.secret || part.secret,
+            fetches_secret: whole.fetches_secret || part.fetches_secret,
         })
     }
 
@@ -72,7 +80,11 @@ impl Extent {
                 let inner = Extent::around(2, object.iter().map(|(_, member)| Extent::of(member)));
                 Extent { size: inner.size.max(summary.size as usize), ..inner }
             }
-            _ => Extent { size: summary.size as usize, depth: summary.depth.into(), secret: false },
+            _ => Extent {
+                size: summary.size as usize,
+                depth: summary.depth.into(),
+                ..Extent::default()
+            },
         }
     }
 }
@@ -80,7 +92,8 @@ impl Extent {
 impl Expr {
     pub(crate) fn call(name: impl Into<Text>, arguments: Vec<Expr>) -> Expr {
         let name = name.into();
-        let extent = Extent::around(name.len() + 2, arguments.iter().map(Expr::extent));
+        let mut extent = Extent::around(name.len() + 2, arguments.iter().map(Expr::extent));
+        extent.fetches_secret |= is_list_function(&name) || &*name == KEY_VAULT_SECRET;
         Expr::Call(Arc::new(Call { builtin: functions::find(&name), name, arguments, extent }))
     }
 
@@ -129,10 +142,13 @@ impl Call {
 
     /// Whether this is `reference()`, `references()`, `target()` or a `list*()` function.
     pub(crate) fn is_read(&self) -> bool {
-        let lists = self.name.get(..4).is_some_and(|start| same(start, "list"));
-        lists && !self.name.contains('.')
+        is_list_function(&self.name)
             || self.is("reference")
             || self.is("references")
             || self.is("target")
     }
+}
+
+fn is_list_function(name: &str) -> bool {
+    name.get(..4).is_some_and(|start| same(start, "list")) && !name.contains('.')
 }

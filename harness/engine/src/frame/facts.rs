@@ -1,22 +1,22 @@
 //! What `deployment()`, `resourceGroup()` and their kin tell a template.
 
+use armrepro_arm::{Fault, Request, Scope};
+
 use super::Frame;
 use super::site::not_expected;
-use crate::expression::{Error, ErrorKind, Fact, Result};
-use crate::refusal::see;
+use crate::expression::{Error, ErrorKind, Fact, Object, Result, Value};
+use crate::message::{Message, message, see};
 use crate::template::types::Kind;
 use crate::template::{Extension, section};
-use crate::value::{Object, Value};
-use crate::{DEPLOYER, Phase, Scope, TENANT};
 
 pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
-    let scope = &frame.submission.scope;
+    let scope = &frame.deployment.scope;
     let subscription = || scope.subscription().map(|id| format!("/subscriptions/{id}"));
     match fact {
         Fact::Deployment => frame.remember("deployment".into(), || Ok(deployment(frame))),
-        Fact::Deployer => {
-            Ok(Object::of([("objectId", DEPLOYER.into()), ("tenantId", TENANT.into())]))
-        }
+        Fact::Deployer => frame.remember("deployer".into(), || {
+            Ok(Value::from(&frame.services.client.ask(Request::Deployer)?.response.body))
+        }),
         Fact::Tenant => {
             let tenants = frame.look_up("/tenants".into())?;
             Ok(tenants
@@ -34,7 +34,7 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
             frame.look_up(subscription().ok_or_else(|| no_metadata("SUBSCRIPTION"))?)
         }
         Fact::ResourceGroup => {
-            frame.submission.group.clone().ok_or_else(|| not_expected("RESOURCEGROUP"))
+            frame.deployment.group.clone().ok_or_else(|| not_expected("RESOURCEGROUP"))
         }
         Fact::Providers(namespace) => {
             let suffix = namespace.map(|namespace| format!("/{namespace}")).unwrap_or_default();
@@ -42,7 +42,7 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
         }
         Fact::Extension(alias) => {
             let extension = frame.template.extension(alias).ok_or_else(|| {
-                Error::invalid(format!(
+                Error::invalid(message!(
                     "The extension with the alias '{alias}' cannot be found in the template."
                 ))
             })?;
@@ -54,20 +54,24 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
         }
         Fact::ResourceInfo(symbol) => {
             let known = frame.resource_info.get().ok_or_else(|| not_expected("resourceInfo"))?;
-            known
-                .get(symbol)
-                .cloned()
-                .ok_or_else(|| Error::invalid(crate::plan::unknown_resource(symbol)))
+            known.get(symbol).cloned().ok_or_else(|| Error::invalid(unknown_resource(symbol)))
         }
         Fact::ExternalInput(key) => {
             let input = frame
-                .submission
+                .deployment
                 .properties
                 .member("externalInputs")
                 .and_then(|inputs| inputs.member(key));
+            let definitions = frame.deployment.properties.member("externalInputDefinitions");
             input.and_then(|input| input.member("value")).cloned().ok_or_else(|| {
+// A client such as the Azure CLI works the value out from the definition, and sends it along.
+if let Some(definition) = definitions.and_then(|all| all.member(key)) {
+let kind = definition.member("kind").map(Value::plain).unwrap_or_default();
+let feature = format!("the external input '{key}' of kind '{kind}'; give its value under externalInputs in the parameters file");
+return Fault::Unsupported(feature).into();
+}
                 Error::invalid(see(
-                    format!("The deployment external input value '{key}' is not found."),
+                    message!("The deployment external input value '{key}' is not found."),
                     "arm-syntax",
                 ))
             })
@@ -85,13 +89,13 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
     }
 }
 
-impl Frame<'_> {
+impl Frame {
     /// An extension's configuration, each item as `{"value": …}`.
     pub(crate) fn configuration(&self, extension: &Extension) -> Result<Object> {
         let declared =
             self.site().evaluate(extension.config.as_ref().unwrap_or(&Value::Null), 0)?;
         let given = self
-            .submission
+            .deployment
             .properties
             .member("extensionConfigs")
             .and_then(|all| all.member(&extension.alias));
@@ -110,13 +114,13 @@ impl Frame<'_> {
 
     fn look_up(&self, path: String) -> Result<Value> {
         self.remember(path.clone(), || {
-            Ok(self.session.look_up(path)?.as_ref().map(Value::from).unwrap_or_default())
+            Ok(self.services.client.look_up(path)?.as_ref().map(Value::from).unwrap_or_default())
         })
     }
 
     fn fetch(&self, path: String, api_version: &str) -> Result<Value> {
         self.remember(path.clone(), || {
-            Ok(self.session.import(&self.session.get(Phase::Preflight, &path, api_version)?))
+            Ok(self.services.client.import(&self.services.client.get(&path, api_version)?))
         })
     }
 
@@ -131,30 +135,30 @@ impl Frame<'_> {
 }
 
 fn no_metadata(name: &str) -> Error {
-    Error::new(ErrorKind::Declaration, format!("The deployment metadata '{name}' is not valid."))
+    Error::new(ErrorKind::Declaration, message!("The deployment metadata '{name}' is not valid."))
 }
 
 fn deployment(frame: &Frame) -> Value {
-    let submission = &frame.submission;
+    let deployment = &frame.deployment;
     let mut properties = Object::default();
-    if let Some(link) = &submission.link {
+    if let Some(link) = &deployment.link {
         properties.set("templateLink", link.clone());
     }
-    properties.set("template", with_type_names(&submission.template));
-    properties.set("parameters", submission.parameters.clone());
-    if let Some(options) = submission.properties.member("expressionEvaluationOptions") {
+    properties.set("template", with_type_names(&deployment.template));
+    properties.set("parameters", deployment.parameters.clone());
+    if let Some(options) = deployment.properties.member("expressionEvaluationOptions") {
         properties.set("expressionEvaluationOptions", options.clone());
     }
-    properties.set("mode", format!("{:?}", submission.mode));
+    properties.set("mode", format!("{:?}", deployment.mode));
     properties.set("provisioningState", "Accepted");
     properties.set("deploymentContext", Object::default());
-    let mut deployment = Object::default();
-    deployment.set("name", submission.name.as_str());
-    for (key, value) in submission.body.iter() {
-        deployment.set(key.clone(), value.clone());
+    let mut shown = Object::default();
+    shown.set("name", deployment.name.as_str());
+    for (key, value) in deployment.envelope.iter() {
+        shown.set(key.clone(), value.clone());
     }
-    deployment.set("properties", properties);
-    deployment.into()
+    shown.set("properties", properties);
+    shown.into()
 }
 
 /// The template as ARM gives it back, with its own spelling of the parameters' and outputs' types.
@@ -175,4 +179,8 @@ fn with_type_names(template: &Value) -> Value {
         shown.set(name, respelled.collect::<Object>());
     }
     shown.into()
+}
+
+pub(crate) fn unknown_resource(word: &str) -> Message {
+    see(message!("The template resource '{word}' is not found."), "arm-syntax")
 }

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use super::walk::{locate, map_items};
+use armrepro_arm::name::same;
+use armrepro_arm::resource_type::is_at_least;
+
+use super::walk::map_items;
 use super::{Element, Site};
-use crate::expression::{self, Error, ErrorKind, Expr, Result};
+use crate::expression::{
+    self, Array, Entry, Error, ErrorKind, Expr, Object, Offset, Result, Text, Value,
+};
 use crate::limits::STEP;
-use crate::refusal::{see, tried};
-use crate::value::{Array, Entry, Object, Offset, Text, Value, same};
+use crate::message::{Message, Problem, message, see};
+use crate::refusal::tried;
 
 const MOST_TURNS: i64 = 800;
 
-impl Site<'_, '_> {
+impl Site<'_> {
     /// The number of turns of the loop that `definition` describes.
     pub(crate) fn count(&self, definition: &Value, offset: Offset) -> Result<usize> {
         let written = definition.as_object().and_then(|members| members.entry("count"));
@@ -20,10 +25,10 @@ impl Site<'_, '_> {
             .unmarked();
         let allows_zero = self
             .frame
-            .submission
+            .deployment
             .api_version
             .as_deref()
-            .is_none_or(|version| version >= "2019-05-10");
+            .is_none_or(|version| is_at_least(version, "2019-05-10"));
         let shown = match &count {
             Value::Int(count) if (i64::from(!allows_zero)..=MOST_TURNS).contains(count) => {
                 return Ok(*count as usize);
@@ -32,12 +37,12 @@ impl Site<'_, '_> {
             Value::Unknown(residual) => format!("[{residual}]"),
             _ => return Err(wrong_type(written, &count, "Integer")),
         };
-        let text = format!(
+        let text = message!(
             "has an invalid copy count of: '{shown}'. The copy count must be a {} integer value \
              and cannot exceed '{MOST_TURNS}'.",
             if allows_zero { "non-negative" } else { "positive" }
         );
-        let mut error = self.refuse_loop(offset, &text);
+        let mut error = self.refuse_loop(offset, text);
         if matches!(count, Value::Unknown(_)) {
             error.kind = ErrorKind::UnknownCount;
         }
@@ -45,12 +50,11 @@ impl Site<'_, '_> {
     }
 
     /// The refusal of the loop defined at `offset`.
-    pub(crate) fn refuse_loop(&self, offset: Offset, complaint: &str) -> Error {
-        let text = format!(
-            "The template 'copy' definition at {} {complaint}",
-            self.frame.session.line(offset)
-        );
-        locate(Error::new(ErrorKind::Declaration, see(text, "arm-resource-loops")), offset)
+    pub(crate) fn refuse_loop(&self, offset: Offset, complaint: Message) -> Error {
+        let line = self.frame.services.sources.line(offset);
+        let text =
+            complaint.wrap(|text| format!("The template 'copy' definition at {line} {text}"));
+        Error::new(ErrorKind::Declaration, see(text, "arm-resource-loops")).at_offset(offset)
     }
 
     /// Evaluates a member that must be of one type. An unknown value passes.
@@ -77,7 +81,7 @@ impl Site<'_, '_> {
         if definition.member("input").is_some_and(holds_loop) {
             return Err(self.refuse_loop(
                 offset,
-                "has nested copy arrays. The use of nested copy arrays is not supported.",
+                "has nested copy arrays. The use of nested copy arrays is not supported.".into(),
             ));
         }
         self.turns(definition, offset, |index, input| {
@@ -107,15 +111,15 @@ impl Site<'_, '_> {
             return Ok(Value::Null);
         };
         let count = self.count(definition, offset)?;
-        self.frame.session.budget.spend(count * STEP)?;
+        self.frame.services.budget.spend(count * STEP)?;
         let items = (0..count).map(|index| turn(index, &input.value)).collect::<Result<_>>();
-        let items = items.map_err(|error| locate(error, input.offset))?;
+        let items = items.map_err(|error| error.at_offset(input.offset))?;
         Ok(Value::Array(Arc::new(Array::placed(items, vec![input.offset; count]))))
     }
 
     fn input(&self, input: &Value) -> Result<Value> {
         self.evaluate_or(input, &mut |text| {
-            let Some(parsed) = tried(self.frame.session.parse(text))?.flatten() else {
+            let Some(parsed) = tried(self.frame.services.expressions.parse(text))?.flatten() else {
                 return Ok(None);
             };
             if !parsed.expression.find_call(&mut |call| call.is("copyIndex")) {
@@ -128,7 +132,7 @@ impl Site<'_, '_> {
     }
 
     fn fill_indexes(&self, expression: &Expr) -> Result<Expr> {
-        self.frame.session.budget.descend(|| match expression {
+        self.frame.services.budget.descend(|| match expression {
             Expr::Value(_) => Ok(expression.clone()),
             Expr::Access(access) => {
                 Ok(Expr::access(self.fill_indexes(&access.base)?, self.fill_indexes(&access.key)?))
@@ -180,11 +184,11 @@ impl Site<'_, '_> {
             if written.iter().any(|(other, _)| *other == key)
                 || arrays.iter().any(|other| other.key == key)
             {
-                let text = format!(
+                let text = message!(
                     "Can not add property {key} to Newtonsoft.Json.Linq.JObject. Property with \
                      the same name already exists on object."
                 );
-                return Err(locate(Error::new(ErrorKind::Declaration, text), offset));
+                return Err(Error::new(ErrorKind::Declaration, text).at_offset(offset));
             }
             arrays.push(Entry { value: self.expand_loop(&key, definition, offset)?, key, offset });
         }
@@ -227,13 +231,16 @@ fn without_escapes(printed: &str) -> String {
 }
 
 fn wrong_type(written: Option<&Entry>, value: &Value, wanted: &str) -> Error {
-    let text = written.map(|entry| crate::template::types::plain(&entry.value)).unwrap_or_default();
-    let mut error = Error::invalid(format!(
-        "Evaluation result of language expression '{text}' is type '{}', expected type is \
+    let text = written.map(|entry| entry.value.plain()).unwrap_or_default();
+    let mut error = Error::invalid(
+        message!(
+            "Evaluation result of language expression '{text}' is type '{}', expected type is \
          '{wanted}'.",
-        value.type_name()
-    ));
+            value.type_name()
+        )
+        .with(Problem::wrong_type(wanted)),
+    );
     let parsed = expression::source(&text).and_then(|source| expression::parse(source).ok());
-    error.parts.extend(parsed.map(|expression| (expression, value.clone())));
-    locate(error, written.map_or(0, |entry| entry.offset))
+    error.operands.extend(parsed.map(|expression| (expression, value.clone())));
+    error.at_offset(written.map_or(0, |entry| entry.offset))
 }

@@ -4,27 +4,30 @@ mod facts;
 mod loops;
 mod site;
 mod supplied;
+mod type_check;
 mod walk;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
+use armrepro_arm::name::fold;
+pub(crate) use facts::unknown_resource;
 use rustc_hash::FxHashMap;
+pub(crate) use site::{Element, ReadResolver, Site};
+pub(crate) use type_check::{ValueOwner, check_type};
 
-pub(crate) use site::{Element, Reader, Site};
-pub(crate) use walk::each_expression;
-
-use crate::expression::{self, Error, ErrorKind, Expr};
-use crate::refusal::{Result, Stop, see};
-use crate::session::Session;
-use crate::submission::Submission;
-use crate::template::types::{self, Subject};
+use crate::cause::Part;
+use crate::deployment::Deployment;
+use crate::expression::{self, Entry, Error, ErrorKind, Expr, Marked, Object, Text, Value};
+use crate::message::{Message, Problem, message, see};
+use crate::refusal::{Result, Stop};
+use crate::services::Services;
+use crate::template::types::{self, Kind};
 use crate::template::{Template, Variable};
-use crate::value::{Entry, Marked, Object, Text, Value, fold};
 
-pub(crate) struct Frame<'w> {
-    pub(crate) session: &'w Session<'w>,
-    pub(crate) submission: Submission,
+pub(crate) struct Frame {
+    pub(crate) services: Rc<Services>,
+    pub(crate) deployment: Deployment,
     pub(crate) template: Rc<Template>,
     /// Whether this is what-if, in which values may be unknown or marked.
     pub(crate) is_partial: bool,
@@ -36,6 +39,8 @@ pub(crate) struct Frame<'w> {
     /// The parameters and variables that are being evaluated, outermost first.
     pending: RefCell<Vec<(Text, &'static str)>>,
     facts: RefCell<FxHashMap<String, Value>>,
+    /// How often `newGuid()` has been called.
+    new_guids: Cell<u32>,
 }
 
 /// A parameter or variable, which is evaluated on first use.
@@ -47,17 +52,17 @@ enum Slot {
     Known(Value),
 }
 
-impl<'w> Frame<'w> {
+impl Frame {
     /// Takes the supplied parameters, then evaluates every parameter and every variable.
     pub(crate) fn new(
-        session: &'w Session<'w>,
-        submission: Submission,
+        services: &Rc<Services>,
+        deployment: Deployment,
         is_partial: bool,
-    ) -> Result<Frame<'w>> {
-        let template = Template::load(session, &submission.template)?;
+    ) -> Result<Frame> {
+        let template = services.templates.load(services.loader(), &deployment.template)?;
         let mut frame = Frame {
-            session,
-            submission,
+            services: services.clone(),
+            deployment,
             is_partial,
             resource_info: OnceCell::new(),
             supplied: Object::default(),
@@ -65,30 +70,32 @@ impl<'w> Frame<'w> {
             variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),
             pending: RefCell::default(),
             facts: RefCell::default(),
+            new_guids: Cell::new(0),
             template: template.clone(),
         };
         frame.supplied = supplied::read(&frame)?;
         for Entry { key, offset, .. } in template.parameters.entries() {
             frame.parameter(key).map_err(|error| {
-                Stop::evaluation(error).at(format!("parameter '{key}'"), *offset)
+                Stop::evaluation(error).at(Part::Parameter(key.to_string()), *offset)
             })?;
         }
         for Variable { entry: Entry { key, offset, .. }, .. } in &template.variables {
             frame.variable(key).map_err(|error| {
-                Stop::evaluation(error).at(format!("variable '{key}'"), *offset)
+                Stop::evaluation(error).at(Part::Variable(key.to_string()), *offset)
             })?;
         }
         Ok(frame)
     }
 
     /// The place outside any loop, where no read may stand.
-    pub(crate) fn site(&self) -> Site<'_, 'w> {
+    pub(crate) fn site(&self) -> Site<'_> {
         Site::new(self)
     }
 
     pub(crate) fn parameter(&self, name: &str) -> expression::Result<Value> {
         let Some(index) = self.template.parameters.position(name) else {
-            let text = format!("The template parameter '{name}' is not found.");
+            let text = message!("The template parameter '{name}' is not found.")
+                .with(Problem::Undefined { name: name.into() });
             return Err(Error::new(ErrorKind::Declaration, see(text, "arm-syntax-parameters")));
         };
         let declared = &self.template.parameters.entries()[index];
@@ -97,9 +104,24 @@ impl<'w> Frame<'w> {
         })
     }
 
+    /// A parameter or an output as ARM shows it: its type, and its value unless that is null or secure.
+    pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
+        let mut shown = Object::with_capacity(2);
+        let is_secure = types::holds_secret(&self.template.value, schema);
+        shown.insert(
+            "type",
+            types::kind(&self.template.value, schema).unwrap_or_else(|| Kind::of(&value)).name(),
+        );
+        if !value.is_null() && !is_secure {
+            shown.insert("value", value);
+        }
+        shown.into()
+    }
+
     fn variable(&self, name: &str) -> expression::Result<Value> {
-        let Some(&index) = self.template.variable_index.get(&*fold(name)) else {
-            let text = format!("The template variable '{name}' is not found.");
+        let Some(&index) = self.template.variable_index.get(&fold(name)) else {
+            let text = message!("The template variable '{name}' is not found.")
+                .with(Problem::Undefined { name: name.into() });
             return Err(Error::new(ErrorKind::Declaration, see(text, "arm-syntax-variables")));
         };
         let Variable { entry: Entry { key, value, offset }, is_loop } =
@@ -112,12 +134,9 @@ impl<'w> Frame<'w> {
                 site.expand_loops(value)
             };
             expanded.and_then(|expanded| site.evaluate(&expanded, *offset)).map_err(|error| {
-                declare(error, |message| {
-                    see(
-                        format!("The template variable '{key}' is not valid: {message}."),
-                        "arm-functions",
-                    )
-                })
+                let around =
+                    |text: &str| format!("The template variable '{key}' is not valid: {text}.");
+                declare(error, |message| see(message.wrap(around), "arm-functions"))
             })
         })
     }
@@ -129,14 +148,21 @@ impl<'w> Frame<'w> {
         let default = schema.as_object().and_then(|schema| schema.entry("defaultValue"));
         let (value, value_offset) = match (supplied, default.filter(|entry| !entry.value.is_null()))
         {
+            // The root's values may come from anywhere, so an error in one points at its declaration.
+            (Some(supplied), _) if self.deployment.modules.is_empty() => {
+                (supplied.value.clone(), 0)
+            }
             (Some(supplied), _) => (supplied.value.clone(), supplied.offset),
             (None, Some(default)) => (self.default_of(declared, default)?, default.offset),
-            (None, None) if types::is_nullable(&self.template, schema) => return Ok(Value::Null),
+            (None, None) if types::is_nullable(&self.template.value, schema) => {
+                return Ok(Value::Null);
+            }
             (None, None) => {
-                let line = self.session.line(*offset);
-                let text = format!(
+                let line = self.services.sources.line(*offset);
+                let text = message!(
                     "The value for the template parameter '{key}' at {line} is not provided."
-                );
+                )
+                .with(Problem::Undefined { name: key.to_string() });
                 return Err(Error::new(
                     ErrorKind::Declaration,
                     see(text, "arm-create-parameter-file"),
@@ -144,14 +170,14 @@ impl<'w> Frame<'w> {
             }
         };
         let reference = || Expr::call("parameters", vec![Expr::Value(key.clone().into())]);
-        types::check(&self.site(), Subject::Parameter(key), schema, &value).map_err(
+        check_type(&self.site(), ValueOwner::Parameter(key), schema, &value).map_err(
             |mut error| {
                 error.offset = value_offset;
-                error.parts.push((reference(), value.clone()));
-                declare(error, str::to_string)
+                error.operands.push((reference(), value.clone()));
+                declare(error, std::convert::identity)
             },
         )?;
-        let is_secure = types::kind(&self.template, schema).is_some_and(types::Kind::is_secure);
+        let is_secure = types::kind(&self.template.value, schema).is_some_and(Kind::is_secure);
         if self.is_partial && is_secure && supplied.is_some() && !value.summary().unknown {
             return Ok(Value::Marked(
                 Marked { value: value.unmarked(), origin: reference(), secret: true }.into(),
@@ -162,11 +188,14 @@ impl<'w> Frame<'w> {
 
     fn default_of(&self, declared: &Entry, default: &Entry) -> expression::Result<Value> {
         self.site().in_default().evaluate(&default.value, default.offset).map_err(|error| {
-            let subject =
-                format!("parameter '{}' at {}", declared.key, self.session.line(declared.offset));
-            declare(error, |text| {
-                format!("The template expression in {subject} is not valid: {text}")
-            })
+            let subject = format!(
+                "parameter '{}' at {}",
+                declared.key,
+                self.services.sources.line(declared.offset)
+            );
+            let around =
+                |text: &str| format!("The template expression in {subject} is not valid: {text}");
+            declare(error, |message| message.wrap(around))
         })
     }
 
@@ -196,7 +225,7 @@ impl<'w> Frame<'w> {
         }
         slots.borrow_mut()[index] = Slot::Pending(self.pending.borrow().len());
         self.pending.borrow_mut().push((name.clone(), kind));
-        let result = self.session.budget.descend(compute);
+        let result = self.services.budget.descend(compute);
         self.pending.borrow_mut().pop();
         slots.borrow_mut()[index] =
             result.as_ref().map_or(Slot::Untouched, |value| Slot::Known(value.clone()));
@@ -204,10 +233,10 @@ impl<'w> Frame<'w> {
     }
 }
 
-/// Makes `error` the fault of one declaration, unless another already has the blame.
-fn declare(mut error: Error, frame: impl FnOnce(&str) -> String) -> Error {
+/// Rewords `error` to name the declaration that it came from, unless an inner one is named already.
+fn declare(mut error: Error, reword: impl FnOnce(Message) -> Message) -> Error {
     if matches!(error.kind, ErrorKind::Syntax | ErrorKind::Invalid) {
-        error.message = frame(&error.message);
+        error.message = reword(std::mem::take(&mut error.message));
         error.kind = ErrorKind::Declaration;
     }
     error

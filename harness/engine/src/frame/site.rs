@@ -1,22 +1,26 @@
 //! A place in a template where expressions are evaluated, and what they can see from there.
 
+use std::cell::RefCell;
+
+use armrepro_arm::name::{fold, same};
+use armrepro_arm::{Scope, Time};
+
+use super::type_check::{ValueOwner, check_type};
 use super::{Frame, facts};
-use crate::expression::{Context, Error, Expr, Fact, Result};
+use crate::expression::{Context, Error, Expr, Fact, Result, Text, Value};
 use crate::limits::Budget;
-use crate::refusal::see;
+use crate::message::{message, see};
+use crate::secrets::Secrets;
 use crate::template::Function;
-use crate::template::types::{self, Subject};
-use crate::value::{Text, Value, fold, same};
-use crate::{Scope, Time};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Site<'a, 'w> {
-    pub(crate) frame: &'a Frame<'w>,
+pub(crate) struct Site<'a> {
+    pub(crate) frame: &'a Frame,
     /// The element of a resource or output loop.
     element: Option<&'a Element>,
     /// The element of a property or variable loop.
     inner: Option<&'a Element>,
-    reader: Option<&'a dyn Reader>,
+    resolver: Option<&'a dyn ReadResolver>,
     is_default: bool,
     /// The user function whose body this is, with its arguments.
     call: Option<(&'a Function, &'a [Value])>,
@@ -32,7 +36,7 @@ pub(crate) struct Element {
 /// Answers reads: with what the jobs fetched when running, and with predictions in what-if.
 ///
 /// The methods are those of [`Context`].
-pub(crate) trait Reader {
+pub(crate) trait ReadResolver {
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value>;
 
     fn predicted(&self, _function: &str, _arguments: &[Value]) -> Option<Value> {
@@ -44,9 +48,9 @@ pub(crate) trait Reader {
     }
 }
 
-impl<'a, 'w> Site<'a, 'w> {
-    pub(super) fn new(frame: &'a Frame<'w>) -> Self {
-        Site { frame, element: None, inner: None, reader: None, is_default: false, call: None }
+impl<'a> Site<'a> {
+    pub(super) fn new(frame: &'a Frame) -> Self {
+        Site { frame, element: None, inner: None, resolver: None, is_default: false, call: None }
     }
 
     pub(crate) fn in_element(self, element: Option<&'a Element>) -> Self {
@@ -61,14 +65,14 @@ impl<'a, 'w> Site<'a, 'w> {
         Site { is_default: true, ..self }
     }
 
-    pub(crate) fn reading(self, reader: &'a dyn Reader) -> Self {
-        Site { reader: Some(reader), ..self }
+    pub(crate) fn reading(self, resolver: &'a dyn ReadResolver) -> Self {
+        Site { resolver: Some(resolver), ..self }
     }
 
     fn call_function(&self, function: &Function, arguments: &[Value]) -> Result<Value> {
         let Function { name, parameters, output, .. } = function;
         if arguments.len() != parameters.len() {
-            let text = format!(
+            let text = message!(
                 "The template language function '{name}' expects exactly '{}' parameters.",
                 parameters.len()
             );
@@ -76,9 +80,9 @@ impl<'a, 'w> Site<'a, 'w> {
         }
         let site = Site { call: Some((function, arguments)), ..Site::new(self.frame) };
         for (parameter, argument) in parameters.iter().zip(arguments) {
-            types::check(
+            check_type(
                 &site,
-                Subject::Argument(name, parameter_name(parameter)),
+                ValueOwner::Argument(name, parameter_name(parameter)),
                 parameter,
                 argument,
             )?;
@@ -86,7 +90,7 @@ impl<'a, 'w> Site<'a, 'w> {
         let body = output.as_object().and_then(|output| output.entry("value"));
         let result =
             body.map_or(Ok(Value::Null), |body| site.evaluate(&body.value, body.offset))?;
-        types::check(&site, Subject::Result(name), output, &result)?;
+        check_type(&site, ValueOwner::Result(name), output, &result)?;
         Ok(result)
     }
 
@@ -94,7 +98,7 @@ impl<'a, 'w> Site<'a, 'w> {
         if self.is_default {
             return Ok(());
         }
-        let text = format!(
+        let text = message!(
             "The template function '{function}' is not expected at this location. The function \
              can only be used with parameter default value expresions."
         );
@@ -102,9 +106,13 @@ impl<'a, 'w> Site<'a, 'w> {
     }
 }
 
-impl Context for Site<'_, '_> {
+impl Context for Site<'_> {
     fn budget(&self) -> &Budget {
-        &self.frame.session.budget
+        &self.frame.services.budget
+    }
+
+    fn secrets(&self) -> &RefCell<Secrets> {
+        &self.frame.services.secrets
     }
 
     fn is_partial(&self) -> bool {
@@ -112,7 +120,7 @@ impl Context for Site<'_, '_> {
     }
 
     fn scope(&self) -> &Scope {
-        &self.frame.submission.scope
+        &self.frame.deployment.scope
     }
 
     fn parameter(&self, name: &str) -> Result<Value> {
@@ -120,7 +128,7 @@ impl Context for Site<'_, '_> {
         let index =
             function.parameters.iter().position(|parameter| same(parameter_name(parameter), name));
         index.map(|index| arguments[index].clone()).ok_or_else(|| {
-            let text = format!(
+            let text = message!(
                 "The parameter '{name}' is not found in template function '{}'.",
                 function.name
             );
@@ -144,7 +152,7 @@ impl Context for Site<'_, '_> {
                 None => "The template function 'copyIndex' is not expected at this location. The \
                      function can only be used in a resource with copy specified."
                     .into(),
-                Some(_) => format!(
+                Some(_) => message!(
                     "The template language function 'copyIndex' has an invalid argument. The \
                      provided copy name '{}' doesn't exist in the resource.",
                     name.unwrap_or_default()
@@ -155,23 +163,23 @@ impl Context for Site<'_, '_> {
     }
 
     fn allow_read(&self, function: &str) -> Result<()> {
-        self.reader.map(drop).ok_or_else(|| not_expected(function))
+        self.resolver.map(drop).ok_or_else(|| not_expected(function))
     }
 
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value> {
-        self.reader.ok_or_else(|| not_expected(function))?.read(function, arguments)
+        self.resolver.ok_or_else(|| not_expected(function))?.read(function, arguments)
     }
 
     fn predicted(&self, function: &str, arguments: &[Value]) -> Option<Value> {
-        self.reader?.predicted(function, arguments)
+        self.resolver?.predicted(function, arguments)
     }
 
     fn unfolded_read(&self, function: &str, arguments: &[Value]) -> Option<Expr> {
-        self.reader?.unfolded_read(function, arguments)
+        self.resolver?.unfolded_read(function, arguments)
     }
 
     fn user_function(&self, name: &str, arguments: &[Value]) -> Option<Result<Value>> {
-        let function = self.frame.template.functions.get(&*fold(name))?;
+        let function = self.frame.template.functions.get(&fold(name))?;
         Some(self.call_function(function, arguments))
     }
 
@@ -181,18 +189,20 @@ impl Context for Site<'_, '_> {
 
     fn now(&self) -> Result<Time> {
         self.require_default("utcNow")?;
-        Ok(self.frame.session.now.get())
+        Ok(self.frame.services.client.now())
     }
 
     fn new_guid(&self) -> Result<String> {
         self.require_default("newGuid")?;
-        Ok(self.frame.session.guid("newGuid"))
+        let Frame { services, deployment, new_guids, .. } = self.frame;
+        new_guids.update(|count| count + 1);
+        Ok(services.guids.new_guid(&deployment.lineage, new_guids.get()))
     }
 }
 
 pub(super) fn not_expected(function: &str) -> Error {
     Error::invalid(see(
-        format!("The template function '{function}' is not expected at this location."),
+        message!("The template function '{function}' is not expected at this location."),
         "arm-functions",
     ))
 }

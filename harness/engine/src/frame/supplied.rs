@@ -1,22 +1,24 @@
 //! The parameter values that come with a request: given, computed, or fetched from Key Vault.
 
+use armrepro_arm::name::same;
+use armrepro_arm::{ArmError, Request, ResourceId, status_name};
+
 use super::Frame;
-use crate::expression::{self, Expr};
-use crate::ids::ResourceId;
-use crate::refusal::{Refusal, Result, Stop, see, status_name};
+use crate::cause::Part;
+use crate::expression::{self, Entry, Expr, Object, Value};
+use crate::message::{message, see};
+use crate::refusal::{Refusal, Result, Stop};
 use crate::template::types::{self, Kind};
-use crate::value::{Entry, Object, Value, same};
-use crate::{ArmError, Request};
 
 const MOST_SECRETS: usize = 299;
 
 /// The supplied values, by the names of the template's parameters.
 pub(super) fn read(frame: &Frame) -> Result<Object> {
-    let entries = frame.submission.parameters.entries();
+    let entries = frame.deployment.parameters.entries();
     if entries.iter().filter(|entry| entry.value.member("reference").is_some()).count()
         > MOST_SECRETS
     {
-        let text = format!(
+        let text = message!(
             "The deployment has specified too many KeyVault parameter references. The maximun of \
              KeyVault parameter references is '{MOST_SECRETS}'."
         );
@@ -26,10 +28,10 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
     let mut unfetched = Vec::new();
     for Entry { key, value: entry, offset } in entries {
         let value = match value_of(frame, key, entry)
-            .map_err(|stop| stop.at(format!("parameter '{key}'"), *offset))
+            .map_err(|stop| stop.at(Part::Parameter(key.to_string()), *offset))
         {
             Err(Stop::Refused(refusal))
-                if refusal.origins.iter().any(|origin| origin.cause.call.is_some()) =>
+                if refusal.origins.iter().any(|origin| origin.call.is_some()) =>
             {
                 unfetched.push(*refusal);
                 continue;
@@ -41,10 +43,10 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
             .template
             .parameters
             .get(key)
-            .and_then(|schema| types::kind(&frame.template, schema))
+            .and_then(|schema| types::kind(&frame.template.value, schema))
             .is_some_and(Kind::is_secure)
         {
-            frame.session.keep_secret(&value);
+            frame.services.keep_secret(&value);
         }
         supplied.insert_entry(Entry { key: key.clone(), value, offset: *offset });
     }
@@ -55,14 +57,14 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
     let unknown: Vec<&Entry> =
         entries.iter().filter(|entry| declared.get(&entry.key).is_none()).collect();
     let Some(first) = unknown.first() else { return Ok(supplied) };
-    let text = format!(
+    let text = message!(
         "The following parameters were supplied, but do not correspond to any parameters defined \
          in the template: '{}'. The parameters defined in the template are: '{}'.",
         unknown.iter().map(|entry| &*entry.key).collect::<Vec<_>>().join(", "),
         declared.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ")
     );
     Err(Stop::invalid(see(text, "arm-pass-parameter-values"))
-        .at(format!("parameter '{}'", first.key), first.offset))
+        .at(Part::Parameter(first.key.to_string()), first.offset))
 }
 
 /// The refusal for secrets that could not be fetched. Of several, each has its HTTP status as its code.
@@ -70,17 +72,17 @@ fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Stop {
     if refusals.len() == 1 {
         return refusals.remove(0).into();
     }
-    let calls = &frame.session.log.borrow().calls;
+    let calls = &frame.services.client.transcript().calls;
     for Refusal { error, origins } in &mut refusals {
         error.code = origins
             .iter()
-            .find_map(|origin| origin.cause.call)
+            .find_map(|origin| origin.call)
             .map(|call| status_name(calls[call].status));
     }
     let codes: Vec<&str> =
         refusals.iter().filter_map(|refusal| refusal.error.code.as_deref()).collect();
-    let text = format!("Multiple error occurred: {}. Please see details.", codes.join(","));
-    Refusal::gather(ArmError::new("MultipleErrorsOccurred", text), refusals).into()
+    let text = message!("Multiple error occurred: {}. Please see details.", codes.join(","));
+    Refusal::gather(ArmError::new("MultipleErrorsOccurred", text.text), refusals).into()
 }
 
 fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
@@ -94,7 +96,7 @@ fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
     match (entry.member("value"), entry.member("reference"), entry.member("expression")) {
         (Some(_), Some(_), _) => Err(Stop::new(
             "DeploymentParameterValueAndReferenceConflict",
-            format!(
+            message!(
                 "The deployment parameter '{name}' has specified both Value and Reference. \
                  Please specify either the value or the reference. See \
                  https://aka.ms/arm-keyvault-secure-parameter for details."
@@ -113,14 +115,15 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
     if frame.is_partial {
         let arguments = [vault, name, reference.member("secretVersion")].into_iter().flatten();
         let arguments = arguments.map(|argument| Expr::Value(argument.clone())).collect();
-        return Ok(Value::Unknown(Expr::call("getKeyVaultSecret", arguments).into()));
+        return Ok(Value::Unknown(Expr::call(expression::KEY_VAULT_SECRET, arguments).into()));
     }
     let vault = vault.and_then(Value::as_str).unwrap_or_default();
     let is_vault = |id: ResourceId| {
-        id.scope.resource_group().is_some() && same(&id.kind(), "Microsoft.KeyVault/vaults")
+        id.scope.resource_group().is_some()
+            && same(&id.resource_type(), "Microsoft.KeyVault/vaults")
     };
     if !ResourceId::parse(vault).is_some_and(is_vault) {
-        let text = format!(
+        let text = message!(
             "The resource identifier of the KeyVault parameter '{parameter}' is invalid. Please \
              specify the value following \
              '/subscriptions/{{subscriptionId}}/resourcegroups/{{resourceGroupName}}/\
@@ -130,21 +133,22 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
         return Err(Stop::new("KeyVaultParameterReferenceInvalidResourceId", text));
     }
     let name = name.and_then(Value::as_str).unwrap_or_default();
-    let answer = frame.session.ask(Request::Secret { vault: vault.into(), name: name.into() })?;
+    let answer =
+        frame.services.client.ask(Request::Secret { vault: vault.into(), name: name.into() })?;
     if answer.response.status == 200 {
         let secret = Value::from(&answer.response.body);
-        frame.session.keep_secret(&secret);
+        frame.services.keep_secret(&secret);
         return Ok(secret);
     }
     let error = ArmError::from_json(&answer.response.body);
     let (code, text) = match error.code.as_deref() {
         Some("VaultNotFound") => (
             "KeyVaultParameterReferenceNotFound",
-            format!("The specified KeyVault '{vault}' could not be found."),
+            message!("The specified KeyVault '{vault}' could not be found."),
         ),
         _ => (
             "KeyVaultParameterReferenceSecretRetrieveFailed",
-            format!(
+            message!(
                 "The secret of KeyVault parameter '{parameter}' cannot be retrieved. Http status \
                  code: '{}'. Error message: '{}'.",
                 status_name(answer.response.status),

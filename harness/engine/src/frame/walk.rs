@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::Site;
-use crate::expression::{self, Error, Result};
-use crate::limits::{self, STEP};
+use crate::expression::{self, Array, Entry, Error, Object, Offset, Result, Text, Value};
+use crate::limits::STEP;
+use crate::message::{Message, message};
 use crate::refusal::tried;
-use crate::session::{Parsed, Session};
-use crate::value::{Array, Entry, Object, Offset, Text, Value};
 
 /// Gives the value that replaces a string, or nothing if the string stays.
 pub(super) type Replace<'a> = dyn FnMut(&Text) -> Result<Option<Value>> + 'a;
 
-impl Site<'_, '_> {
+impl Site<'_> {
     /// Evaluates every string in `value`. The first error stops it.
     pub(crate) fn evaluate(&self, value: &Value, offset: Offset) -> Result<Value> {
         self.replace_strings(value, offset, &mut |text| self.evaluate_string(text))
@@ -27,7 +26,7 @@ impl Site<'_, '_> {
 
     /// The value of a string, or nothing if it is plain text.
     pub(crate) fn evaluate_string(&self, text: &Text) -> Result<Option<Value>> {
-        match self.frame.session.parse(text)? {
+        match self.frame.services.expressions.parse(text)? {
             Some(parsed) => expression::evaluate(self, &parsed.expression).map(Some),
             None if text.starts_with("[[") && text.ends_with(']') => Ok(Some(text[1..].into())),
             None => Ok(None),
@@ -42,16 +41,16 @@ impl Site<'_, '_> {
         replace: &mut Replace,
     ) -> Result<Value> {
         let Some(replaced) = self.walk(value, offset, replace)? else { return Ok(value.clone()) };
-        limits::check_value(&replaced)?;
+        replaced.check_limits()?;
         Ok(replaced)
     }
 
     /// Nothing means no change, so that what holds no expression stays shared.
     fn walk(&self, value: &Value, offset: Offset, replace: &mut Replace) -> Result<Option<Value>> {
-        let budget = &self.frame.session.budget;
+        let budget = &self.frame.services.budget;
         match value {
             Value::String(text) if text.starts_with('[') => {
-                replace(text).map_err(|error| self.frame.session.trace(locate(error, offset)))
+                replace(text).map_err(|error| error.at_offset(offset))
             }
             Value::Array(items) => {
                 budget.spend(items.len() * STEP)?;
@@ -70,7 +69,7 @@ impl Site<'_, '_> {
         for (index, entry) in members.entries().iter().enumerate() {
             let key = match entry.key.starts_with('[') {
                 true => evaluate_key(&entry.key, members, changed.as_ref(), replace)
-                    .map_err(|error| locate(error, entry.offset))?,
+                    .map_err(|error| error.at_offset(entry.offset))?,
                 false => None,
             };
             let value = self.walk(&entry.value, entry.offset, replace)?;
@@ -114,10 +113,13 @@ fn evaluate_key(
     so_far: Option<&Object>,
     replace: &mut Replace,
 ) -> Result<Option<Text>> {
-    let refuse = |reason: String| {
-        Err(Error::invalid(format!(
-            "Unable to evaluate language expression '{written}' as JSON property name: {reason}"
-        )))
+    let refuse = |reason: Message| {
+        let around = |text: &str| {
+            format!(
+                "Unable to evaluate language expression '{written}' as JSON property name: {text}"
+            )
+        };
+        Err(Error::invalid(reason.wrap(around)))
     };
     let key: Text = match replace(written)? {
         None => return Ok(None),
@@ -126,7 +128,7 @@ fn evaluate_key(
         Some(Value::Marked(marked)) => format!("[{}]", marked.origin).into(),
         Some(other) => {
             let kind = other.type_name();
-            return refuse(format!(
+            return refuse(message!(
                 "the expression value of type '{kind}' could not be used as property name. "
             ));
         }
@@ -134,46 +136,7 @@ fn evaluate_key(
     if key != *written
         && [Some(members), so_far].into_iter().flatten().any(|object| object.get(&key).is_some())
     {
-        return refuse(format!("the property with name '{key}' already exists."));
+        return refuse(message!("the property with name '{key}' already exists."));
     }
     Ok(Some(key))
-}
-
-/// Parses every expression in `value`, keys too, and shows each to `visit`.
-pub(crate) fn each_expression(
-    session: &Session,
-    value: &Value,
-    offset: Offset,
-    visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>,
-) -> Result<()> {
-    let text = |text: &Text, offset, visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>| {
-        let visited = session
-            .parse(text)
-            .and_then(|parsed| parsed.map_or(Ok(()), |parsed| visit(&parsed, offset)));
-        visited.map_err(|error| session.trace(locate(error, offset)))
-    };
-    match value {
-        Value::String(written) => text(written, offset, visit),
-        Value::Array(items) => {
-            session.budget.spend(items.len() * STEP)?;
-            items.iter().enumerate().try_for_each(|(index, item)| {
-                each_expression(session, item, items.offset(index), visit)
-            })
-        }
-        Value::Object(members) => {
-            session.budget.spend(members.len() * STEP)?;
-            members.entries().iter().try_for_each(|Entry { key, value, offset }| {
-                text(key, *offset, visit)?;
-                each_expression(session, value, *offset, visit)
-            })
-        }
-        _ => Ok(()),
-    }
-}
-
-pub(super) fn locate(mut error: Error, offset: Offset) -> Error {
-    if error.offset == 0 {
-        error.offset = offset;
-    }
-    error
 }

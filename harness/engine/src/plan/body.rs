@@ -1,9 +1,11 @@
 //! The members of a resource that ARM reads into types of its own, and so checks and respells.
 
-use crate::session::Session;
+use armrepro_arm::name::same;
+
+use crate::expression::{Entry, Object, Value};
+use crate::message::{Message, message};
+use crate::sources::Sources;
 use crate::template::members::{Unreadable, mismatch};
-use crate::template::types::plain;
-use crate::value::{Entry, Object, Value, same};
 
 const NAMESPACE: &str = "Azure.Deployments.Core.Definitions.Resources";
 
@@ -65,9 +67,9 @@ const TYPED: [(&str, &str, Fields, Option<&str>); 4] = [
 ];
 
 /// The member as ARM sends it: its fields in ARM's spelling and order, and without the null ones.
-pub(super) fn respell(session: &Session, member: &Entry) -> Result<Value, Unreadable> {
-    let refuse = |complaint: String, path: &str, offset| {
-        Err(Unreadable::new(session, &complaint, path, offset))
+pub(super) fn respell(sources: &Sources, member: &Entry) -> Result<Value, Unreadable> {
+    let refuse = |complaint: Message, path: &str, offset| {
+        Err(Unreadable::new(sources, complaint, path, offset))
     };
     let Some((_, kind, fields, required)) = TYPED.iter().find(|(name, ..)| same(name, &member.key))
     else {
@@ -82,7 +84,7 @@ pub(super) fn respell(session: &Session, member: &Entry) -> Result<Value, Unread
         given.entries().iter().find(|entry| !fields.iter().any(|(name, _)| same(name, &entry.key)))
     {
         return refuse(
-            format!("Could not find member '{key}' on object of type '{kind}'."),
+            message!("Could not find member '{key}' on object of type '{kind}'."),
             key,
             *offset,
         );
@@ -93,7 +95,7 @@ pub(super) fn respell(session: &Session, member: &Entry) -> Result<Value, Unread
         } else {
             "not found in JSON"
         };
-        return refuse(format!("Required property '{name}' {complaint}."), "", member.offset);
+        return refuse(message!("Required property '{name}' {complaint}."), "", member.offset);
     }
     let mut respelled = Object::with_capacity(given.len());
     for (name, field) in *fields {
@@ -112,25 +114,25 @@ pub(super) fn respell(session: &Session, member: &Entry) -> Result<Value, Unread
     Ok(respelled.into())
 }
 
-fn convert(field: Field, value: &Value) -> Result<Value, String> {
+fn convert(field: Field, value: &Value) -> Result<Value, Message> {
     match (field, value) {
         (Any, _)
         | (_, Value::Unknown(_) | Value::Marked(_))
         | (Number, Value::Int(_))
         | (Text, Value::String(_)) => Ok(value.clone()),
         (Text, Value::Array(_) | Value::Object(_)) => {
-            Err(format!("Error reading string. Unexpected token: Start{}.", value.type_name()))
+            Err(message!("Error reading string. Unexpected token: Start{}.", value.type_name()))
         }
-        (Text, _) => Ok(plain(value).into()),
+        (Text, _) => Ok(value.plain().into()),
         (Number, _) => {
-            let text = plain(value);
+            let text = value.plain();
             text.trim()
                 .parse()
                 .map(Value::Int)
-                .map_err(|_| format!("Could not convert string to integer: {text}."))
+                .map_err(|_| message!("Could not convert string to integer: {text}."))
         }
         (Words(words, kind), _) => {
-            let text = plain(value);
+            let text = value.plain();
             let given: Vec<&str> = text.split(',').map(str::trim).collect();
             if !given.iter().all(|given| words.iter().any(|word| same(word, given))) {
                 return Err(mismatch(value, &format!("{NAMESPACE}.{kind}")));
@@ -142,12 +144,12 @@ fn convert(field: Field, value: &Value) -> Result<Value, String> {
 }
 
 /// ARM's complaint about `tags`, which may only be an object.
-pub(super) fn check_tags(session: &Session, tags: &Entry) -> Result<(), Unreadable> {
+pub(super) fn check_tags(sources: &Sources, tags: &Entry) -> Result<(), Unreadable> {
     match tags.value.unmarked() {
         Value::Object(_) | Value::Unknown(_) | Value::Null => Ok(()),
         other => Err(Unreadable::new(
-            session,
-            &mismatch(&other, &format!("{NAMESPACE}.TagsDictionary")),
+            sources,
+            mismatch(&other, &format!("{NAMESPACE}.TagsDictionary")),
             "",
             tags.offset,
         )),
@@ -155,20 +157,20 @@ pub(super) fn check_tags(session: &Session, tags: &Entry) -> Result<(), Unreadab
 }
 
 /// `zones` as a write sends them, numbers as text. ARM looks at them only when the resource's job starts.
-pub(crate) fn written_zones(zones: &Value) -> Result<Value, String> {
+pub(crate) fn written_zones(zones: &Value) -> Result<Value, Message> {
     let Some(items) = zones.as_array() else {
-        return Err(format!(
+        return Err(message!(
             "The zones property '{}' is of type '{}' but expected type 'Array'.",
-            plain(zones),
+            zones.plain(),
             zones.type_name()
         ));
     };
     let written = items.iter().map(|item| match item {
-        Value::String(_) | Value::Int(_) => Ok(plain(item).into()),
-        _ => Err(format!(
+        Value::String(_) | Value::Int(_) => Ok(item.plain().into()),
+        _ => Err(message!(
             "The zones element '{}' is of type '{}' but expects all elements to be of type \
              'String'",
-            plain(item),
+            item.plain(),
             item.type_name()
         )),
     });

@@ -1,13 +1,14 @@
 //! Each resource's condition, name, API version and scope.
 
+use armrepro_arm::id::segments;
+use armrepro_arm::{ResourceId, Scope};
+
 use super::resource::{Presence, Resource};
-use crate::Scope;
 use crate::defects::Defect;
-use crate::expression::{self, Expr};
+use crate::expression::{self, Expr, Value};
 use crate::frame::{Frame, Site};
-use crate::ids::{ResourceId, segments};
-use crate::refusal::{Result, Stop, see};
-use crate::value::Value;
+use crate::message::{Message, message, see};
+use crate::refusal::{Result, Stop};
 
 /// Why a resource has no identity. Most are false and set aside, so the message is made on demand.
 enum Flaw {
@@ -54,7 +55,7 @@ pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
         if is_fault
             || resource.is_true()
             || family.any(Resource::is_true)
-            || frame.session.fires(Defect::FalseResourceEvaluated)
+            || frame.services.defects.fires(Defect::FalseResourceEvaluated)
         {
             return Err(refusal(frame, resource, flaw));
         }
@@ -73,8 +74,8 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
     resource.api_version = shown(&api_version);
     let placing = [member("subscriptionId")?, member("resourceGroup")?, member("scope")?];
     let is_unknown = |value: &Value| matches!(value, Value::Unknown(_));
-    resource.is_obscure = [&name, &api_version].into_iter().chain(&placing).any(is_unknown)
-        || parent.is_some_and(|parent| parent.is_obscure);
+    resource.has_unknown_id = [&name, &api_version].into_iter().chain(&placing).any(is_unknown)
+        || parent.is_some_and(|parent| parent.has_unknown_id);
     let [subscription, group, extended] =
         placing.each_ref().map(|value| value.as_str().filter(|text| !text.is_empty()));
     let (scope, extended) = match parent {
@@ -83,16 +84,16 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
             Some(parent.id.split().0).filter(|owner| !owner.is_empty()).map(String::from),
         ),
         None => {
-            place(&frame.submission.scope, declaration.is_module, subscription, group, extended)?
+            place(&frame.deployment.scope, declaration.is_module, subscription, group, extended)?
         }
     };
-    if resource.is_obscure {
+    if resource.has_unknown_id {
         let owner = match (&placing[2], &extended) {
             (unknown @ Value::Unknown(_), _) => unknown.clone(),
             (_, Some(owner)) => format!("{scope}/providers/{owner}").into(),
             (_, None) => scope.to_string().into(),
         };
-        let arguments = [owner, declaration.kind.as_str().into(), name].map(Expr::Value);
+        let arguments = [owner, declaration.resource_type.as_str().into(), name].map(Expr::Value);
         resource.full_id = format!("[{}]", Expr::call("extensionResourceId", arguments.into()));
         resource.id = ResourceId { scope, short: resource.full_id.clone() };
         return Ok(());
@@ -100,8 +101,8 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
     if resource.name.is_empty() {
         return Err(Flaw::EmptyName);
     }
-    let expected = segments(&declaration.kind).count()
-        - parent.map_or(1, |parent| segments(&parent.declaration.kind).count());
+    let expected = segments(&declaration.resource_type).count()
+        - parent.map_or(1, |parent| segments(&parent.declaration.resource_type).count());
     if segments(&resource.name).count() != expected {
         return Err(Flaw::Segments { expected });
     }
@@ -109,8 +110,9 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
         resource.name = format!("{}/{}", parent.name, resource.name);
     }
     resource.name = segments(&resource.name).collect::<Vec<_>>().join("/");
-    resource.id = ResourceId::new(scope, extended.as_deref(), &declaration.kind, &resource.name);
-    resource.full_id = resource.id.full();
+    resource.id =
+        ResourceId::new(scope, extended.as_deref(), &declaration.resource_type, &resource.name);
+    resource.full_id = resource.id.to_string();
     Ok(())
 }
 
@@ -151,13 +153,11 @@ fn place(
 /// A member that holds text: null if it is absent, and unknown if what-if cannot tell.
 pub(super) fn text(
     site: &Site,
-    written: Option<&crate::value::Entry>,
+    written: Option<&crate::expression::Entry>,
 ) -> expression::Result<Value> {
     match written {
         None => Ok(Value::Null),
-        Some(entry) if entry.value.as_str().is_none() => {
-            Ok(crate::template::types::plain(&entry.value).into())
-        }
+        Some(entry) if entry.value.as_str().is_none() => Ok(entry.value.plain().into()),
         Some(entry) => match site.evaluate(&entry.value, entry.offset)? {
             value if value.type_name() == "String" => Ok(value.unmarked()),
             _ => site.evaluate_as(entry, "String"),
@@ -173,24 +173,29 @@ fn shown(text: &Value) -> String {
 }
 
 fn refusal(frame: &Frame, resource: &Resource, flaw: Flaw) -> Stop {
-    let (name, kind) = (&resource.name, &resource.declaration.kind);
+    let (name, kind) = (&resource.name, &resource.declaration.resource_type);
     let offset = resource.declaration.entry("name").map_or(0, |entry| entry.offset);
-    let line = frame.session.line(resource.declaration.offset);
+    let line = frame.services.sources.line(resource.declaration.offset);
     let text = match flaw {
         Flaw::Expression(error) => return resource.refuse(frame, error),
-        Flaw::EmptyName => format!(
+        Flaw::EmptyName => message!(
             "'' of type '{kind}' at {line} is not valid. The name property cannot be null or empty."
         ),
-        Flaw::Segments { expected } => format!(
+        Flaw::Segments { expected } => message!(
             "'{name}' of type '{kind}' at {line} has an invalid name. The name '{name}' contains \
              '{}' name segment(s) separated by '/', but '{expected}' segment(s) were expected.",
             segments(name).count()
         ),
-        Flaw::Scope(complaint) => format!("'{name}' at {line} is invalid. {complaint}"),
+        Flaw::Scope(complaint) => {
+            Message::from(complaint).wrap(|text| format!("'{name}' at {line} is invalid. {text}"))
+        }
     };
     resource.blame(
-        Stop::invalid(see(format!("The template resource {text}"), "arm-syntax-resources"))
-            .at("", offset),
+        Stop::invalid(see(
+            text.wrap(|text| format!("The template resource {text}")),
+            "arm-syntax-resources",
+        ))
+        .at_offset(offset),
     )
 }
 

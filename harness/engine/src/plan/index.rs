@@ -1,16 +1,16 @@
 //! Finds the template's resources by symbol, name, loop name or id.
 
+use armrepro_arm::id::segments;
+use armrepro_arm::name::{fold, same};
+use armrepro_arm::{ResourceId, Scope};
 use rustc_hash::FxHashMap;
 
 use super::Plan;
 use super::reads::{Address, Read};
 use super::resource::{Presence, Resource};
-use crate::Scope;
 use crate::defects::Defect;
-use crate::frame::Frame;
-use crate::ids::{ResourceId, segments};
-use crate::refusal::see;
-use crate::value::{fold, same};
+use crate::frame::{Frame, unknown_resource};
+use crate::message::{Message, message, see};
 
 #[derive(Default)]
 pub(crate) struct Index {
@@ -64,14 +64,14 @@ impl Index {
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// All the resources that a `dependsOn` entry names.
     pub(crate) fn find(&self, address: &Address) -> Vec<usize> {
         let mut found = self.find_resources(address);
         if let Address::Word(word) = address
             && !self.index.symbols.contains_key(word)
         {
-            found.extend(self.index.loops.get(&*fold(word)).into_iter().flatten());
+            found.extend(self.index.loops.get(&fold(word)).into_iter().flatten());
         }
         found
     }
@@ -82,7 +82,7 @@ impl Plan<'_> {
                 .index
                 .symbols
                 .get(word)
-                .or_else(|| self.index.names.get(&*fold(word)))
+                .or_else(|| self.index.names.get(&fold(word)))
                 .cloned()
                 .unwrap_or_default(),
             Address::Short(short) => self.with_short_id(short).to_vec(),
@@ -91,7 +91,7 @@ impl Plan<'_> {
     }
 
     pub(super) fn with_short_id(&self, short: &str) -> &[usize] {
-        self.index.ids.get(&*fold(short)).map_or(&[], Vec::as_slice)
+        self.index.ids.get(&fold(short)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn with_id(&self, id: &ResourceId) -> Vec<usize> {
@@ -107,7 +107,7 @@ impl Plan<'_> {
         found.retain(|&index| agrees(&self.resources[index].id.scope));
         // The id of a management group's resource reads as that of an extension of the group.
         if let (Scope::Tenant, Some((_, own))) = (&id.scope, id.short.split_once("/providers/")) {
-            let full = id.full();
+            let full = id.to_string();
             found.extend(
                 self.with_short_id(own)
                     .iter()
@@ -122,7 +122,7 @@ impl Plan<'_> {
         match address {
             Address::Word(_) => None,
             Address::Short(short) => Some(ResourceId {
-                scope: self.frame.submission.scope.clone(),
+                scope: self.frame.deployment.scope.clone(),
                 short: short.clone(),
             }),
             Address::Full(id) => Some(id.clone()),
@@ -130,7 +130,7 @@ impl Plan<'_> {
     }
 
     /// The one resource that `read` names, or ARM's reason why there is none.
-    pub(crate) fn target(&self, read: &Read) -> Result<Target, String> {
+    pub(crate) fn target(&self, read: &Read) -> Result<Target, Message> {
         let mut found = self.find_resources(&read.address);
         let word = match &read.address {
             Address::Word(word) | Address::Short(word) => word,
@@ -150,14 +150,14 @@ impl Plan<'_> {
                 .map(Target::Outside)
                 .ok_or_else(|| unknown_reference(word)),
             [only] if self.resources[only].is_identified() => Ok(Target::Resource(only)),
-            [_] if self.frame.session.fires(Defect::FalseResourceDropped) => {
+            [_] if self.frame.services.defects.fires(Defect::FalseResourceDropped) => {
                 Err(unknown_reference(word))
             }
             [_] => Err(unknown_resource(word)),
             _ => {
                 let ids: Vec<&str> =
                     found.iter().map(|&index| self.resources[index].full_id.as_str()).collect();
-                let text = format!(
+                let text = message!(
                     "The template reference '{word}' is ambiguous: there are multiple template \
                      resources '{}' defined with this name. Please use fully qualified resource \
                      identity instead.",
@@ -169,7 +169,7 @@ impl Plan<'_> {
     }
 
     /// The true elements of the loop that `references()` names, or ARM's reason why it names none.
-    pub(crate) fn elements(&self, read: &Read) -> Result<Vec<usize>, String> {
+    pub(crate) fn elements(&self, read: &Read) -> Result<Vec<usize>, Message> {
         if !self.frame.template.language.is_symbolic() {
             return Err(see("The template function 'references' is not valid.", "arm-functions"));
         }
@@ -179,8 +179,8 @@ impl Plan<'_> {
             .first()
             .is_some_and(|&index| self.resources[index].element.is_some() && !word.ends_with(']'))
         {
-            let line = self.frame.session.line(read.offset);
-            return Err(format!(
+            let line = self.frame.services.sources.line(read.offset);
+            return Err(message!(
                 "The resource copy symbolic name '{word}' at {line} is not valid."
             ));
         }
@@ -189,14 +189,10 @@ impl Plan<'_> {
     }
 }
 
-pub(crate) fn unknown_reference(word: &str) -> String {
-    let text = format!(
+pub(crate) fn unknown_reference(word: &str) -> Message {
+    let text = message!(
         "The template reference '{word}' is not valid: could not find template resource or \
          resource copy with this name."
     );
     see(text, "arm-function-reference")
-}
-
-pub(crate) fn unknown_resource(word: &str) -> String {
-    see(format!("The template resource '{word}' is not found."), "arm-syntax")
 }

@@ -1,11 +1,10 @@
 //! Outputs: what is settled up front, and their values at the end.
 
 use super::reads::{self, Read};
-use crate::expression::{self, Expr};
-use crate::frame::{Frame, Site};
+use crate::cause::Part;
+use crate::expression::{self, Entry, Expr, Offset, Text, Value};
+use crate::frame::{Frame, Site, ValueOwner, check_type};
 use crate::refusal::{Result, Stop};
-use crate::template::types::{self, Kind, Subject};
-use crate::value::{Entry, Object, Offset, Text, Value};
 
 /// An output whose condition holds.
 pub(crate) struct Output {
@@ -21,7 +20,7 @@ pub(super) fn plan(frame: &Frame) -> Result<Vec<Output>> {
     let mut outputs = Vec::new();
     for declared in frame.template.outputs.entries() {
         let planned = plan_one(frame, declared)
-            .map_err(|stop| stop.at(format!("output '{}'", declared.key), declared.offset));
+            .map_err(|stop| stop.at(Part::Output(declared.key.to_string()), declared.offset));
         outputs.extend(planned?);
     }
     Ok(outputs)
@@ -38,7 +37,11 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
         return Ok(None);
     }
     let refuse = |error| {
-        Stop::expression(&format!("output '{name}' at {}", frame.session.line(*offset)), error)
+        Stop::expression(
+            &Part::Output(name.to_string()),
+            frame.services.sources.line(*offset),
+            error,
+        )
     };
     let value = match (entry("copy").filter(|copy| !copy.value.is_null()), entry("value")) {
         (Some(copy), _) => Entry {
@@ -57,20 +60,26 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
     };
     // What is written as a literal is held to the output's type at once.
     let literal = site.replace_strings(&output.value.value, output.value.offset, &mut |text| {
-        Ok(frame.session.parse(text)?.map(|parsed| Value::Unknown(parsed.expression.into())))
+        Ok(frame
+            .services
+            .expressions
+            .parse(text)?
+            .map(|parsed| Value::Unknown(parsed.expression.into())))
     });
     let literal = literal.map_err(refuse)?;
     reads::collect(&site, &output.value.value, output.value.offset, &mut output.reads)
         .map_err(refuse)?;
     if entry("copy").is_none() {
-        output
-            .check(&site, &literal)
-            .map_err(|error| Stop::because(error, |message| Stop::invalid(message)))?;
+        output.check(&site, &literal).map_err(|error| Stop::because(error, Stop::invalid))?;
     }
     Ok(Some(output))
 }
 
 impl Output {
+    pub(crate) fn part(&self) -> Part {
+        Part::Output(self.name.to_string())
+    }
+
     /// The value, checked against the output's type.
     pub(crate) fn evaluate(&self, site: &Site) -> expression::Result<Value> {
         let value = site.evaluate(&self.value.value, self.value.offset)?;
@@ -79,41 +88,27 @@ impl Output {
     }
 
     fn check(&self, site: &Site, value: &Value) -> expression::Result<()> {
-        types::check(site, Subject::Output(&self.name), &self.schema, value).map_err(|mut error| {
-            error.offset = self.value.offset;
-            let written = self
-                .value
-                .value
-                .as_str()
-                .and_then(expression::source)
-                .and_then(|source| expression::parse(source).ok());
-            error
-                .parts
-                .push((written.unwrap_or_else(|| Expr::Value(value.clone())), value.clone()));
-            error.lacking = Some((value.clone(), Vec::new()));
-            error
-        })
+        check_type(site, ValueOwner::Output(&self.name), &self.schema, value).map_err(
+            |mut error| {
+                error.offset = self.value.offset;
+                let written = self
+                    .value
+                    .value
+                    .as_str()
+                    .and_then(expression::source)
+                    .and_then(|source| expression::parse(source).ok());
+                error
+                    .operands
+                    .push((written.unwrap_or_else(|| Expr::Value(value.clone())), value.clone()));
+                error.lacking = Some((value.clone(), Vec::new()));
+                error
+            },
+        )
     }
 
     /// The output as ARM shows it.
     pub(crate) fn show(&self, frame: &Frame, value: Value) -> Value {
         frame.show(&self.schema, value)
-    }
-}
-
-impl Frame<'_> {
-    /// A parameter or an output as ARM shows it: its type, and its value unless that is null or secure.
-    pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
-        let mut shown = Object::with_capacity(2);
-        let is_secure = types::holds_secret(&self.template, schema);
-        shown.insert(
-            "type",
-            types::kind(&self.template, schema).unwrap_or_else(|| Kind::of(&value)).name(),
-        );
-        if !value.is_null() && !is_secure {
-            shown.insert("value", value);
-        }
-        shown.into()
     }
 }
 

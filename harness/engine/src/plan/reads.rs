@@ -1,11 +1,13 @@
 //! Calls of `reference()`, `references()`, `target()` and `list*()`, which are collected up front.
 
-use crate::expression::{self, Call, Error, Expr, Result};
-use crate::frame::{Site, each_expression};
-use crate::ids::{ResourceId, segments};
-use crate::refusal::{see, tried};
-use crate::template::types::plain;
-use crate::value::{Offset, Text, Value, same};
+use armrepro_arm::ResourceId;
+use armrepro_arm::id::segments;
+use armrepro_arm::name::same;
+
+use crate::expression::{self, Call, Error, Expr, Offset, Result, Text, Value};
+use crate::frame::Site;
+use crate::message::{Message, message, see};
+use crate::refusal::tried;
 
 /// One read, with its arguments evaluated.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ pub(crate) enum Address {
 
 impl Address {
     pub(super) fn parse(text: &str) -> Result<Address> {
-        let refuse = |text: String| Error::invalid(see(text, "arm-function-reference"));
+        let refuse = |text: Message| Error::invalid(see(text, "arm-function-reference"));
         let parts: Vec<&str> = segments(text).collect();
         match parts.len() {
             0 => Err(refuse("The resource identifier is null or empty.".into())),
@@ -48,7 +50,7 @@ impl Address {
             count if count % 2 == 1 => Ok(Address::Short(parts.join("/"))),
             _ => ResourceId::parse(text)
                 .map(Address::Full)
-                .ok_or_else(|| refuse(format!("The resource identifier '{text}' is malformed."))),
+                .ok_or_else(|| refuse(message!("The resource identifier '{text}' is malformed."))),
         }
     }
 }
@@ -62,7 +64,7 @@ impl Read {
             _ => ReadKind::List(function.into()),
         };
         check_arguments(function, &kind, arguments)?;
-        let text = |index: usize| arguments.get(index).map(plain);
+        let text = |index: usize| arguments.get(index).map(Value::plain);
         let (address, api_version, mode, body) = match kind {
             ReadKind::Reference => (text(0), text(1), text(2), None),
             ReadKind::References => (text(0), None, text(1), None),
@@ -91,21 +93,21 @@ pub(super) fn collect(
     offset: Offset,
     reads: &mut Vec<Read>,
 ) -> Result<()> {
-    each_expression(site.frame.session, value, offset, &mut |parsed, offset| match parsed.reads {
+    site.frame.services.expressions.each(value, offset, &mut |parsed, offset| match parsed.reads {
         true => Collector { site, reads, offset }.visit(&parsed.expression),
         false => Ok(()),
     })
 }
 
-struct Collector<'a, 'w> {
-    site: &'a Site<'a, 'w>,
+struct Collector<'a> {
+    site: &'a Site<'a>,
     reads: &'a mut Vec<Read>,
     offset: Offset,
 }
 
-impl Collector<'_, '_> {
+impl Collector<'_> {
     fn visit(&mut self, expression: &Expr) -> Result<()> {
-        self.site.frame.session.budget.descend(|| match expression {
+        self.site.frame.services.budget.descend(|| match expression {
             Expr::Value(_) => Ok(()),
             Expr::Access(access) => self.visit(&access.base).and_then(|()| self.visit(&access.key)),
             Expr::Call(call) if call.is_read() => self.add(call),
@@ -160,18 +162,18 @@ fn check_arguments(function: &str, kind: &ReadKind, arguments: &[Value]) -> Resu
     let count = arguments.len();
     let not_text = arguments.iter().position(|argument| argument.as_str().is_none());
     let wrong_count = |expected: &str| {
-        format!(
+        message!(
             "The template language function '{function}' has '{count}' arguments: expected \
              number of arguments {expected}."
         )
     };
     let out_of = |least: usize| {
-        let text = format!(
+        let text = message!(
             "Unable to evaluate template language function '{function}': function requires \
              between {least} and {} argument(s) while {count} were provided.",
             least + 1
         );
-        see(text, &format!("arm-resource-functions/#{function}"))
+        see(text, format_args!("arm-resource-functions/#{function}"))
     };
     Err(Error::invalid(match (kind, not_text) {
         (ReadKind::Reference, _) if !(1..=3).contains(&count) => {
@@ -192,7 +194,7 @@ fn check_arguments(function: &str, kind: &ReadKind, arguments: &[Value]) -> Resu
         (ReadKind::References, _) if !(1..=2).contains(&count) => out_of(1),
         (ReadKind::Target, _) if count > 1 => out_of(0),
         (ReadKind::References | ReadKind::Target, Some(index)) => {
-            let text = format!(
+            let text = message!(
                 "The parameter at index '{}' of function '{function}' has invalid type '{}', \
                  expecting type 'String'.",
                 index + 1,

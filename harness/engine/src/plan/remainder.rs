@@ -1,15 +1,17 @@
 //! All of a resource but its identity: property loops, `dependsOn`, the body and the reads.
 
+use armrepro_arm::name::same;
+
 use super::body;
 use super::identity::text;
 use super::reads::{self, Address, ReadKind};
 use super::resource::{Presence, Resource};
 use crate::defects::Defect;
-use crate::expression::{self, Error};
-use crate::frame::{Frame, Site, each_expression};
-use crate::refusal::{Result, Stop, see, tried};
+use crate::expression::{self, Entry, Error, Object, Value};
+use crate::frame::{Frame, Site};
+use crate::message::{message, see};
+use crate::refusal::{Result, Stop, tried};
 use crate::template::BODY;
-use crate::value::{Entry, Object, Value, same};
 
 /// The order in which ARM evaluates the body, which decides the first error.
 const EVALUATION_ORDER: [&str; BODY.len()] = [
@@ -49,7 +51,7 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
     if let Err(error) = settled {
         if error.is_fault()
             || resource.is_true()
-            || frame.session.fires(Defect::FalseResourceEvaluated)
+            || frame.services.defects.fires(Defect::FalseResourceEvaluated)
         {
             return Err(resource.refuse(frame, error));
         }
@@ -65,11 +67,15 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
     for entry in
         BODY.iter().filter_map(|name| evaluated.entry(name)).filter(|entry| !entry.value.is_null())
     {
-        let checked =
-            if same(&entry.key, "tags") { body::check_tags(frame.session, entry) } else { Ok(()) };
-        let value = checked.and_then(|()| body::respell(frame.session, entry));
-        let value = value
-            .map_err(|error| resource.blame(Stop::unparsed(&error.message).at("", error.offset)))?;
+        let checked = if same(&entry.key, "tags") {
+            body::check_tags(&frame.services.sources, entry)
+        } else {
+            Ok(())
+        };
+        let value = checked.and_then(|()| body::respell(&frame.services.sources, entry));
+        let value = value.map_err(|error| {
+            resource.blame(Stop::unparsed(error.message).at_offset(error.offset))
+        })?;
         resource.body.insert_entry(Entry { value, ..entry.clone() });
     }
     check_id(frame, resource)
@@ -109,7 +115,7 @@ fn dependencies(site: &Site, resource: &mut Resource) -> expression::Result<()> 
             offset: entries.offset(index),
         };
         if matches!(resource.presence, Presence::EmptyLoop)
-            && holds_call(site, &entry, |call| call.is("copyIndex"))?
+            && site.frame.services.expressions.holds_call(&entry, |call| call.is("copyIndex"))?
         {
             continue;
         }
@@ -144,13 +150,13 @@ fn evaluate_body(
             entry.value = if is_absent { Value::Null } else { text(site, Some(written))? };
         } else if matches!(name, "tags" | "sku")
             && site.frame.template.language.is_unlimited()
-            && holds_call(site, written, expression::Call::is_read)?
+            && site.frame.services.expressions.holds_call(written, expression::Call::is_read)?
         {
             pending.insert_entry(entry);
             continue;
         } else if name == "tags"
             && site.frame.is_partial
-            && holds_call(site, written, expression::Call::is_read)?
+            && site.frame.services.expressions.holds_call(written, expression::Call::is_read)?
         {
             entry.value = site.evaluate_or(&written.value, &mut |_| Ok(None))?;
         } else {
@@ -162,11 +168,11 @@ fn evaluate_body(
 }
 
 fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()> {
-    let session = site.frame.session;
+    let services = &site.frame.services;
     let matters = resource.is_true()
         || resource.is_extension()
-        || session.has(Defect::FalseResourceEvaluated)
-        || session.has(Defect::FalseResourceReads);
+        || services.defects.has(Defect::FalseResourceEvaluated)
+        || services.defects.has(Defect::FalseResourceReads);
     if !matters {
         return Ok(());
     }
@@ -177,9 +183,9 @@ fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()>
         .find(|read| read.kind == ReadKind::References)
         .filter(|_| resource.element.is_some());
     let Some(read) = in_loop.filter(|_| !site.frame.is_partial) else { return Ok(()) };
-    let text = format!(
+    let text = message!(
         "The template language function 'references' at {} is called within a resource copy.",
-        session.line(read.offset)
+        services.sources.line(read.offset)
     );
     let mut error = Error::invalid(see(text, "arm-function-reference"));
     error.offset = read.offset;
@@ -190,25 +196,12 @@ fn check_id(frame: &Frame, resource: &Resource) -> Result<()> {
     let site = frame.site().in_element(resource.element.as_ref());
     let id = tried(text(&site, resource.declaration.entry("id")))?.unwrap_or_default();
     let Some(id) = id.as_str().filter(|id| !same(id, &resource.full_id)) else { return Ok(()) };
-    let text = format!(
+    let text = message!(
         "The template resource '{}' at {} has invalid value of 'id' property. Expected value \
          '{}' and actual value '{id}'.",
         resource.short_id(),
-        frame.session.line(resource.declaration.offset),
+        frame.services.sources.line(resource.declaration.offset),
         resource.full_id
     );
     Err(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))))
-}
-
-fn holds_call(
-    site: &Site,
-    entry: &Entry,
-    wanted: fn(&expression::Call) -> bool,
-) -> expression::Result<bool> {
-    let mut found = false;
-    each_expression(site.frame.session, &entry.value, entry.offset, &mut |parsed, _| {
-        found |= parsed.expression.find_call(&mut |call| wanted(call));
-        Ok(())
-    })?;
-    Ok(found)
 }

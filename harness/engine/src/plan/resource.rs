@@ -2,14 +2,17 @@
 
 use std::rc::Rc;
 
+use armrepro_arm::ResourceId;
+use armrepro_arm::name::{fold, same};
+
 use super::reads::{Address, Read};
-use crate::expression;
+use crate::cause::Part;
+use crate::expression::{Entry, Object, Offset, Text, Value};
 use crate::frame::{Element, Frame};
-use crate::ids::ResourceId;
-use crate::limits;
-use crate::refusal::{Result, Stop, see};
+use crate::message::{Message, message, see};
+use crate::refusal::{Result, Stop};
 use crate::template::Declaration;
-use crate::value::{Entry, Object, Offset, Text, Value, fold, same};
+use crate::{expression, limits};
 
 pub(crate) struct Resource {
     pub(crate) declaration: Rc<Declaration>,
@@ -28,7 +31,7 @@ pub(crate) struct Resource {
     /// Empty for an extension resource. In what-if it may be an expression.
     pub(crate) full_id: String,
     /// Whether what-if cannot tell the id or the API version.
-    pub(crate) is_obscure: bool,
+    pub(crate) has_unknown_id: bool,
     /// The members that are evaluated up front, such as `location`.
     pub(crate) body: Object,
     /// An object of the members that wait for the resource's job: `properties`, for one.
@@ -92,20 +95,22 @@ impl Resource {
         body
     }
 
-    /// Puts the blame for `stop` on this resource.
+    /// What an error calls this resource, and where it is declared.
+    pub(crate) fn part_and_offset(&self) -> (Part, Offset) {
+        let part = if self.declaration.is_module { Part::Module } else { Part::Resource };
+        (part(self.label().into()), self.declaration.offset)
+    }
+
+    /// Points `stop` at this resource, unless it points at a more exact place already.
     pub(crate) fn blame(&self, stop: Stop) -> Stop {
-        let what = if self.declaration.is_module { "module" } else { "resource" };
-        stop.at(format!("{what} '{}'", self.label()), self.declaration.offset)
+        let (part, offset) = self.part_and_offset();
+        stop.at(part, offset)
     }
 
     /// The refusal for an expression of this resource that fails up front.
     pub(crate) fn refuse(&self, frame: &Frame, error: expression::Error) -> Stop {
-        let subject = format!(
-            "resource '{}' at {}",
-            self.label(),
-            frame.session.line(self.declaration.offset)
-        );
-        self.blame(Stop::expression(&subject, error))
+        let line = frame.services.sources.line(self.declaration.offset);
+        self.blame(Stop::expression(&Part::Resource(self.label().into()), line, error))
     }
 
     /// The symbol, and what `resourceInfo()` gives for it.
@@ -113,7 +118,7 @@ impl Resource {
         let symbol = self.symbol.clone().filter(|_| !self.full_id.is_empty())?;
         let members = [
             ("name", &self.name),
-            ("type", &self.declaration.kind),
+            ("type", &self.declaration.resource_type),
             ("id", &self.full_id),
             ("apiVersion", &self.api_version),
         ];
@@ -134,9 +139,9 @@ impl Resource {
             presence: Presence::True,
             name: String::new(),
             api_version: String::new(),
-            id: ResourceId { scope: frame.submission.scope.clone(), short: String::new() },
+            id: ResourceId { scope: frame.deployment.scope.clone(), short: String::new() },
             full_id: String::new(),
-            is_obscure: false,
+            has_unknown_id: false,
             body: Object::default(),
             pending: Value::Null,
             template: None,
@@ -162,9 +167,9 @@ pub(super) fn expand(frame: &Frame) -> Result<Vec<Resource>> {
         let Some(copy) = declarations[index].entry("copy") else { continue };
         let mut whole = Resource::new(frame, &declarations[index], None);
         let Turns { name, count, batch_size } = turns(frame, &whole, copy)?;
-        if !names.insert(fold(&name).into_owned()) && frame.template.language.is_symbolic() {
-            let (line, column) = frame.session.position(copy.offset);
-            return Err(whole.blame(Stop::invalid(format!(
+        if !names.insert(fold(&name)) && frame.template.language.is_symbolic() {
+            let (line, column) = frame.services.sources.line_and_column(copy.offset);
+            return Err(whole.blame(Stop::invalid(message!(
                 "The resource copy with name '{name}' at line '{line}' column '{column}' has \
                  already been defined. Duplicate resource copy names are not allowed in \
                  templates using symbolic names."
@@ -207,7 +212,7 @@ fn add_family(
         if index > root && declaration.parent.is_none() {
             break;
         }
-        frame.session.budget.spend(limits::RESOURCE)?;
+        frame.services.budget.spend(limits::RESOURCE)?;
         let parent = declaration.parent.map(|parent| first + parent - root);
         resources.push(Resource { parent, ..Resource::new(frame, declaration, element.clone()) });
     }
@@ -232,10 +237,11 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
             .filter(|entry| !entry.value.is_null());
         entry.map(|entry| site.evaluate_as(entry, kind)).transpose().map_err(refuse)
     };
-    let complain = |complaint: String| {
-        let (name, line) = (whole.declaration.written_name(), frame.session.line(copy.offset));
+    let complain = |complaint: Message| {
+        let (name, line) =
+            (whole.declaration.written_name(), frame.services.sources.line(copy.offset));
         Err(whole.blame(Stop::invalid(see(
-            format!("The template resource '{name}' at {line} {complaint}"),
+            complaint.wrap(|text| format!("The template resource '{name}' at {line} {text}")),
             "arm-resource-loops",
         ))))
     };
@@ -248,7 +254,7 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
         (mode, Some(..0)) if same(mode, "Serial") => {
             let complaint = "has an invalid copy batch size. The copy batch size must be a non-negative \
                  integer value.";
-            return Err(refuse(site.refuse_loop(copy.offset, complaint)));
+            return Err(refuse(site.refuse_loop(copy.offset, complaint.into())));
         }
         (mode, size) if same(mode, "Serial") => {
             Some(size.unwrap_or(1) as usize).filter(|size| *size > 0)
@@ -262,7 +268,7 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
             );
         }
         (mode, _) => {
-            return complain(format!(
+            return complain(message!(
                 "has an invalid copy mode '{mode}'. The supported values are 'Parallel,Serial'."
             ));
         }

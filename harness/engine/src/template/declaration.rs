@@ -2,37 +2,24 @@
 
 use std::rc::Rc;
 
-use super::members::{Unreadable, mismatch};
-use super::{Options, Template, each_call, extensions};
-use crate::Fault;
-use crate::expression::source;
-use crate::ids::{DEPLOYMENTS, segments};
-use crate::refusal::{Result, Stop, see};
-use crate::session::Session;
-use crate::value::{Entry, Offset, Text, Value, same};
+use armrepro_arm::Fault;
+use armrepro_arm::id::segments;
+use armrepro_arm::name::same;
+use armrepro_arm::resource_type::DEPLOYMENTS;
 
-/// The members that describe a resource to be written, in the order in which ARM sends them.
-pub(crate) const BODY: [&str; 12] = [
-    "sku",
-    "kind",
-    "managedBy",
-    "managedByExtended",
-    "location",
-    "extendedLocation",
-    "scale",
-    "zones",
-    "placement",
-    "plan",
-    "tags",
-    "identity",
-];
+use super::members::{Unreadable, mismatch};
+use super::{BODY, Loader, Options, Template, extensions};
+use crate::cause::Part;
+use crate::expression::{Entry, Offset, Text, Value, source};
+use crate::message::{Message, message, see};
+use crate::refusal::{Result, Stop};
 
 pub(crate) struct Declaration {
     pub(crate) value: Value,
     pub(crate) offset: Offset,
     pub(crate) symbol: Option<Text>,
     /// The type. That of a child declared inside its parent starts with the parent's.
-    pub(crate) kind: String,
+    pub(crate) resource_type: String,
     /// The index of the declaration that this one stands inside.
     pub(crate) parent: Option<usize>,
     /// Whether the name continues the parent's.
@@ -62,34 +49,33 @@ impl Declaration {
     }
 }
 
-pub(super) fn read(session: &Session, template: &Template) -> Result<Vec<Rc<Declaration>>> {
-    let mut reader = Reader { session, template, declarations: Vec::new() };
+pub(super) fn read(loader: Loader, template: &Template) -> Result<Vec<Rc<Declaration>>> {
+    let mut list = DeclarationList { loader, template, declarations: Vec::new() };
     match template.value.member("resources") {
         Some(Value::Object(symbols)) => {
             for Entry { key, value, offset } in symbols.entries() {
                 template.language.require("SymbolicNames")?;
-                reader.read(Some(key), value, *offset, None)?;
+                list.read(Some(key), value, *offset, None)?;
             }
         }
         Some(Value::Array(items)) if template.language.is_symbolic() && !items.is_empty() => {
             let text = "You must use symbolic resource names when a template language version is \
                  specified.";
-            return Err(
-                Stop::invalid(see(text, "arm-syntax-resources")).at("resources", items.offset(0))
-            );
+            return Err(Stop::invalid(see(text, "arm-syntax-resources"))
+                .at(Part::Section("resources"), items.offset(0)));
         }
-        resources => reader.read_all(resources, None)?,
+        resources => list.read_all(resources, None)?,
     }
-    Ok(reader.declarations)
+    Ok(list.declarations)
 }
 
-struct Reader<'a, 'w> {
-    session: &'a Session<'w>,
+struct DeclarationList<'a> {
+    loader: Loader<'a>,
     template: &'a Template,
     declarations: Vec<Rc<Declaration>>,
 }
 
-impl Reader<'_, '_> {
+impl DeclarationList<'_> {
     fn read_all(&mut self, resources: Option<&Value>, parent: Option<usize>) -> Result<()> {
         let Some(Value::Array(items)) = resources else { return Ok(()) };
         items
@@ -109,16 +95,16 @@ impl Reader<'_, '_> {
         let owner = parent
             .map(|index| &self.declarations[index])
             .filter(|_| !segments(text("type")).next().is_some_and(|first| first.contains('.')));
-        let kind = owner.map_or_else(
+        let resource_type = owner.map_or_else(
             || segments(text("type")).collect::<Vec<_>>().join("/"),
-            |owner| format!("{}/{}", owner.kind, text("type")),
+            |owner| format!("{}/{}", owner.resource_type, text("type")),
         );
         let mut declaration = Declaration {
             value: value.clone(),
             offset,
             symbol: symbol.cloned(),
-            is_module: same(&kind, DEPLOYMENTS),
-            kind,
+            is_module: same(&resource_type, DEPLOYMENTS),
+            resource_type,
             parent,
             is_relative: owner.is_some(),
             is_existing: value.member("existing").and_then(Value::as_bool).unwrap_or(false),
@@ -127,7 +113,7 @@ impl Reader<'_, '_> {
             options: Options::default(),
         };
         self.check(&mut declaration)
-            .map_err(|stop| stop.at(format!("resource '{}'", declaration.label()), offset))?;
+            .map_err(|stop| stop.at(Part::Resource(declaration.label().into()), offset))?;
         self.declarations.push(Rc::new(declaration));
         self.read_all(value.member("resources"), Some(self.declarations.len() - 1))
     }
@@ -137,21 +123,19 @@ impl Reader<'_, '_> {
             return Err(refuse("One of template resources has empty or invalid content."));
         }
         self.check_symbol(declaration)?;
-        declaration.extension = extensions::of(self.template, declaration)?;
+        declaration.extension =
+            extensions::of(self.template, &declaration.value, declaration.label())?;
         if declaration.extension.is_none() {
             self.check_identity(declaration)?;
         }
         self.check_copy(declaration)?;
-        declaration.options = Options::of(self.template, declaration)?;
+        declaration.options = Options::of(self.template, &declaration.value, declaration.label())?;
         if declaration.is_module {
             declaration.is_outer = self.is_outer(declaration)?;
         } else if let Some(properties) = declaration.entry("properties") {
-            let mut reads_target = false;
-            each_call(self.session, &properties.value, properties.offset, &mut |call| {
-                reads_target |= call.is("target")
-            })
-            .map_err(Stop::evaluation)?;
-            if reads_target {
+            let reads_target =
+                self.loader.expressions.holds_call(properties, |call| call.is("target"));
+            if reads_target.map_err(Stop::evaluation)? {
                 self.template.language.require("TargetFunction")?;
             }
         }
@@ -163,13 +147,13 @@ impl Reader<'_, '_> {
         let invalid: String =
             symbol.chars().filter(|c| !c.is_alphanumeric() && !matches!(c, '_' | ':')).collect();
         if !invalid.is_empty() {
-            return Err(Stop::invalid(format!(
+            return Err(Stop::invalid(message!(
                 "The provided symbolic name '{symbol}' has these invalid characters: \
                  '{invalid}'. The name can only be a letter, digit, or '_'."
             )));
         }
         if declaration.entry("resources").is_some() {
-            let text = format!(
+            let text = message!(
                 "Resource '{symbol}' is using symbolic names, so it cannot declare nested \
                  resources."
             );
@@ -181,7 +165,10 @@ impl Reader<'_, '_> {
     fn check_identity(&self, declaration: &Declaration) -> Result<()> {
         let name = declaration.written_name();
         let subject = || {
-            format!("The template resource '{name}' at {}", self.session.line(declaration.offset))
+            format!(
+                "The template resource '{name}' at {}",
+                self.loader.sources.line(declaration.offset)
+            )
         };
         if declaration.entry("name").is_none() {
             return Err(Stop::invalid(see(
@@ -193,14 +180,14 @@ impl Reader<'_, '_> {
             declaration.value.member("type").and_then(Value::as_str).unwrap_or_default();
         let complaint = match written_type {
             _ if source(written_type).is_some() => Some("cannot be an expression"),
-            _ if segments(&declaration.kind).count() < 2 => Some("is invalid"),
+            _ if segments(&declaration.resource_type).count() < 2 => Some("is invalid"),
             _ => None,
         };
         if let Some(complaint) = complaint {
-            return Err(refuse(format!(
-                "{} is not valid. The type property {complaint}.",
-                subject()
-            )));
+            return Err(refuse(
+                Message::from(complaint)
+                    .wrap(|text| format!("{} is not valid. The type property {text}.", subject())),
+            ));
         }
         if declaration.value.member("apiVersion").is_none_or(|version| version.as_str() == Some(""))
         {
@@ -213,7 +200,7 @@ impl Reader<'_, '_> {
                 .chain(&["properties"])
                 .find(|member| declaration.entry(member).is_some())
             {
-                return Err(Stop::invalid(format!(
+                return Err(Stop::invalid(message!(
                     "Property '{member}' cannot be supplied for a resource with 'existing' set \
                      to true."
                 )));
@@ -228,7 +215,7 @@ impl Reader<'_, '_> {
                     true => "using 'existing', or on resources ",
                     false => "",
                 };
-                return Err(refuse(format!(
+                return Err(refuse(message!(
                     "{} is invalid. The '{member}' property is only supported for resources \
                      {allowed}of type '{DEPLOYMENTS}'.",
                     subject()
@@ -239,12 +226,14 @@ impl Reader<'_, '_> {
             .entry("tags")
             .filter(|tags| tags.value.as_str().is_some_and(|text| source(text).is_none()))
         {
-            let text = format!(
+            let text = message!(
                 "The template resource '{name}' at {} has invalid Tags property. The Tags \
                  property should be a dictionary or a valid expression.",
-                self.session.line(tags.offset)
+                self.loader.sources.line(tags.offset)
             );
-            return Err(Stop::invalid(see(text, "arm-syntax-resources") + " "));
+            return Err(Stop::invalid(
+                see(text, "arm-syntax-resources").wrap(|text| format!("{text} ")),
+            ));
         }
         if let Some(other) = ["ResourceGroup", "SubscriptionId"]
             .into_iter()
@@ -252,7 +241,7 @@ impl Reader<'_, '_> {
             && declaration.is_module
             && declaration.entry("scope").is_some()
         {
-            return Err(Stop::invalid(format!(
+            return Err(Stop::invalid(message!(
                 "{} is invalid. The nested deployment scope is ambiguous. Both 'Scope' and \
                  '{other}' properties cannot be set on the resource. Please use either 'Scope' \
                  or '{other}' property.",
@@ -262,13 +251,13 @@ impl Reader<'_, '_> {
         let entries =
             declaration.value.member("dependsOn").and_then(Value::as_array).unwrap_or_default();
         if entries.iter().any(|entry| entry.is_null() || entry.as_str() == Some("")) {
-            return Err(refuse(format!(
+            return Err(refuse(message!(
                 "{} is invalid. 'DependsOn' property contains a null or empty resource id.",
                 subject()
             )));
         }
         if declaration.is_relative && declaration.entry("scope").is_some() {
-            return Err(refuse(format!(
+            return Err(refuse(message!(
                 "{} is invalid. 'Scope' property is not allowed for a nested resource.",
                 subject()
             )));
@@ -277,9 +266,10 @@ impl Reader<'_, '_> {
     }
 
     fn no_api_version(&self, declaration: &Declaration) -> Stop {
-        let (name, line) = (declaration.written_name(), self.session.line(declaration.offset));
+        let (name, line) =
+            (declaration.written_name(), self.loader.sources.line(declaration.offset));
         let Some(profile) = self.template.value.member("apiProfile").and_then(Value::as_str) else {
-            return refuse(format!(
+            return refuse(message!(
                 "The template resource '{name}' is not valid. Both api-version property at \
                  {line} and api-profile property for the template cannot be null or empty. \
                  Either explicitly specify the api-version for the resource or specify the \
@@ -293,12 +283,12 @@ impl Reader<'_, '_> {
             ))
             .into();
         }
-        refuse(format!(
+        refuse(message!(
             "The template resource '{name}' is not valid. The api-version property at {line} is \
              not defined. The api-profile '{profile}' for the template does not match any valid \
              api-version for the resource type '{}'.  Either explicitly specify the api-version \
              for the resource or specify the correct api-profile for the template..",
-            declaration.kind
+            declaration.resource_type
         ))
     }
 
@@ -308,28 +298,28 @@ impl Reader<'_, '_> {
         };
         let name = declaration.written_name();
         if declaration.parent.is_some() {
-            let (line, column) = self.session.position(*offset);
-            let text = format!(
+            let (line, column) = self.loader.sources.line_and_column(*offset);
+            let text = message!(
                 "The template resource '{name}' at line '{line}' column '{column}' is not valid. \
                  Copying nested resources is not supported."
             );
             return Err(Stop::invalid(see(text, "arm-multiple-instances")));
         }
-        let line = || self.session.line(*offset);
+        let line = || self.loader.sources.line(*offset);
         let is_number =
             |value: &Value| value.as_int().is_some() || value.as_str().and_then(source).is_some();
         let text = match (copy.member("name").and_then(Value::as_str), copy.member("count")) {
-            (Some(name), _) if name.contains('/') => format!(
+            (Some(name), _) if name.contains('/') => message!(
                 "The template 'copy' definition at {} has an invalid copy name '{name}'. The \
                  copy name must be a string value and cannot contain '/'.",
                 line()
             ),
-            (_, Some(count)) if !is_number(count) => format!(
+            (_, Some(count)) if !is_number(count) => message!(
                 "The template resource '{name}' at {} is invalid. Resource copy count must be an \
                  integer value or template expression.",
                 line()
             ),
-            _ if copy.member("input").is_some() => format!(
+            _ if copy.member("input").is_some() => message!(
                 "The template resource '{name}' at {} has an unexpected copy input value. The \
                  input property isn't supported for resource copy.",
                 line()
@@ -349,7 +339,7 @@ impl Reader<'_, '_> {
             (None, version) => Ok(version.is_none()),
             (Some(scope), _) if same(scope, "inner") => Ok(false),
             (Some(scope), None) if same(scope, "outer") || same(scope, "notSpecified") => Ok(true),
-            (Some(scope), Some(version)) if same(scope, "outer") => Err(Stop::invalid(format!(
+            (Some(scope), Some(version)) if same(scope, "outer") => Err(Stop::invalid(message!(
                 "Template language version '{version}' does not support 'Outer' expression \
                  evaluation. Ensure you have set expressionEvaluationOptions.scope to 'Inner'."
             ))),
@@ -359,17 +349,17 @@ impl Reader<'_, '_> {
                     "Azure.Deployments.Core.Definitions.Schema.TemplateExpressionEvaluationScope",
                 );
                 let error = Unreadable::new(
-                    self.session,
-                    &complaint,
+                    self.loader.sources,
+                    complaint,
                     "expressionEvaluationOptions.scope",
                     declaration.offset,
                 );
-                Err(Stop::unparsed(&error.message))
+                Err(Stop::unparsed(error.message))
             }
         }
     }
 }
 
-fn refuse(text: impl AsRef<str>) -> Stop {
+fn refuse(text: impl Into<Message>) -> Stop {
     Stop::invalid(see(text, "arm-syntax-resources"))
 }

@@ -1,8 +1,10 @@
 //! The extensions that a template declares, in either spelling, and the resources that belong to them.
 
-use super::{BODY, Declaration, Template, section};
-use crate::refusal::{Result, Stop, see};
-use crate::value::{Entry, Text, Value, same};
+use super::{BODY, Template, section};
+use crate::cause::Part;
+use crate::expression::{Entry, Text, Value};
+use crate::message::{message, see};
+use crate::refusal::{Result, Stop};
 
 /// An entry of `imports` or of `extensions`.
 pub(crate) struct Extension {
@@ -18,7 +20,10 @@ pub(super) fn read(template: &Template) -> Result<Vec<Extension>> {
     let mut extensions = Vec::new();
     for (name, is_import) in [("imports", true), ("extensions", false)] {
         for Entry { key, value, offset } in section(&template.value, name).entries() {
-            template.language.require("ImportStatements").map_err(|stop| stop.at(name, *offset))?;
+            template
+                .language
+                .require("ImportStatements")
+                .map_err(|stop| stop.at(Part::Section(name), *offset))?;
             let text = |member| {
                 value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
             };
@@ -34,25 +39,24 @@ pub(super) fn read(template: &Template) -> Result<Vec<Extension>> {
     Ok(extensions)
 }
 
-/// The index of the extension that `declaration` names, if it names one.
-pub(super) fn of(template: &Template, declaration: &Declaration) -> Result<Option<usize>> {
-    let Some(alias) = declaration.entry("import").or(declaration.entry("extension")) else {
+/// The index of the extension that the resource `declaration` names, if it names one.
+pub(super) fn of(template: &Template, declaration: &Value, label: &str) -> Result<Option<usize>> {
+    let Some(alias) = declaration.member("import").or(declaration.member("extension")) else {
         return Ok(None);
     };
-
-    let (is_import, label) = (same(&alias.key, "import"), declaration.label());
-    let alias = alias.value.as_str().unwrap_or_default();
+    let is_import = declaration.member("import").is_some();
+    let alias = alias.as_str().unwrap_or_default();
     let Some(index) = template.extensions.iter().position(|extension| &*extension.alias == alias)
     else {
         return Err(Stop::invalid(match is_import {
             true => see(
-                format!(
+                message!(
                     "Resource '{label}' has an invalid import alias value. Unable to find an \
                      import statement with alias '{alias}' defined in the template."
                 ),
                 "arm-syntax",
             ),
-            false => format!(
+            false => message!(
                 "The extension with the alias '{alias}' referenced by the resource {label}' \
                  cannot be found in the template."
             ),
@@ -63,10 +67,10 @@ pub(super) fn of(template: &Template, declaration: &Declaration) -> Result<Optio
         .into_iter()
         .chain(BODY)
         .chain(version);
-    if let Some(member) = azure_only.find(|member| declaration.entry(member).is_some()) {
+    if let Some(member) = azure_only.find(|member| declaration.member(member).is_some()) {
         let (word, name) =
             (if is_import { "provider" } else { "extension" }, &template.extensions[index].name);
-        return Err(Stop::invalid(format!(
+        return Err(Stop::invalid(message!(
             "Property '{member}' cannot be supplied for a resource with imported {word} '{name}'."
         )));
     }

@@ -1,11 +1,13 @@
 //! The functions that a template defines for itself.
 
+use armrepro_arm::name::fold;
 use rustc_hash::FxHashMap;
 
-use super::{Template, each_call, schema};
-use crate::refusal::{Result, Stop, see};
-use crate::session::Session;
-use crate::value::{Entry, Offset, Value, fold};
+use super::{Loader, Template, schema};
+use crate::cause::Part;
+use crate::expression::{Entry, Offset, Value};
+use crate::message::{Message, message, see};
+use crate::refusal::{Result, Stop};
 
 pub(crate) struct Function {
     /// `namespace.name`, as declared.
@@ -20,7 +22,7 @@ pub(crate) struct Function {
 }
 
 /// The template's functions by their folded names.
-pub(super) fn read(session: &Session, template: &Template) -> Result<FxHashMap<String, Function>> {
+pub(super) fn read(loader: Loader, template: &Template) -> Result<FxHashMap<String, Function>> {
     let mut functions = FxHashMap::default();
     let mut order = Vec::new();
     for namespace in
@@ -32,12 +34,12 @@ pub(super) fn read(session: &Session, template: &Template) -> Result<FxHashMap<S
             .and_then(Value::as_object)
             .map_or(&[][..], |members| members.entries())
         {
-            let function = read_one(session, template, prefix, member).map_err(|stop| {
-                stop.at(format!("function '{prefix}.{}'", member.key), member.offset)
+            let function = read_one(loader, template, prefix, member).map_err(|stop| {
+                stop.at(Part::Function(format!("{prefix}.{}", member.key)), member.offset)
             })?;
-            let key = fold(&function.name).into_owned();
+            let key = fold(&function.name);
             if functions.contains_key(&key) {
-                return Err(refuse(format!(
+                return Err(refuse(message!(
                     "The template has duplicated functions defined: '{}'.",
                     function.name
                 )));
@@ -48,30 +50,26 @@ pub(super) fn read(session: &Session, template: &Template) -> Result<FxHashMap<S
     }
     if functions.len() > 64 {
         let count = functions.len();
-        return Err(refuse(format!(
+        return Err(refuse(message!(
             "The number of template functions exceeded limit. Limit: '64' and actual: '{count}'."
         )));
     }
     let mut cleared = Vec::new();
     for key in &order {
-        check_recursion(session, &functions, key, &mut Vec::new(), &mut cleared)?;
+        check_recursion(loader, &functions, key, &mut Vec::new(), &mut cleared)?;
     }
     Ok(functions)
 }
 
-fn read_one(
-    session: &Session,
-    template: &Template,
-    prefix: &str,
-    member: &Entry,
-) -> Result<Function> {
+fn read_one(loader: Loader, template: &Template, prefix: &str, member: &Entry) -> Result<Function> {
     let Entry { key, value, offset } = member;
-    let not_valid = |complaint: String| {
-        Err(refuse(format!(
-            "The template function '{key}' at {} is not valid. {complaint}",
-            session.line(*offset)
-        )))
-    };
+    let not_valid =
+        |complaint: Message| {
+            let line = loader.sources.line(*offset);
+            Err(refuse(complaint.wrap(|text| {
+                format!("The template function '{key}' at {line} is not valid. {text}")
+            })))
+        };
     let invalid_characters =
         |name: &str| name.chars().filter(|c| !c.is_alphanumeric() && *c != '_').collect::<String>();
     let (in_prefix, in_name) = (invalid_characters(prefix), invalid_characters(key));
@@ -80,17 +78,17 @@ fn read_one(
             "" => "cannot be null or empty".into(),
             _ => format!("'{prefix}' contains invalid characters '{in_prefix}'"),
         };
-        let line = session.line(*offset);
-        return Err(refuse(format!(
+        let line = loader.sources.line(*offset);
+        return Err(refuse(message!(
             "The template function at {line} is not valid. The function namespace {complaint}."
         )));
     }
     if !in_name.is_empty() {
-        return not_valid(format!("The function name contains invalid characters '{in_name}'."));
+        return not_valid(message!("The function name contains invalid characters '{in_name}'."));
     }
     let parameters = value.member("parameters").and_then(Value::as_array).unwrap_or_default();
     if parameters.len() > 32 {
-        return Err(refuse(format!(
+        return Err(refuse(message!(
             "The number of parameters for template function '{key}' exceeded limit. Limit: '32' \
              and actual: '{}'.",
             parameters.len()
@@ -100,14 +98,14 @@ fn read_one(
     for parameter in parameters {
         let name = parameter.member("name").and_then(Value::as_str).unwrap_or_default();
         if name.is_empty() {
-            return Err(refuse(format!(
+            return Err(refuse(message!(
                 "The template function '{key}' has invalid parameter at {}. The parameter name \
                  cannot be null or empty.",
-                session.line(*offset)
+                loader.sources.line(*offset)
             )));
         }
         if names.contains(&fold(name)) {
-            return not_valid(format!("There are duplicated parameter names defined: '{name}'."));
+            return not_valid(message!("There are duplicated parameter names defined: '{name}'."));
         }
         names.push(fold(name));
         schema::check(template, "template parameter", "functions", name, parameter)?;
@@ -115,25 +113,27 @@ fn read_one(
     let output = value.member("output").cloned().unwrap_or_default();
     schema::check(template, "template output", "functions", key, &output)?;
     let Some(body) = output.as_object().and_then(|output| output.entry("value")) else {
-        return Err(refuse(format!(
+        return Err(refuse(message!(
             "The template function '{key}' at {} has invalid output. The 'value' property must \
              be specified.",
-            session.line(*offset)
+            loader.sources.line(*offset)
         )));
     };
     let (mut calls, mut reads) = (Vec::new(), Vec::new());
-    each_call(session, &body.value, body.offset, &mut |call| {
-        let is_barred =
-            call.is_read() || ["copyIndex", "utcNow", "newGuid"].iter().any(|name| call.is(name));
-        if is_barred && !reads.contains(&call.name) {
-            reads.push(call.name.clone());
-        } else if call.name.contains('.') {
-            calls.push(fold(&call.name).into_owned());
-        }
-    })
-    .map_err(Stop::evaluation)?;
+    loader
+        .expressions
+        .each_call(body, &mut |call| {
+            let is_barred = call.is_read()
+                || ["copyIndex", "utcNow", "newGuid"].iter().any(|name| call.is(name));
+            if is_barred && !reads.contains(&call.name) {
+                reads.push(call.name.clone());
+            } else if call.name.contains('.') {
+                calls.push(fold(&call.name));
+            }
+        })
+        .map_err(Stop::evaluation)?;
     if !reads.is_empty() {
-        return not_valid(format!(
+        return not_valid(message!(
             "These function calls are not supported in a function definition: '{}'.",
             reads.join(",")
         ));
@@ -148,7 +148,7 @@ fn read_one(
 }
 
 fn check_recursion<'f>(
-    session: &Session,
+    loader: Loader,
     functions: &'f FxHashMap<String, Function>,
     key: &str,
     callers: &mut Vec<&'f str>,
@@ -159,22 +159,22 @@ fn check_recursion<'f>(
         return Ok(());
     }
     if let Some(start) = callers.iter().position(|caller| caller == name) {
-        let text = format!(
+        let text = message!(
             "The template function '{name}' at {} is not valid. Recursion is not supported in \
              user-defined functions. Detected a cycle ({}).",
-            session.line(*offset),
+            loader.sources.line(*offset),
             callers[start..].join(" -> ")
         );
-        return Err(refuse(text).at(format!("function '{name}'"), *offset));
+        return Err(refuse(text).at(Part::Function(name.to_string()), *offset));
     }
     callers.push(name);
     calls
         .iter()
-        .try_for_each(|callee| check_recursion(session, functions, callee, callers, cleared))?;
+        .try_for_each(|callee| check_recursion(loader, functions, callee, callers, cleared))?;
     cleared.extend(callers.pop());
     Ok(())
 }
 
-fn refuse(text: String) -> Stop {
+fn refuse(text: Message) -> Stop {
     Stop::invalid(see(text, "arm-syntax-functions"))
 }

@@ -1,9 +1,12 @@
 //! A resource's `@options`.
 
-use super::{Declaration, Template};
-use crate::Fault;
+use armrepro_arm::Fault;
+use armrepro_arm::name::same;
+
+use super::Template;
+use crate::expression::{Object, Value};
+use crate::message::message;
 use crate::refusal::{Result, Stop};
-use crate::value::{Object, Value, same};
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -14,18 +17,18 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(super) fn of(template: &Template, declaration: &Declaration) -> Result<Options> {
+    pub(super) fn of(template: &Template, declaration: &Value, label: &str) -> Result<Options> {
         let mut options = Options::default();
-        let label = declaration.label();
-        let given = declaration.value.member("@options").and_then(Value::as_object);
+        let is_existing = declaration.member("existing").and_then(Value::as_bool) == Some(true);
+        let given = declaration.member("@options").and_then(Value::as_object);
         for (name, arguments) in given.into_iter().flat_map(Object::iter) {
             let arguments = arguments.as_array().unwrap_or_default();
             if same(name, "onlyIfNotExists") {
                 template.language.require("OnlyIfNotExists")?;
                 options.only_if_not_exists = true;
             } else if same(name, "nullIfNotFound") {
-                if !declaration.is_existing {
-                    return Err(Stop::invalid(format!(
+                if !is_existing {
+                    return Err(Stop::invalid(message!(
                         "The template resource '{label}' has 'nullIfNotFound' in @options but is \
                          not marked as an existing resource. The 'nullIfNotFound' option can \
                          only be used with existing resources."
@@ -36,7 +39,7 @@ impl Options {
                 template.language.require("RetryOn")?;
                 let codes = arguments.first().and_then(Value::as_array).unwrap_or_default();
                 if codes.is_empty() {
-                    return Err(Stop::invalid(format!(
+                    return Err(Stop::invalid(message!(
                         "The template resource '{label}' configured with 'retryOn' should have \
                          atleast one error code to retry."
                     )));

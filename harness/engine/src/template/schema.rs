@@ -1,10 +1,13 @@
 //! Checks that the types a template declares make sense, before any value meets them.
 
+use armrepro_arm::Fault;
+
 use super::types::{self, Kind};
 use super::{Template, section};
-use crate::Fault;
-use crate::refusal::{Result, Stop, see};
-use crate::value::{Entry, Value};
+use crate::cause::Part;
+use crate::expression::{Entry, Value};
+use crate::message::{message, see};
+use crate::refusal::{Result, Stop};
 
 const OBJECTS: &[Kind] = &[Kind::Object, Kind::SecureObject];
 const SIZED: &[Kind] = &[Kind::String, Kind::SecureString, Kind::Array];
@@ -52,7 +55,7 @@ pub(super) fn check_definitions(template: &Template) -> Result<()> {
     }
     for Entry { key, value, offset } in section(&template.value, "definitions").entries() {
         check(template, "type definition", "definitions", key, value)
-            .map_err(|stop| stop.at(format!("definition '{key}'"), *offset))?;
+            .map_err(|stop| stop.at(Part::Definition(key.to_string()), *offset))?;
     }
     Ok(())
 }
@@ -65,10 +68,10 @@ pub(super) fn check(
     name: &str,
     schema: &Value,
 ) -> Result<()> {
-    Checker { template, what, section, name, path: Vec::new() }.check(schema)
+    SchemaChecker { template, what, section, name, path: Vec::new() }.check(schema)
 }
 
-struct Checker<'a> {
+struct SchemaChecker<'a> {
     template: &'a Template,
     what: &'a str,
     section: &'a str,
@@ -76,16 +79,16 @@ struct Checker<'a> {
     path: Vec<&'a str>,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> SchemaChecker<'a> {
     fn check(&mut self, schema: &'a Value) -> Result<()> {
         let Some(members) = schema.as_object() else { return Ok(()) };
         self.check_reference(schema)?;
-        let Some(kind) = types::kind(self.template, schema) else {
+        let Some(kind) = types::kind(&self.template.value, schema) else {
             if self.template.language.is_symbolic() {
                 return Ok(());
             }
 
-            let text = format!(
+            let text = message!(
                 "Invalid schema definition encountered at '{}'. Template schema definitions must \
                  supply a 'type' property.",
                 self.location()
@@ -109,7 +112,7 @@ impl<'a> Checker<'a> {
                 self.template.language.require("AggregateTypeValidation")?;
             }
             if !kinds.contains(&kind) {
-                let text = format!(
+                let text = message!(
                     "The provided properties for the {} '{}' are not valid. Only {only}, but the \
                      target was of type '{}'.",
                     self.what,
@@ -161,16 +164,16 @@ impl<'a> Checker<'a> {
                 return Err(Fault::Limit(limit).into());
             }
             seen.push(pointer);
-            schema = types::follow(self.template, pointer).ok_or_else(|| {
+            schema = types::follow(&self.template.value, pointer).ok_or_else(|| {
                 let complaint = match pointer.starts_with("#/") {
-                    true => format!("'{pointer}' not found in template."),
+                    true => message!("'{pointer}' not found in template."),
                     false => {
                         "References must have a single '$ref' property whose value is a local \
                          URI that resolves to a schema node."
                             .into()
                     }
                 };
-                let text = format!(
+                let text = message!(
                     "Invalid reference encountered at '{}.$ref'. {complaint}",
                     self.location()
                 );

@@ -2,24 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value as Json, json};
+use armrepro_arm::id::segments;
+use armrepro_arm::name::{fold, same};
+use armrepro_arm::{ArmError, Mode, ResourceId, Scope};
+use serde_json::Value as Json;
 
-use crate::changes;
-use crate::ids::{ResourceId, segments};
+use super::replaced_secrets;
+use crate::cause::Stage;
+use crate::changes::{self, Change, ChangeType};
+use crate::deployment::Deployment;
+use crate::expression::{Object, Offset, Value};
+use crate::outcome::Diagnostic;
 use crate::plan::Resource;
 use crate::refusal::{Refusal, Result, Stop};
-use crate::session::Session;
-use crate::submission::Submission;
-use crate::value::{Object, Offset, Value, fold, same};
-use crate::{ArmError, Mode, Phase, Scope, Stage};
+use crate::services::Services;
 
 const ACCESS_POLICIES: &str = "Microsoft.KeyVault/vaults/accessPolicies";
 
 #[derive(Default)]
 pub(crate) struct Changes {
-    pub(crate) certain: Vec<Json>,
+    pub(crate) certain: Vec<Change>,
     /// Those whose condition is undecided.
-    pub(crate) potential: Vec<Json>,
+    pub(crate) potential: Vec<Change>,
 }
 
 /// A resource as it would be after the deployment.
@@ -28,36 +32,43 @@ pub(super) struct Prediction {
     full_id: String,
     api_version: String,
     after: Json,
+    /// The same members, with what is unknown or secret in them still marked so.
+    unmasked: Value,
     offset: Offset,
-    is_obscure: bool,
-    is_doubtful: bool,
+    has_unknown_id: bool,
+    has_undecided_condition: bool,
     only_if_not_exists: bool,
 }
 
 impl Prediction {
+    /// `folded` and `shown` are the resource's pending members, as reads and as the user see them.
     pub(super) fn new(
-        session: &Session,
+        services: &Services,
         resource: &Resource,
-        pending: &Value,
-        doubt: Option<&Value>,
+        folded: Value,
+        shown: &Value,
+        undecided_condition: Option<&Value>,
     ) -> Result<Prediction> {
         let mut after = Object::default();
         after.insert("apiVersion", resource.api_version.as_str());
-        doubt.into_iter().for_each(|condition| drop(after.insert("condition", condition.clone())));
+        if let Some(condition) = undecided_condition {
+            after.insert("condition", condition.clone());
+        }
         after.insert("id", resource.full_id.as_str());
         after.insert("name", segments(&resource.name).next_back().unwrap_or_default());
-        after.insert("type", resource.id.kind());
-        for (key, value) in resource.body_with(pending).iter() {
+        after.insert("type", resource.id.resource_type());
+        for (key, value) in resource.body_with(shown).iter() {
             after.insert(key.clone(), masked(value, same(key, "properties")));
         }
         Ok(Prediction {
             id: resource.id.clone(),
             full_id: resource.full_id.clone(),
             api_version: resource.api_version.clone(),
-            after: session.export(&after.into())?,
+            after: services.client.export(&after.into())?,
+            unmasked: resource.body_with(&folded).into(),
             offset: resource.declaration.offset,
-            is_obscure: resource.is_obscure,
-            is_doubtful: doubt.is_some(),
+            has_unknown_id: resource.has_unknown_id,
+            has_undecided_condition: undecided_condition.is_some(),
             only_if_not_exists: resource.declaration.options.only_if_not_exists,
         })
     }
@@ -89,47 +100,49 @@ fn masked(value: &Value, in_properties: bool) -> Value {
 }
 
 pub(super) fn compare(
-    session: &Session,
-    root: &Submission,
+    services: &Services,
+    root: &Deployment,
     predictions: Vec<Prediction>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Changes> {
     let (policies, predictions): (Vec<_>, Vec<_>) =
         predictions.into_iter().partition(|prediction| {
-            !prediction.is_obscure && same(&prediction.id.kind(), ACCESS_POLICIES)
+            !prediction.has_unknown_id && same(&prediction.id.resource_type(), ACCESS_POLICIES)
         });
     let tracked = predictions
         .iter()
         .filter(|prediction| prediction.is_tracked())
         .map(|prediction| &prediction.id.scope);
-    let mut listed = list_groups(session, tracked.chain([&root.scope]))?;
+    let mut listed = list_groups(services, tracked.chain([&root.scope]))?;
     let mut predicted = BTreeMap::new();
     for prediction in predictions {
-        let (id, is_obscure) = (prediction.full_id.clone(), prediction.is_obscure);
-        if predicted.insert(fold(&id).into_owned(), prediction).is_some() && !is_obscure {
+        let (id, has_unknown_id) = (prediction.full_id.clone(), prediction.has_unknown_id);
+        if predicted.insert(fold(&id), prediction).is_some() && !has_unknown_id {
             let text = format!(
                 "The resource '{id}' is defined multiple times in this deployment. Only the \
                  final state of the resource is shown."
             );
-            session.warn("ResourceDeployedMultipleTimes", Some(&id), text);
+            diagnostics.push(Diagnostic::warning("ResourceDeployedMultipleTimes", Some(&id), text));
         }
     }
     let mut changes = Changes::default();
     for policy in policies {
-        changes.certain.extend(apply_policy(session, root, &policy, &mut predicted, &mut listed)?);
+        changes.certain.extend(apply_policy(services, root, &policy, &mut predicted, &mut listed)?);
     }
     for (key, prediction) in predicted {
-        let is_doubtful = prediction.is_doubtful;
-        let change = change(session, root, prediction, listed.remove(&key).is_some())?;
-        if is_doubtful { &mut changes.potential } else { &mut changes.certain }.push(change);
+        let has_undecided_condition = prediction.has_undecided_condition;
+        let change = change(services, root, prediction, listed.remove(&key).is_some())?;
+        if has_undecided_condition { &mut changes.potential } else { &mut changes.certain }
+            .push(change);
     }
-    let own_group = fold(&format!("{}/", root.scope)).into_owned();
+    let own_group = fold(&format!("{}/", root.scope));
     for (key, resource) in listed {
         let is_deleted = root.mode == Mode::Complete && key.starts_with(&own_group);
         let id = resource["id"].as_str().unwrap_or_default().to_string();
         changes.certain.push(changes::unpredicted(
             &id,
             resource,
-            if is_deleted { "Delete" } else { "Ignore" },
+            if is_deleted { ChangeType::Delete } else { ChangeType::Ignore },
         ));
     }
     Ok(changes)
@@ -137,43 +150,43 @@ pub(super) fn compare(
 
 /// The resources of the groups among `scopes`, by folded id.
 fn list_groups<'s>(
-    session: &Session,
+    services: &Services,
     scopes: impl Iterator<Item = &'s Scope>,
 ) -> Result<BTreeMap<String, Json>> {
     let groups = scopes.filter(|scope| scope.resource_group().is_some()).map(Scope::to_string);
-    let groups: BTreeMap<String, String> = groups.map(|id| (fold(&id).into_owned(), id)).collect();
+    let groups: BTreeMap<String, String> = groups.map(|id| (fold(&id), id)).collect();
     let mut listed = BTreeMap::new();
     for group in groups.values() {
-        let listing = session.look_up(format!("{group}/resources"))?.unwrap_or_default();
+        let listing = services.client.look_up(format!("{group}/resources"))?.unwrap_or_default();
         for resource in listing["value"].as_array().into_iter().flatten() {
-            listed.insert(
-                fold(resource["id"].as_str().unwrap_or_default()).into_owned(),
-                resource.clone(),
-            );
+            listed.insert(fold(resource["id"].as_str().unwrap_or_default()), resource.clone());
         }
     }
     Ok(listed)
 }
 
 fn change(
-    session: &Session,
-    root: &Submission,
+    services: &Services,
+    root: &Deployment,
     prediction: Prediction,
     is_listed: bool,
-) -> Result<Json> {
+) -> Result<Change> {
     let id = &prediction.full_id;
-    if prediction.is_obscure {
-        return Ok(unsupported(id, unidentifiable(session, &prediction)));
+    if prediction.has_unknown_id {
+        return Ok(unsupported(id, unidentifiable(services, &prediction)));
     }
     let before = match is_listed || !prediction.is_tracked() {
-        true => fetch(session, root, id, &prediction.api_version)?,
+        true => fetch(services, root, id, &prediction.api_version)?,
         false => Fetched::Absent,
     };
+    if let Fetched::Present(before) = &before {
+        replaced_secrets::note(&mut services.secrets.borrow_mut(), before, &prediction.unmasked);
+    }
     Ok(match before {
         Fetched::Unreadable(reason) => unsupported(id, reason),
         Fetched::Present(mut before) if prediction.only_if_not_exists => {
             before["apiVersion"] = prediction.api_version.into();
-            changes::unpredicted(id, before, "Ignore")
+            changes::unpredicted(id, before, ChangeType::Ignore)
         }
         Fetched::Present(before) => changes::compare(id, Some(before), prediction.after),
         Fetched::Absent => changes::compare(id, None, prediction.after),
@@ -187,12 +200,14 @@ enum Fetched {
     Unreadable(String),
 }
 
-fn fetch(session: &Session, root: &Submission, id: &str, api_version: &str) -> Result<Fetched> {
-    let is_arms_own = ResourceId::parse(id).is_some_and(|id| id.is_arms_own());
-    if let Some(group) = is_arms_own.then(|| session.look_up(id.into())).transpose()?.flatten() {
+fn fetch(services: &Services, root: &Deployment, id: &str, api_version: &str) -> Result<Fetched> {
+    let is_kept_by_arm = ResourceId::parse(id).is_some_and(|id| id.is_kept_by_arm());
+    if let Some(group) =
+        is_kept_by_arm.then(|| services.client.look_up(id.into())).transpose()?.flatten()
+    {
         return Ok(Fetched::Present(group));
     }
-    let answer = session.get(Phase::Preflight, id, api_version)?;
+    let answer = services.client.get(id, api_version)?;
     let error = || ArmError::from_json(&answer.response.body);
     match answer.response.status {
         200 if answer.response.body.is_object() => Ok(Fetched::Present(answer.response.body)),
@@ -218,17 +233,17 @@ fn fetch(session: &Session, root: &Submission, id: &str, api_version: &str) -> R
 
 /// Applies an access policy operation to its vault's prediction; a change comes back only if it cannot be.
 fn apply_policy(
-    session: &Session,
-    root: &Submission,
+    services: &Services,
+    root: &Deployment,
     policy: &Prediction,
     predicted: &mut BTreeMap<String, Prediction>,
     listed: &mut BTreeMap<String, Json>,
-) -> Result<Option<Json>> {
+) -> Result<Option<Change>> {
     let Some(id) = policy.id.parent() else { return Ok(None) };
-    let full_id = id.full();
-    let key = fold(&full_id).into_owned();
+    let full_id = id.to_string();
+    let key = fold(&full_id);
     if !predicted.contains_key(&key)
-        && let Fetched::Present(mut after) = fetch(session, root, &full_id, &policy.api_version)?
+        && let Fetched::Present(mut after) = fetch(services, root, &full_id, &policy.api_version)?
     {
         after["apiVersion"] = policy.api_version.as_str().into();
         after["properties"]
@@ -236,13 +251,16 @@ fn apply_policy(
             .map(|properties| properties.shift_remove("provisioningState"));
         listed.insert(key.clone(), after.clone());
         let (full_id, api_version) = (full_id.clone(), policy.api_version.clone());
-        predicted.insert(key.clone(), Prediction { id, full_id, api_version, after, ..*policy });
+        predicted.insert(
+            key.clone(),
+            Prediction { id, full_id, api_version, after, unmasked: Value::Null, ..*policy },
+        );
     }
     let reason = match predicted.get_mut(&key) {
         Some(vault) => {
             let operation = policy.after["name"].as_str().unwrap_or_default();
             (!changes::apply_access_policies(&mut vault.after, operation, &policy.after))
-                .then(|| unidentifiable(session, policy))
+                .then(|| unidentifiable(services, policy))
         }
         None => Some(format!(
             "Failed to perform 'read' on resource(s) of type '{ACCESS_POLICIES}', because the \
@@ -252,12 +270,12 @@ fn apply_policy(
     Ok(reason.map(|reason| unsupported(&policy.full_id, reason)))
 }
 
-fn unsupported(id: &str, reason: String) -> Json {
-    json!({ "resourceId": id, "changeType": "Unsupported", "unsupportedReason": reason })
+fn unsupported(id: &str, reason: String) -> Change {
+    Change { unsupported_reason: Some(reason), ..Change::new(id, ChangeType::Unsupported) }
 }
 
-fn unidentifiable(session: &Session, prediction: &Prediction) -> String {
-    let (line, column) = session.position(prediction.offset);
+fn unidentifiable(services: &Services, prediction: &Prediction) -> String {
+    let (line, column) = services.sources.line_and_column(prediction.offset);
     format!(
         "Changes to the resource declared at 'properties.template.resources' on line {line} and \
          column {column} cannot be analyzed because its resource ID or API version cannot be \

@@ -1,11 +1,11 @@
 //! What reads give in what-if: what the template itself states, and else the read with its full id.
 
+use armrepro_arm::name::{fold, same};
 use rustc_hash::FxHashMap;
 
-use crate::expression::{Expr, Result};
-use crate::frame::Reader;
+use crate::expression::{Expr, Object, Result, Value};
+use crate::frame::ReadResolver;
 use crate::plan::{Plan, Read, ReadKind, Resource, Target};
-use crate::value::{Object, Value, fold, same};
 
 /// What a template states of something that has been visited.
 pub(super) enum Known {
@@ -14,18 +14,18 @@ pub(super) enum Known {
     Module { outputs: Value },
 }
 
-pub(super) struct Predictor<'a, 'w> {
-    pub(super) plan: &'a Plan<'w>,
+pub(super) struct PredictedReads<'a> {
+    pub(super) plan: &'a Plan,
     /// By folded id, or by [`symbol_key`].
     pub(super) known: &'a FxHashMap<String, Known>,
 }
 
 /// What stands in for the id of an extension resource.
 pub(super) fn symbol_key(plan: &Plan, resource: &Resource) -> String {
-    format!("{}#{}", plan.frame.submission.id, resource.label())
+    format!("{}#{}", plan.frame.deployment.id, resource.label())
 }
 
-impl Reader for Predictor<'_, '_> {
+impl ReadResolver for PredictedReads<'_> {
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value> {
         let read = Read::new(function, arguments)?;
         if let Some(elements) = self.elements(&read, arguments) {
@@ -74,7 +74,7 @@ impl Reader for Predictor<'_, '_> {
             Target::Outside(_) => return None,
             Target::Resource(index) => {
                 let resource = Some(&self.plan.resources[index])
-                    .filter(|resource| !resource.is_extension() && !resource.is_obscure)?;
+                    .filter(|resource| !resource.is_extension() && !resource.has_unknown_id)?;
                 (
                     resource.full_id.as_str(),
                     read.api_version.as_ref().unwrap_or(&resource.api_version).as_str(),
@@ -87,15 +87,15 @@ impl Reader for Predictor<'_, '_> {
     }
 }
 
-impl Predictor<'_, '_> {
+impl PredictedReads<'_> {
     /// What is known of the target of a `reference()`, if it is read at the API version that it is written with.
     fn known(&self, read: &Read) -> Option<&Known> {
         let key = match self.plan.target(read).ok().filter(|_| read.kind == ReadKind::Reference)? {
-            Target::Outside(id) => fold(&id.full()).into_owned(),
+            Target::Outside(id) => fold(&id.to_string()),
             Target::Resource(index) if self.plan.resources[index].is_extension() => {
                 symbol_key(self.plan, &self.plan.resources[index])
             }
-            Target::Resource(index) => fold(&self.plan.resources[index].full_id).into_owned(),
+            Target::Resource(index) => fold(&self.plan.resources[index].full_id),
         };
         self.known.get(&key).filter(|known| match (known, &read.api_version) {
             (Known::Resource { api_version, .. }, Some(wanted)) => same(api_version, wanted),

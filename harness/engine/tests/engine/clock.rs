@@ -1,6 +1,7 @@
 //! Retries, polls and durations on the virtual clock.
 
-use armrepro_engine::{CallKind, Operation, Outcome, Request, Response, Status};
+use armrepro_arm::{Request, Response};
+use armrepro_engine::{CallKind, Operation, Outcome, Status};
 use serde_json::{Value as Json, json};
 
 use crate::{document, run, widget};
@@ -8,9 +9,10 @@ use crate::{document, run, widget};
 /// Deploys one widget whose provider gives `answers` in turn, and the last for ever.
 fn deploy(options: Json, answers: &[Response]) -> Outcome {
     let template = document(json!({"resources": {"a": widget("a", json!({"@options": options}))}}));
-    let mut rest = answers.iter().chain(answers.last().into_iter().cycle());
-    run(Operation::Deploy, &template, &[], |request| {
-        matches!(request, Request::Provider { .. }).then(|| rest.next().unwrap().clone())
+    let mut rest =
+        answers.to_vec().into_iter().chain(std::iter::repeat(answers.last().unwrap().clone()));
+    run(Operation::Deploy, &template, &[], move |request| {
+        matches!(request, Request::Provider { .. }).then(|| rest.next().unwrap())
     })
 }
 
@@ -74,6 +76,14 @@ fn only_transient_errors_are_retried() {
 }
 
 #[test]
+fn a_retry_waits_as_long_as_the_provider_asks_within_the_contract() {
+    for (asked, second_try) in [("60", "60 PUT a"), ("3600", "600 PUT a")] {
+        let throttled = header(refusal(429, "Busy"), "Retry-After", asked);
+        check(&[throttled, state(200, "Succeeded")], &["0 PUT a", second_try], None);
+    }
+}
+
+#[test]
 fn retries_back_off_and_end() {
     let outcome = deploy(json!({}), &[header(refusal(503, "Down"), "Retry-After", "1")]);
     let times: Vec<f64> = outcome.calls[1..].iter().map(|call| call.time.seconds()).collect();
@@ -95,15 +105,15 @@ fn retry_on_matches_codes_exactly() {
 
 #[test]
 fn a_resource_is_polled_until_its_state_is_final() {
-    let creating = header(state(201, "Creating"), "Retry-After", "600");
+    let creating = header(state(201, "Creating"), "Retry-After", "900");
     check(
         &[creating.clone(), state(200, "Creating"), state(200, "Succeeded")],
-        &["0 PUT a", "10 GET a", "25 GET a"],
+        &["0 PUT a", "600 GET a", "615 GET a"],
         None,
     );
     check(
         &[creating, state(200, "Canceled")],
-        &["0 PUT a", "10 GET a"],
+        &["0 PUT a", "600 GET a"],
         Some("ResourceDeploymentFailure"),
     );
 }

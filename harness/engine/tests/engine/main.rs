@@ -3,9 +3,14 @@
 mod causes;
 mod clock;
 mod defects;
+mod stepping;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use armrepro_arm::{Fault, Request, Response, Time, World};
 use armrepro_engine::{
-    DefectSet, Deployment, Document, Fault, Operation, Outcome, Request, Response, Time, World,
+    DeploymentRequest, Document, Operation, Outcome, Parameters, RunOptions, SharedWorld,
 };
 use serde_json::{Value as Json, json};
 
@@ -25,15 +30,23 @@ impl<F: FnMut(&Request) -> Option<Response>> World for Scripted<F> {
     }
 }
 
+fn world(script: impl FnMut(&Request) -> Option<Response> + 'static) -> SharedWorld {
+    Rc::new(RefCell::new(Scripted(script)))
+}
+
+fn request(template: &Document) -> DeploymentRequest {
+    DeploymentRequest::new(template, &Parameters::default())
+}
+
 fn run(
     operation: Operation,
     template: &Document,
     defects: &[&str],
-    script: impl FnMut(&Request) -> Option<Response>,
+    script: impl FnMut(&Request) -> Option<Response> + 'static,
 ) -> Outcome {
-    let defects: DefectSet = defects.iter().map(|name| name.to_string()).collect();
-    let deployment = Deployment { operation, ..Deployment::new(template.clone()) };
-    armrepro_engine::run(&mut Scripted(script), &deployment, &defects).unwrap()
+    let defects = defects.iter().map(|name| name.to_string()).collect();
+    let options = RunOptions { operation, defects, ..RunOptions::default() };
+    armrepro_engine::run(world(script), &request(template), options).unwrap()
 }
 
 /// A template of these parts. It has symbolic names if its resources are an object.
@@ -49,7 +62,7 @@ fn template(mut parts: Json) -> Json {
 }
 
 fn document(parts: Json) -> Document {
-    Document::parse(format!("{:#}", template(parts))).unwrap()
+    Document::parse("template.json", format!("{:#}", template(parts))).unwrap()
 }
 
 /// `base` with the members of `more` laid over it.

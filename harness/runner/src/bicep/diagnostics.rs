@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::scaffold::regex;
+use crate::regex::regex;
 
 /// The compiler's errors, without its warnings. They print one a line.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use armrepro_arm::name;
+use armrepro_engine::Parameters;
+
 use super::{BicepOptions, has_extension};
 use crate::error::{Error, Result};
-use crate::files::{self, Parameters, Source};
+use crate::files::{self, Source};
 
 impl BicepOptions {
     /// Reads a template, and parameters over it. A `.bicepparam` file as the template gives both.
@@ -17,18 +20,20 @@ impl BicepOptions {
         let compiled =
             |json| Source::parse(Path::new(&format!("{} (compiled)", template.display())), json);
         let (source, mut values) = if has_extension(template, "bicep") {
-            (compiled(self.find()?.build(template)?)?, Parameters::new())
+            (compiled(self.find()?.build(template)?)?, Parameters::default())
         } else if has_extension(template, "bicepparam") {
             let (values, json) = self.find()?.build_parameters(template)?;
             let cause = "its `using` names no template file; give the template, and this after --parameters";
             (compiled(json.ok_or_else(|| Error::in_file(template, cause))?)?, values)
         } else {
-            (files::read_template(template)?, Parameters::new())
+            (files::read_template(template)?, Parameters::default())
         };
         if let Some(path) = parameters {
             let over = self.parameters(path)?;
-            values.retain(|name, _| !over.keys().any(|other| other.eq_ignore_ascii_case(name)));
-            values.extend(over);
+            values.entries.retain(|name, _| name::entry(&over.entries, name).is_none());
+            values.entries.extend(over.entries);
+            values.settings.extend(over.settings);
+            values.file = over.file;
         }
         Ok((source, values))
     }

@@ -8,12 +8,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use armrepro_engine::Parameters;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 pub(crate) use self::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::files::{self, Parameters, Source};
+use crate::files::{self, Source};
 
 /// How long one call of the compiler may take. The largest public modules need under a minute.
 const TIME_LIMIT: Duration = Duration::from_secs(180);
@@ -119,6 +120,8 @@ impl Bicep {
         let built: Built = serde_json::from_str(&self.compile("build-params", source)?)
             .map_err(|_| self.unusable("it printed no parameters"))?;
         let parameters = files::parameters_of(&Source::parse(source, built.parameters_json)?)?;
+        // A position in the compiled JSON would be a wrong line of the source.
+        let parameters = Parameters { file: None, ..parameters };
         Ok((parameters, built.template_json))
     }
 

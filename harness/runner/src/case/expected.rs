@@ -2,7 +2,8 @@
 
 use std::num::NonZeroUsize;
 
-use armrepro_engine::{DefectSet, Segment, Status};
+use armrepro_arm::{DefectSet, Segment};
+use armrepro_engine::Status;
 use armrepro_mocks::wildcard_match;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};

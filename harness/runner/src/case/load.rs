@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use armrepro_engine::{Scope, Segment};
+use armrepro_arm::name::member;
+use armrepro_arm::{Scope, Segment};
+use armrepro_engine::Parameters;
 
 use super::discover::present;
 use super::settings::StepSettings;
@@ -11,7 +13,7 @@ use super::{
     Settings, Step, TEMPLATE, Test,
 };
 use crate::error::{Error, Result};
-use crate::files::{Layers, Parameters, Root, Source, key, member, read_parameters, read_template};
+use crate::files::{Layers, Root, Source, key, read_parameters, read_template};
 use crate::profile::parse_day;
 
 /// The most steps of one case. Each has the engine's whole budget of work.
@@ -133,12 +135,12 @@ impl Folders {
             let parameters = find("parameters", &step.parameters)?;
             let mocks = find("mocks", &step.mocks)?;
             Ok(Step {
-                template,
                 parameters: parameters.map_or(Ok(inherited), |path| read_parameters(&path))?,
                 operation: step.operation.or(settings.operation).unwrap_or_default(),
                 mocks: mocks.map(|path| MockFiles::read(&path, &self.root)).transpose()?,
                 wait: step.wait.unwrap_or_default(),
                 status: step.status,
+                ..Step::new(template)
             })
         };
         steps.iter().enumerate().map(load).collect()
@@ -170,7 +172,7 @@ impl Folders {
                 break;
             }
         }
-        Ok(Parameters::new())
+        Ok(Parameters::default())
     }
 }
 
@@ -178,10 +180,8 @@ impl Folders {
 fn declared_by(template: &Source, parameters: &Parameters) -> Parameters {
     let template = template.document.to_json();
     let declares =
-        |name| member(&template, "parameters").and_then(|all| member(all, name)).is_some();
-    parameters
-        .iter()
-        .filter(|(name, _)| declares(name))
-        .map(|(k, v)| (k.clone(), v.clone()))
-        .collect()
+        |name: &str| member(&template, "parameters").and_then(|all| member(all, name)).is_some();
+    let mut declared = parameters.clone();
+    declared.entries.retain(|name, _| declares(name));
+    declared
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use armrepro_engine::{DefectInfo, DefectSet, Scope, Segment, Time};
+use armrepro_arm::{DefectInfo, DefectSet, Scope, Segment, Time};
 use armrepro_mocks::{Cloud, Mocks, builtin_names};
 use serde_json::Value as Json;
 
@@ -108,13 +108,8 @@ impl MockFiles {
     }
 
     /// The values of secrets and the answers to `list*()` calls, whether or not a run reads them.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = &Json> {
-        let entries = |section| {
-            self.layers().filter_map(move |file| file.merged.get(section)?.as_object()).flatten()
-        };
-        let is_list = |id: &str| id.to_ascii_lowercase().contains("/list");
-        let lists = entries("actions").filter(move |(id, _)| is_list(id));
-        entries("secrets").chain(lists).map(|(_, value)| value)
+    pub(super) fn secret_values(&self) -> impl Iterator<Item = Json> {
+        self.files.iter().flat_map(|(_, mocks)| mocks.secret_values())
     }
 
     pub(super) fn cloud(&self, scope: &Scope, defects: &DefectSet) -> Cloud {

@@ -12,13 +12,12 @@ mod settings;
 
 use std::path::PathBuf;
 
-use jiff::civil::Date;
-use serde_json::Value as Json;
-
 pub(crate) use discover::{Test, discover};
 pub(crate) use expected::{Expectation, Expected};
+use jiff::civil::Date;
 pub(crate) use mocks::MockFiles;
 pub(crate) use scenario::{Run, Scenario, Step, Transport};
+use serde_json::Value as Json;
 pub(crate) use settings::Settings;
 
 use crate::error::Result;

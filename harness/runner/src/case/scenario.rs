@@ -1,16 +1,19 @@
 //! What a case runs: one or more steps against one stand-in cloud.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::rc::Rc;
 
+use armrepro_arm::{DefectSet, Fault, Mode, Scope, Time, World};
 use armrepro_engine::{
-    DefectSet, Deployment, Fault, Mode, Operation, Outcome, Scope, Status, Time, World,
+    DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, RunError, RunOptions, Secrets,
+    Status,
 };
 use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
 use super::MockFiles;
 use crate::error::Result;
-use crate::files::{Parameters, Source, declared_type, member};
+use crate::files::Source;
 use crate::mask::Mask;
 use crate::profile::Defects;
 
@@ -30,6 +33,10 @@ pub(crate) struct Step {
     pub(crate) template: Source,
     pub(crate) parameters: Parameters,
     pub(crate) operation: Operation,
+    /// The deployment's name.
+    pub(crate) name: String,
+    /// The deployment's location, if it has one and that is not the default.
+    pub(crate) location: Option<String>,
     /// Laid over the cloud when the step before has ended.
     pub(crate) mocks: Option<MockFiles>,
     /// Virtual seconds between that and the start.
@@ -41,8 +48,17 @@ pub(crate) struct Step {
 impl Step {
     /// A deployment of `template` with no parameters.
     pub(crate) fn new(template: Source) -> Step {
-        let (parameters, operation) = Default::default();
-        Step { template, parameters, operation, mocks: None, wait: 0.0, status: None }
+        let (parameters, operation, location, mocks, wait, status) = Default::default();
+        Step {
+            template,
+            parameters,
+            operation,
+            name: DEFAULT_NAME.into(),
+            location,
+            mocks,
+            wait,
+            status,
+        }
     }
 }
 
@@ -84,60 +100,70 @@ impl Scenario {
     }
 
     /// Runs the steps on a new cloud, up to the first that does not end as it should.
-    pub(crate) fn run(&self, defects: &DefectSet, transport: Transport) -> Result<Run, Fault> {
-        let mut cloud = self.mocks.cloud(&self.scope, defects);
-        let (step, outcome) = match transport {
-            Transport::InProcess => self.run_steps(&mut cloud, defects, MockFiles::lay_over)?,
+    pub(crate) fn run(&self, defects: &DefectSet, transport: Transport) -> Result<Run, RunError> {
+        let cloud = self.mocks.cloud(&self.scope, defects);
+        match transport {
+            Transport::InProcess => {
+                let (step, outcome, cloud) = self.run_steps(cloud, defects, MockFiles::lay_over)?;
+                Ok(Run { step, outcome, cloud })
+            }
             #[cfg(feature = "http")]
             Transport::Http => {
+                let served = armrepro_mocks::http::serve(cloud)?;
+                let (step, outcome, mut served) =
+                    self.run_steps(served, defects, |mocks, served, now| {
+                        mocks.lay_over(&mut served.cloud(), now);
+                    })?;
                 let empty = Cloud::new(&[], &[], &self.scope, defects);
-                let mut served = armrepro_mocks::http::serve(cloud)?;
-                let ended = self.run_steps(&mut served, defects, |mocks, served, now| {
-                    mocks.lay_over(&mut served.cloud(), now);
-                })?;
-                cloud = std::mem::replace(&mut *served.cloud(), empty);
-                ended
+                let cloud = std::mem::replace(&mut *served.cloud(), empty);
+                Ok(Run { step, outcome, cloud })
             }
             #[cfg(not(feature = "http"))]
             Transport::Http => {
-                return Err(Fault::Harness(
-                    "this armrepro was built without the feature 'http'".into(),
-                ));
+                Err(Fault::Harness("this armrepro was built without the feature 'http'".into())
+                    .into())
             }
-        };
-        Ok(Run { step, outcome, cloud })
+        }
     }
 
-    fn run_steps<W: World>(
+    /// The request that `step` sends to ARM.
+    pub(crate) fn request(&self, step: &Step) -> DeploymentRequest {
+        let mut request = DeploymentRequest::new(&step.template.document, &step.parameters);
+        (request.name, request.location) = (step.name.clone(), step.location.clone());
+        (request.scope, request.mode) = (self.scope.clone(), self.mode);
+        request
+    }
+
+    /// Gives the number of the last step that ran, its outcome, and the world back.
+    fn run_steps<W: World + 'static>(
         &self,
-        world: &mut W,
+        world: W,
         defects: &DefectSet,
         lay_over: impl Fn(&MockFiles, &mut W, Time),
-    ) -> Result<(usize, Outcome), Fault> {
-        let (mut now, mut fired, mut secrets) = <(Time, DefectSet, BTreeSet<String>)>::default();
-        for (number, step) in (1..).zip(&self.steps) {
+    ) -> Result<(usize, Outcome, W), RunError> {
+        let Some((_, later_steps)) = self.steps.split_first() else {
+            return Err(Fault::Harness("there is no step to run".into()).into());
+        };
+        let world = Rc::new(RefCell::new(world));
+        // The engine finds the first step's own secrets itself.
+        let secrets = self.secrets_of(later_steps);
+        let (mut number, mut outcome) = (0, Outcome { secrets, ..Outcome::default() });
+        for step in &self.steps {
+            let Outcome { end, mut fired, secrets, .. } = outcome;
             if let Some(mocks) = &step.mocks {
-                lay_over(mocks, world, now);
+                lay_over(mocks, &mut world.borrow_mut(), end);
             }
-            let deployment = Deployment {
-                parameters: step.parameters.clone(),
-                operation: step.operation,
-                scope: self.scope.clone(),
-                mode: self.mode,
-                start: now.after(step.wait),
-                ..Deployment::new(step.template.document.clone())
-            };
-            let mut outcome = armrepro_engine::run(world, &deployment, defects)?;
+            let (operation, start) = (step.operation, end.after(step.wait));
+            let options = RunOptions { operation, start, defects: defects.clone(), secrets };
+            (number, outcome) =
+                (number + 1, armrepro_engine::run(world.clone(), &self.request(step), options)?);
             outcome.fired.append(&mut fired);
-            outcome.secrets.append(&mut secrets);
-            let goes_on = step.status.map_or(outcome.status.is_success(), |s| s == outcome.status);
-            if !goes_on || number == self.steps.len() {
-                return Ok((number, outcome));
+            if !step.status.map_or(outcome.status.is_success(), |status| status == outcome.status) {
+                break;
             }
-            (now, fired, secrets) =
-                (outcome.end.max(deployment.start), outcome.fired, outcome.secrets);
         }
-        Err(Fault::Harness("there is no step to run".into()))
+        let world = Rc::into_inner(world).expect("a run that has ended lets go of its world");
+        Ok((number, outcome, world.into_inner()))
     }
 
     /// The content of `snapshot.json` for `run`, with its secrets masked.
@@ -151,34 +177,20 @@ impl Scenario {
         snapshot
     }
 
-    /// The secrets that can be told from the files alone, for when a run did not get to name them.
-    ///
-    /// It converts each template, so it is for failures only.
-    pub(crate) fn declared_secrets(&self) -> BTreeSet<String> {
-        let mut secrets = BTreeSet::new();
-        self.all_mocks().flat_map(MockFiles::secrets).for_each(|value| texts(value, &mut secrets));
-        for step in &self.steps {
-            let template = step.template.document.to_json();
-            let declared = member(&template, "parameters").and_then(Json::as_object);
-            for (name, declaration) in declared.into_iter().flatten() {
-                if declared_type(&template, declaration).starts_with("secure") {
-                    let given =
-                        step.parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
-                    let value = given.map(|(_, entry)| &entry["value"]);
-                    let value = value.or(member(declaration, "defaultValue"));
-                    value.into_iter().for_each(|value| texts(value, &mut secrets));
-                }
-            }
+    /// The secrets that stand in the files. A run's outcome has these, and those that it derived.
+    pub(crate) fn declared_secrets(&self) -> Secrets {
+        self.secrets_of(&self.steps)
+    }
+
+    /// The secrets in all the mocks, and in the requests of `steps`.
+    fn secrets_of(&self, steps: &[Step]) -> Secrets {
+        let mut secrets = Secrets::default();
+        self.all_mocks()
+            .flat_map(MockFiles::secret_values)
+            .for_each(|value| secrets.insert_json(&value));
+        for step in steps {
+            secrets.append(armrepro_engine::declared_secrets(&self.request(step)));
         }
         secrets
-    }
-}
-
-fn texts(json: &Json, found: &mut BTreeSet<String>) {
-    match json {
-        Json::String(text) => drop(found.insert(text.clone())),
-        Json::Array(items) => items.iter().for_each(|item| texts(item, found)),
-        Json::Object(members) => members.values().for_each(|value| texts(value, found)),
-        _ => {}
     }
 }

@@ -1,6 +1,7 @@
 //! The format of `case.json`.
 
-use armrepro_engine::{Mode, Operation, Status};
+use armrepro_arm::Mode;
+use armrepro_engine::{Operation, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 

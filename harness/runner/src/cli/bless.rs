@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Exit;
 use crate::case::{Case, SNAPSHOT, Test, Transport, discover};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files::{pretty, write_atomically};
 use crate::judge::{Grounds, Mismatch, judge};
 use crate::mask::Mask;
@@ -50,10 +50,9 @@ fn bless(console: &mut Console<'_>, test: &Test) -> Result<bool> {
     let old = case.snapshot.clone().ok().flatten();
     let case = Case { snapshot: Ok(None), ..case };
     let judgement = judge(&case, &Era::Current.into(), Transport::InProcess);
-    let mask = Mask::new(&case.scenario.declared_secrets());
     let run = match (judgement.run, judgement.grounds) {
         (Some(run), _) => run,
-        (None, Grounds::Failed(error)) => return Err(Error::new(mask.text(&error.to_string()))),
+        (None, Grounds::NoOutcome(error)) => return Err(Mask::run_error(&error, false)),
         (None, _) => return Ok(false),
     };
     if judgement.verdict.fails() {

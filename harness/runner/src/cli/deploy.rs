@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use armrepro_engine::{Document, Mode, Operation, Scope};
+use armrepro_arm::name::member;
+use armrepro_arm::{Mode, Scope};
+use armrepro_engine::{DEFAULT_NAME, Document, Operation};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value as Json, json};
 
@@ -10,12 +12,11 @@ use super::{Exit, Output};
 use crate::bicep::BicepOptions;
 use crate::case::{MockFiles, Scenario, Step, Transport};
 use crate::error::{Error, Result, unknown};
-use crate::explain;
-use crate::files::{Parameters, Root, declared_type, member};
+use crate::files::{ParameterEntries, Root, declared_type};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
-use crate::render;
 use crate::terminal::{Console, Terminal};
+use crate::{explain, render};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,6 +34,12 @@ pub(super) struct Args {
     /// The id of a resource group, subscription or management group, or / [default: the group 'rg']
     #[arg(long, value_name = "ID")]
     scope: Option<Scope>,
+    /// The deployment's name
+    #[arg(long, default_value = DEFAULT_NAME)]
+    name: String,
+    /// The location of a deployment outside any resource group [default: westeurope]
+    #[arg(long)]
+    location: Option<String>,
     /// Complete also deletes the group's resources that the template lacks
     #[arg(long, default_value = "Incremental", ignore_case = true, value_parser = mode())]
     mode: Mode,
@@ -59,22 +66,28 @@ fn mode() -> impl TypedValueParser<Value = Mode> {
 
 pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -> Result<Exit> {
     let (template, mut parameters) = args.bicep.read(&args.template, args.parameters.as_deref())?;
-    assign(&mut parameters, &args.assignments, &template.document)?;
+    assign(&mut parameters.entries, &args.assignments, &template.document)?;
     let mocks = args.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere));
     let scenario = Scenario {
         scope: args.scope.unwrap_or_default(),
         mode: args.mode,
         mocks: mocks.transpose()?.unwrap_or_default(),
-        steps: vec![Step { parameters, operation, ..Step::new(template) }],
+        steps: vec![Step {
+            parameters,
+            operation,
+            name: args.name,
+            location: args.location,
+            ..Step::new(template)
+        }],
     };
     scenario.check()?;
     let defects = scenario.defects();
     args.switches.check(defects.names())?;
     let active = defects.active(&Profile { era: args.profile, switches: args.switches });
 
-    let mask = |secrets: &_| if args.show_secrets { Mask::default() } else { Mask::new(secrets) };
-    let mut run = scenario.run(&active, Transport::InProcess).map_err(|fault| {
-        Error::in_file(&args.template, mask(&scenario.declared_secrets()).text(&fault.to_string()))
+    let mut run = scenario.run(&active, Transport::InProcess).map_err(|error| {
+        let error = Mask::run_error(&error, args.show_secrets);
+        Error { file: error.file.or(Some(args.template)), ..error }
     })?;
     // Before masking, which would change the ids that the causes refer to.
     let causes = Terminal::capture(|out| {
@@ -82,7 +95,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
             explain::failure(out, &scenario, &run, args.show_secrets);
         }
     });
-    mask(&run.outcome.secrets).outcome(&mut run.outcome);
+    Mask::unless(args.show_secrets, &run.outcome.secrets).outcome(&mut run.outcome);
     match args.output {
         Output::Json => console.out.json(&run.outcome),
         Output::Text => render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects),
@@ -92,7 +105,11 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
 }
 
 /// Applies each `-p`. The template's declaration says whether `1` is a string or a number.
-fn assign(parameters: &mut Parameters, assignments: &[String], template: &Document) -> Result<()> {
+fn assign(
+    parameters: &mut ParameterEntries,
+    assignments: &[String],
+    template: &Document,
+) -> Result<()> {
     if assignments.is_empty() {
         return Ok(());
     }
@@ -115,7 +132,7 @@ fn assign(parameters: &mut Parameters, assignments: &[String], template: &Docume
             "bool" if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => {
                 text.eq_ignore_ascii_case("true").into()
             }
-            kind => match Document::parse(text) {
+            kind => match Document::parse("", text) {
                 Ok(value) => value.to_json(),
                 Err(_) if kind.is_empty() => text.into(),
                 Err(_) => {

@@ -1,6 +1,7 @@
 //! Traces one error back to the template.
 
-use armrepro_engine::{Call, Cause, Method, Place, Stage, Term};
+use armrepro_arm::{Method, id};
+use armrepro_engine::{Call, Cause, Place, Position, Problem, Term};
 use serde_json::{Value as Json, json};
 
 use super::excerpt::{clip, excerpt};
@@ -17,16 +18,15 @@ const PART: usize = 200;
 const PARTS: usize = 12;
 
 /// The expression that a provider's preflight was sent as text, if that is what it refused.
-pub(crate) fn refused_text(cause: &Cause) -> Option<&str> {
-    cause.expression.as_deref().filter(|_| cause.stage == Stage::Preflight && cause.call.is_some())
+pub(crate) fn refused_text(cause: &Cause) -> Option<&Term> {
+    cause.expression.as_ref().filter(|_| cause.problem == Problem::Unevaluated)
 }
 
 /// The index of a write that would have made the call at `index` find what it did not.
 fn later_write(calls: &[Call], index: usize) -> Option<usize> {
-    let wanted = Some(&calls[index]).filter(|call| call.status == 404)?.path.to_lowercase();
-    let writes_it = |call: &Call| {
-        call.method == Some(Method::Put) && outline::is_within(&wanted, &call.path.to_lowercase())
-    };
+    let wanted = Some(&calls[index]).filter(|call| call.status == 404)?;
+    let writes_it =
+        |call: &Call| call.method == Some(Method::Put) && id::is_within(&wanted.path, &call.path);
     (index + 1..calls.len()).find(|later| writes_it(&calls[*later]))
 }
 
@@ -71,18 +71,19 @@ impl<'a> Tracer<'a> {
             None => {}
         }
         let is_refused_text = refused_text(cause).is_some();
-        let offset = cause.modules.iter().chain(&cause.place).rev().find_map(|place| place.offset);
-        if let Some(offset) = offset {
-            let label = if is_refused_text { "this reached the provider as text" } else { code };
-            out.block(2, &excerpt(&self.step.template.document, offset, label, self.mask));
+        let label = if is_refused_text { "this reached the provider as text" } else { code };
+        if let Some(excerpt) = cause.position().and_then(|it| excerpt(it, label, self.mask)) {
+            out.block(2, &excerpt);
         }
         if let Some(expression) = &cause.expression {
             out.line(match is_refused_text {
                 true => "  The expression needs a runtime value, so preflight sent it unevaluated:",
                 false => "  The expression that failed:",
             });
-            out.text("    ").paint(CYAN, clip(&self.mask.text(expression), EXPRESSION)).end();
-            self.parts(out, cause, expression, offset.filter(|_| is_refused_text));
+            out.text("    ")
+                .paint(CYAN, clip(&self.mask.text(&expression.to_string()), EXPRESSION))
+                .end();
+            self.parts(out, cause);
         }
         if let Some((index, call)) =
             cause.call.and_then(|index| Some((index, self.run.outcome.calls.get(index)?)))
@@ -103,38 +104,22 @@ impl<'a> Tracer<'a> {
     }
 
     fn place(&self, out: &mut Terminal<'_>, lead: &str, place: &Place) {
-        let template = &self.step.template;
-        out.text(lead);
-        match place.offset.map(|offset| template.document.position(offset)) {
-            Some((line, column)) => {
-                out.text(format_args!("{}:{line}:{column}", template.path.display()))
-            }
-            None => out.text("a linked template"),
-        };
-        out.line(if place.label.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", self.mask.text(&place.label))
-        });
+        let position = place.position.as_ref().map(|position| format!("{position}: "));
+        let text =
+            format!("{}{}", position.unwrap_or_default(), self.mask.text(&place.part.to_string()));
+        out.text(lead).line(text);
     }
 
-    /// The operands with their values. The engine has none for text that it did not evaluate, at `refused`.
-    fn parts(
-        &self,
-        out: &mut Terminal<'_>,
-        cause: &Cause,
-        expression: &str,
-        refused: Option<usize>,
-    ) {
-        let mut parts: Vec<(String, Option<Json>)> =
-            match (refused, Term::parse(&format!("[{expression}]"))) {
-                (Some(offset), Some(term)) => self.unevaluated(&term, offset),
-                _ => cause
-                    .parts
-                    .iter()
-                    .map(|(part, value)| (part.clone(), Some(value.clone())))
-                    .collect(),
-            };
+    /// The operands with their values. The engine has none for text that it did not evaluate.
+    fn parts(&self, out: &mut Terminal<'_>, cause: &Cause) {
+        let mut parts: Vec<(String, Option<Json>)> = match (refused_text(cause), cause.position()) {
+            (Some(term), Some(position)) => self.unevaluated(term, position),
+            _ => cause
+                .operands
+                .iter()
+                .map(|(part, value)| (part.to_string(), Some(value.clone())))
+                .collect(),
+        };
         // A literal is its own value.
         parts.retain(|(part, value)| {
             value.as_ref().is_none_or(|value| Term::Literal(value.clone()).to_string() != *part)
@@ -155,11 +140,10 @@ impl<'a> Tracer<'a> {
     }
 
     /// The operands that are known up front, and the reads that are not.
-    fn unevaluated(&self, term: &Term, offset: usize) -> Vec<(String, Option<Json>)> {
+    fn unevaluated(&self, term: &Term, position: &Position) -> Vec<(String, Option<Json>)> {
         let document = &self.step.template.document;
-        let root = json!({"template": outline::read(document), "parameters": self.step.parameters});
-        let pointer =
-            format!("/template{}", outline::pointer_at(document, &root["template"], offset));
+        let root = json!({"template": outline::read(document), "parameters": self.step.parameters.entries});
+        let pointer = format!("/template{}", outline::pointer_at(&root["template"], position));
         let template = outline::scope_of(&root, "/template", &pointer);
         let known = term.operands().iter().take(PARTS).filter_map(|operand| {
             Some((

@@ -1,7 +1,7 @@
 //! A few lines of a template, with one value underlined.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use armrepro_engine::Document;
+use armrepro_engine::Position;
 
 use crate::mask::Mask;
 use crate::terminal::plain;
@@ -16,15 +16,17 @@ const BEFORE: usize = 50;
 const VALUE: usize = 60;
 const AFTER: usize = 30;
 
-/// The value at `offset` in its surroundings, as plain text. The file may be one very long line.
-pub(super) fn excerpt(document: &Document, offset: usize, label: &str, mask: &Mask) -> String {
-    let (text, span) = (document.text(), document.span_at(offset));
+/// The value at `position` in its surroundings, as plain text, if its file came as text.
+///
+/// The file may be one very long line.
+pub(super) fn excerpt(position: &Position, label: &str, mask: &Mask) -> Option<String> {
+    let (text, span) = (position.document().text(), position.span()?);
     // Masking comes before cutting, which could leave half a secret.
     let [before, value, after] =
         [&text[..span.start], &text[span.clone()], &text[span.end..]].map(|part| mask.text(part));
     let mut above: Vec<&str> = before.rsplit('\n').take(ABOVE + 1).collect();
     above.reverse();
-    let first_line = document.position(offset).0 + 1 - above.len();
+    let first_line = position.line_and_column()?.0 + 1 - above.len();
     let (value, after) = match value.split_once('\n') {
         Some((first, _)) => (format!("{}…", first.trim_end()), ""),
         None => (value.to_string(), &*after),
@@ -57,7 +59,11 @@ pub(super) fn excerpt(document: &Document, offset: usize, label: &str, mask: &Ma
 
     let annotation = AnnotationKind::Primary.span(underlined).label(plain(label));
     let snippet = Snippet::source(source).line_start(first_line).fold(false).annotation(annotation);
-    Renderer::plain().term_width(10_000).render(&[Group::with_level(Level::ERROR).element(snippet)])
+    Some(
+        Renderer::plain()
+            .term_width(10_000)
+            .render(&[Group::with_level(Level::ERROR).element(snippet)]),
+    )
 }
 
 /// At most `most` characters from the start, and a mark if there were more.

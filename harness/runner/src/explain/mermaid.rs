@@ -1,6 +1,7 @@
 //! The job graph as a Mermaid flowchart.
 
-use armrepro_engine::{DefectSet, Job, JobKind, JobState, Operation};
+use armrepro_arm::DefectSet;
+use armrepro_engine::{Job, JobKind, JobState, Operation};
 
 use crate::case::{Scenario, Transport};
 use crate::error::{Error, Result};
@@ -17,8 +18,9 @@ pub(crate) fn job_graph(
     show_secrets: bool,
 ) -> Result<()> {
     let run = |scenario: &Scenario, defects| {
-        let masked = |text: String| Error::new(Mask::new(&super::secrets(scenario)).text(&text));
-        scenario.run(defects, Transport::InProcess).map_err(|fault| masked(fault.to_string()))
+        scenario
+            .run(defects, Transport::InProcess)
+            .map_err(|error| Mask::run_error(&error, show_secrets))
     };
     let (mut judged, none) = (run(scenario, active)?, DefectSet::new());
     if judged.outcome.jobs.is_empty() {
@@ -40,7 +42,7 @@ pub(crate) fn job_graph(
     flowchart(
         &mut console.out,
         &judged.outcome.jobs,
-        &super::mask(scenario, &judged.outcome, show_secrets),
+        &Mask::unless(show_secrets, &judged.outcome.secrets),
     );
     Ok(())
 }
@@ -64,8 +66,8 @@ fn flowchart(out: &mut Terminal<'_>, jobs: &[Job], mask: &Mask) {
             JobState::Failed => {
                 out.line(format_args!("  style j{index} stroke:#d00,stroke-width:3px"))
             }
-            JobState::Skipped => out.line(format_args!("  style j{index} stroke-dasharray:4")),
             JobState::Succeeded => {}
+            _ => out.line(format_args!("  style j{index} stroke-dasharray:4")),
         }
     }
     out.line("```");
@@ -85,11 +87,12 @@ fn nodes(out: &mut Terminal<'_>, graph: &Graph<'_>, indexes: &[usize], indent: u
             JobKind::Write => "write",
             JobKind::Read => "read",
             JobKind::Module => "module",
+            JobKind::Delete => "delete",
         };
         let state = match job.state {
             JobState::Succeeded => "",
             JobState::Failed => " (failed)",
-            JobState::Skipped => " (never started)",
+            _ => " (never started)",
         };
         let node = format!("j{index}[\"{kind} {}{state}\"]", text(&graph.mask.text(&job.label)));
         if members.is_empty() {

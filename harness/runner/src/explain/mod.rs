@@ -3,16 +3,13 @@
 mod cause;
 mod excerpt;
 mod mermaid;
-mod secrets;
 
-use armrepro_engine::{
-    Call, CallKind, Cause, DefectSet, Method, Operation, Outcome, Phase, Scope, Stage,
-};
+use armrepro_arm::{DefectSet, Method, Phase, Scope, id};
+use armrepro_engine::{Call, CallKind, Cause, Operation, Outcome, Stage};
 
 use self::cause::Tracer;
 pub(crate) use self::cause::refused_text;
 pub(crate) use self::mermaid::job_graph;
-pub(crate) use self::secrets::secrets;
 use crate::case::{Case, MOCKS, Run, Scenario, Transport};
 use crate::judge::compare;
 use crate::mask::Mask;
@@ -37,7 +34,7 @@ pub(crate) fn case(
     // A result keeps too little of its run, and the same run gives the same again.
     let run = result.status.and_then(|_| scenario.run(active, Transport::InProcess).ok());
     if let Some(run) = &run {
-        let mask = mask(scenario, &run.outcome, show_secrets);
+        let mask = mask(scenario, run, show_secrets);
         // A test that is ok has no diff, but how its bug departs from what is correct is worth seeing.
         if let Some(mismatch) =
             compare(scenario, &case.expected.correct, run).filter(|_| result.diff.is_none())
@@ -72,20 +69,18 @@ pub(crate) fn failure(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, sh
     if run.outcome.error.is_none() {
         return;
     }
-    let mask = mask(scenario, &run.outcome, show_secrets);
+    let mask = mask(scenario, run, show_secrets);
     let tracer = Tracer::new(scenario, run, &mask);
     causes(out, &run.outcome, |out, number, cause| tracer.locate(out, number, cause));
     mocks_to_add(out, &run.outcome, &scenario.scope, &mask, "the file of --mocks");
 }
 
-fn mask(scenario: &Scenario, outcome: &Outcome, show_secrets: bool) -> Mask {
+/// A mask for the run's secrets, also as the judged step's template spells them.
+fn mask(scenario: &Scenario, run: &Run, show_secrets: bool) -> Mask {
     if show_secrets {
         return Mask::default();
     }
-    let mut all = secrets(scenario);
-    all.extend(outcome.secrets.iter().cloned());
-    let spellings = secrets::spellings(scenario, &Mask::new(&all));
-    Mask::new(all.iter().chain(&spellings))
+    Mask::for_source(&run.outcome.secrets, scenario.steps[run.step - 1].template.document.text())
 }
 
 fn heading(out: &mut Terminal<'_>, title: &str) {
@@ -131,7 +126,7 @@ fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, mask: &Mask) {
     heading(out, &(text + if run.outcome.error.is_some() { ":" } else { "." }));
     if let Some(mut error) = run.outcome.error.clone() {
         mask.error(&mut error);
-        render::error_tree(out, 2, &error.into());
+        render::error_tree(out, 2, &error);
     }
 }
 
@@ -188,6 +183,6 @@ fn describe(call: &Call, scope: &Scope) -> String {
         CallKind::Preflight => "POST",
         _ => call.method.map_or("GET", Method::as_str),
     };
-    let path = call.path.strip_prefix(&format!("{scope}/providers/")).unwrap_or(&call.path);
+    let path = id::shorten(&call.path, scope);
     format!("{method} {path} ({})", call.status)
 }

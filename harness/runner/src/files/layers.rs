@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use armrepro_engine::Segment;
+use armrepro_arm::Segment;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 

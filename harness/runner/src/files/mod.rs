@@ -13,7 +13,7 @@ pub(crate) use layers::Layers;
 pub(crate) use root::Root;
 pub(crate) use source::{Source, key};
 pub(crate) use template::{
-    Parameters, declared_type, member, parameters_of, read_parameters, read_template,
+    ParameterEntries, declared_type, parameters_of, read_parameters, read_template,
 };
 
 use crate::error::{Error, Result};

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use armrepro_engine::{Document, Segment};
+use armrepro_arm::Segment;
+use armrepro_engine::Document;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -26,7 +27,7 @@ impl Source {
     /// Parses `text`, which errors call `path`.
     pub(crate) fn parse(path: &Path, text: String) -> Result<Source> {
         let mix_up = mix_up(&text);
-        match Document::parse(text) {
+        match Document::parse(&path.to_string_lossy(), text) {
             Ok(document) => Ok(Source { path: path.into(), document }),
             Err(error) => {
                 let cause = mix_up.unwrap_or(&error.message);
@@ -37,14 +38,14 @@ impl Source {
 
     /// An error at the value that `path` leads to, or at the last one on the way.
     pub(crate) fn error(&self, path: &[Segment], cause: impl fmt::Display) -> Error {
-        Error::at(&self.path, self.document.position(self.document.locate(path)), cause)
+        Error::at_position(&self.document.locate(path), cause)
     }
 
     /// The content of a file in one of our own formats: an object, less its `$schema`.
     pub(crate) fn content(&self) -> Result<Json> {
-        if let Some((key, offset)) = self.document.duplicate_key() {
+        if let Some((key, position)) = self.document.duplicate_key() {
             let cause = format!("the key '{key}' stands twice in one object");
-            return Err(Error::at(&self.path, self.document.position(offset), cause));
+            return Err(Error::at_position(&position, cause));
         }
         let Json::Object(mut members) = self.document.to_json() else {
             return Err(self.error(&[], "expected an object"));

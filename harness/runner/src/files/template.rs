@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use armrepro_arm::name::member;
+use armrepro_engine::Parameters;
 use serde_json::{Map, Value as Json};
 
 use super::{Source, key};
 use crate::error::Result;
 
 /// Parameter entries by name: `{"value": …}` or `{"reference": …}`.
-pub(crate) type Parameters = Map<String, Json>;
+pub(crate) type ParameterEntries = Map<String, Json>;
 
 /// The keys of a parameter entry.
 const ENTRY_KEYS: [&str; 3] = ["value", "reference", "expression"];
@@ -28,7 +30,7 @@ pub(crate) fn read_parameters(path: &Path) -> Result<Parameters> {
     parameters_of(&Source::read(path)?)
 }
 
-/// The entries of a parsed parameters file.
+/// The content of a parsed parameters file.
 pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
     let json = source.document.to_json();
     let declares_resources = member(&json, "resources").is_some_and(|r| !is_entry(r));
@@ -43,7 +45,11 @@ pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
     let Json::Object(entries) = entries else {
         return Err(source.error(&place, "expected an object of parameters by name"));
     };
-    let mut parameters = Parameters::new();
+    let mut parameters =
+        Parameters { file: Some(source.document.clone()), ..Parameters::default() };
+    for name in Parameters::SETTINGS.into_iter().filter(|_| !place.is_empty()) {
+        parameters.settings.extend(member(&json, name).map(|value| (name.into(), value.clone())));
+    }
     for (name, entry) in entries {
         if place.is_empty() {
             if name == "$schema" || name.eq_ignore_ascii_case("contentVersion") && !is_entry(entry)
@@ -55,15 +61,9 @@ pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
                 return Err(source.error(&[key(name)], cause));
             }
         }
-        parameters.insert(name.clone(), with_usual_keys(entry));
+        parameters.entries.insert(name.clone(), with_usual_keys(entry));
     }
     Ok(parameters)
-}
-
-/// A member of an object, in any letter case, as ARM finds its own keys.
-pub(crate) fn member<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
-    let mut members = json.as_object()?.iter();
-    members.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
 }
 
 /// The wrapper's `parameters`, unless that is itself a parameter of this name.

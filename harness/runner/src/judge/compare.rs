@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use armrepro_engine::Scope;
-use armrepro_mocks::{expand_id, wildcard_match};
+use armrepro_arm::{Scope, id};
+use armrepro_engine::Change;
+use armrepro_mocks::wildcard_match;
 use serde_json::{Map, Value as Json, json};
 use similar::TextDiff;
 
@@ -64,9 +65,8 @@ fn given(json: Json) -> Map<String, Json> {
 /// One section of the run, in the shape of its pattern.
 fn section(name: &str, pattern: &Json, run: &Run, scope: &Scope) -> Option<Json> {
     let outcome = &run.outcome;
-    let by_resource_id = |changes: &[Json]| {
-        let id = |change: &Json| change["resourceId"].as_str().unwrap_or_default().to_owned();
-        changes.iter().map(|change| (id(change), change.clone())).collect()
+    let by_resource_id = |changes: &[Change]| {
+        changes.iter().map(|change| (change.resource_id.clone(), json!(change))).collect()
     };
     let by_id = |actual, unordered| Some(keyed(pattern, &actual, scope, unordered));
     match name {
@@ -123,7 +123,7 @@ fn keyed(
 
 /// Ids match in any letter case, and a short one stands for that resource in the scope.
 fn id_matcher(pattern: &str, scope: &Scope) -> impl Fn(&str) -> bool {
-    let spellings = [pattern.to_lowercase(), expand_id(pattern, scope).to_lowercase()];
+    let spellings = [pattern.to_lowercase(), id::expand(pattern, scope).to_lowercase()];
     move |id| {
         let id = id.to_lowercase();
         spellings.iter().any(|pattern| wildcard_match(pattern, &id))

@@ -3,13 +3,15 @@
 mod compare;
 mod pattern;
 
-use armrepro_engine::{DefectSet, Fault};
-
+use armrepro_arm::{DefectSet, Fault};
+use armrepro_engine::RunError;
 pub(crate) use compare::{Mismatch, compare};
 pub(crate) use pattern::ABSENT;
+use serde_json::{Value as Json, json};
 
 use crate::case::{Case, Run, Transport};
 use crate::error::Error;
+use crate::mask::Mask;
 use crate::profile::{Defects, Era, Profile};
 use crate::result::Verdict;
 
@@ -39,8 +41,10 @@ pub(crate) enum Grounds {
     Blocked(DefectSet),
     /// Why the case was skipped.
     Skipped(String),
-    /// Why there is no result.
-    Failed(Error),
+    /// Why the engine gave no result.
+    NoOutcome(RunError),
+    /// Why the snapshot cannot be read.
+    BrokenSnapshot(Error),
 }
 
 /// Runs `case` under `profile`, and judges what comes out.
@@ -54,10 +58,10 @@ pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Jud
     }
     let run = match case.scenario.run(&active, transport) {
         Ok(run) => run,
-        Err(fault) => {
-            let unsupported = matches!(fault, Fault::Unsupported(_));
+        Err(error) => {
+            let unsupported = matches!(error.fault, Fault::Unsupported(_));
             let verdict = if unsupported { Verdict::Unsupported } else { Verdict::Broken };
-            return without_run(verdict, Grounds::Failed(Error::new(fault)));
+            return without_run(verdict, Grounds::NoOutcome(error));
         }
     };
 
@@ -82,15 +86,26 @@ pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Jud
             Ok(None) => {}
             Ok(Some(snapshot)) => {
                 let actual = case.scenario.snapshot(&run);
-                if actual != *snapshot {
+                if !is_same_snapshot(snapshot, &actual, &run) {
                     let mismatch = Mismatch { expected: snapshot.clone(), actual };
                     (verdict, grounds) = (Verdict::Changed, Grounds::Snapshot(mismatch));
                 }
             }
-            Err(error) => (verdict, grounds) = (Verdict::Broken, Grounds::Failed(error.clone())),
+            Err(error) => {
+                (verdict, grounds) = (Verdict::Broken, Grounds::BrokenSnapshot(error.clone()))
+            }
         }
     }
     Judgement { verdict, entry, run: Some(run), grounds }
+}
+
+/// An older snapshot may show in clear what has since been recognised as a secret.
+fn is_same_snapshot(stored: &Json, actual: &Json, run: &Run) -> bool {
+    stored == actual || {
+        let (mask, mut both) = (Mask::new(&run.outcome.secrets), json!([stored, actual]));
+        mask.json(&mut both);
+        both[0] == both[1]
+    }
 }
 
 /// The fixed defects that the case never names, and without which its result does match.

@@ -8,14 +8,13 @@ mod probe;
 mod terms;
 mod usage;
 
-use armrepro_engine::{Document, Segment};
-use serde_json::Value as Json;
-
+use armrepro_arm::name::member;
+use armrepro_arm::{Segment, name};
+use armrepro_engine::{Document, Position};
 pub(crate) use probe::evaluate;
+use serde_json::Value as Json;
 pub(crate) use terms::{argument, expressions, to_json, to_term};
 pub(crate) use usage::{remove_unused, unused};
-
-use crate::files::{key, member};
 
 const DEPLOYMENTS: &str = "Microsoft.Resources/deployments";
 const NESTED: &str = "/properties/template";
@@ -97,29 +96,15 @@ pub(crate) fn is_within(pointer: &str, outer: &str) -> bool {
     pointer.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// The pointer to the value that starts at `offset` of `document`, whose content is `json`.
-pub(crate) fn pointer_at(document: &Document, mut json: &Json, offset: usize) -> String {
-    let (mut pointer, mut path) = (String::new(), Vec::new());
-    loop {
-        let steps: Vec<(Segment, &Json)> = match json {
-            Json::Array(items) => (0..).map(Segment::Index).zip(items).collect(),
-            Json::Object(members) => {
-                members.iter().map(|(name, value)| (key(name), value)).collect()
-            }
-            _ => return pointer,
-        };
-        let start =
-            |step: &Segment| document.locate(&[&path[..], std::slice::from_ref(step)].concat());
-        let before = steps.into_iter().map(|(step, value)| (start(&step), step, value));
-        let last = before.filter(|(start, ..)| *start <= offset).max_by_key(|(start, ..)| *start);
-        let Some((_, step, value)) = last else { return pointer };
-        pointer = match &step {
-            Segment::Key(name) => child(&pointer, name),
-            Segment::Index(index) => format!("{pointer}/{index}"),
-        };
-        path.push(step);
-        json = value;
-    }
+/// The pointer to the value at `position`, in the content `json` of its document.
+pub(crate) fn pointer_at(json: &Json, position: &Position) -> String {
+    position.path().iter().fold(String::new(), |pointer, step| match (step, at(json, &pointer)) {
+        (Segment::Key(key), Json::Object(members)) => {
+            child(&pointer, &name::spelling(members, key))
+        }
+        (Segment::Key(key), _) => child(&pointer, key),
+        (Segment::Index(index), _) => format!("{pointer}/{index}"),
+    })
 }
 
 /// `template` and every template nested in it, each before those that it holds.

@@ -1,6 +1,7 @@
 //! Asks the engine for the value of one expression, by deploying a template that only outputs it.
 
-use armrepro_engine::{DefectSet, Deployment, Document, Scope, Term};
+use armrepro_arm::{DefectSet, Scope};
+use armrepro_engine::{DeploymentRequest, Document, Term};
 use armrepro_mocks::Cloud;
 use serde_json::{Map, Value as Json, json};
 
@@ -44,19 +45,20 @@ pub(crate) fn evaluate(root: &Json, template: &str, scope: &Scope, term: &Term) 
         None => names.iter().map(|name| given_to_root(root, template, name)).collect(),
     };
     let entries = names.into_iter().zip(values.as_array()?);
-    let deployment = Deployment {
-        parameters: entries.map(|(name, value)| (name.clone(), json!({"value": value}))).collect(),
-        scope: scope.clone(),
-        ..Deployment::new(Document::from_json(&probe["template"]))
-    };
-    let defects = DefectSet::new();
+    let entries: Map<_, _> =
+        entries.map(|(name, value)| (name.clone(), json!({"value": value}))).collect();
+    let mut request =
+        DeploymentRequest::new(&Document::from_json("", &probe["template"]), &entries.into());
+    request.scope = scope.clone();
+    let cloud = std::cell::RefCell::new(Cloud::new(&[], &[], scope, &DefectSet::new()));
     let outcome =
-        armrepro_engine::run(&mut Cloud::new(&[], &[], scope, &defects), &deployment, &defects)
-            .ok()?;
-    outcome.outputs.filter(|_| outcome.secrets.is_empty())?.get("probe")?["value"].get(0).cloned()
+        armrepro_engine::run(std::rc::Rc::new(cloud), &request, Default::default()).ok()?;
+    outcome.outputs.filter(|_| outcome.secrets.iter().len() == 0)?.get("probe")?["value"]
+        .get(0)
+        .cloned()
 }
 
 fn given_to_root(root: &Json, template: &str, name: &str) -> Json {
-    let entry = crate::files::member(at(root, &super::supplied(template)), name);
+    let entry = armrepro_arm::name::member(at(root, &super::supplied(template)), name);
     entry.map_or(Json::Null, |entry| entry["value"].clone())
 }

@@ -1,10 +1,10 @@
 //! Finds a template's expressions, and converts between an expression and the JSON that means the same.
 
+use armrepro_arm::name::member;
 use armrepro_engine::Term;
 use serde_json::Value as Json;
 
 use super::{at, child, holders, is_inner, items, supplied};
-use crate::files::member;
 
 /// The pointers to the expressions that `template` evaluates, in the order of the file.
 pub(crate) fn expressions(root: &Json, template: &str) -> Vec<String> {

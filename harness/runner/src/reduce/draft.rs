@@ -8,7 +8,7 @@
 
 use std::path::Path;
 
-use armrepro_engine::{Mode, Scope};
+use armrepro_arm::{Mode, Scope};
 use armrepro_mocks::builtin_names;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -22,7 +22,7 @@ pub(super) fn of(scenario: &Scenario) -> Json {
     let step = |step: &Step| {
         without_nulls(json!({
             "template": outline::read(&step.template.document),
-            "parameters": step.parameters,
+            "parameters": step.parameters.entries,
             "operation": step.operation,
             "mocks": step.mocks.as_ref().map(flatten),
             "wait": Some(step.wait).filter(|wait| *wait > 0.0),
@@ -48,12 +48,12 @@ pub(super) fn scenario(draft: &Json) -> Option<Scenario> {
     };
     let step = |step: &Json| {
         Some(Step {
-            template: source(TEMPLATE, step.get("template")?)?,
-            parameters: step["parameters"].as_object().cloned().unwrap_or_default(),
+            parameters: step["parameters"].as_object().cloned().unwrap_or_default().into(),
             operation: setting(step, "operation")?,
             mocks: step.get("mocks").map_or(Some(None), |json| mocks(json).map(Some))?,
             wait: step["wait"].as_f64().unwrap_or_default(),
             status: setting(step, "status"),
+            ..Step::new(source(TEMPLATE, step.get("template")?)?)
         })
     };
     let scenario = Scenario {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use armrepro_engine::{ArmError, Cause, DefectSet, Outcome, Status};
+use armrepro_arm::{ArmError, DefectSet};
+use armrepro_engine::{Cause, Outcome, Status};
 use regex_lite::Captures;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::explain::refused_text;
 use crate::judge::compare;
 use crate::mask::Mask;
-use crate::scaffold::regex;
+use crate::regex::regex;
 
 /// The code that ARM puts around the error of a module that has started.
 const MODULE_FAILED: &str = "ResourceDeploymentFailure";
@@ -135,8 +136,9 @@ impl WrongResult {
 
 impl Symptom {
     pub(super) fn of(outcome: &Outcome) -> Symptom {
-        let function =
-            |cause: &Cause| Some(refused_text(cause)?.split('(').next()?.trim().to_lowercase());
+        let function = |cause: &Cause| {
+            Some(refused_text(cause)?.to_string().split('(').next()?.trim().to_lowercase())
+        };
         let stages =
             outcome.causes.iter().map(|cause| (cause.stage as u8, function(cause))).collect();
         let (mut codes, mut leaves) = (BTreeSet::new(), BTreeSet::new());

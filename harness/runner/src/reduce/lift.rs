@@ -1,12 +1,14 @@
 //! The passes that move something to where it is used: a module's content, a parameter, a variable.
 
-use armrepro_engine::{SUBSCRIPTION, Term};
+use armrepro_arm::SUBSCRIPTION;
+use armrepro_arm::name::member;
+use armrepro_engine::Term;
 use serde_json::{Map, Value as Json, json};
 
 use super::cuts::is_named;
 use super::draft;
 use super::search::Search;
-use crate::files::{declared_type, member};
+use crate::files::declared_type;
 use crate::outline::{
     argument, at, child, children, expressions, has_own_scope, holders, remove, split, to_json,
     to_term,

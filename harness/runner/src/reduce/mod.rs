@@ -63,11 +63,9 @@ pub(crate) fn reduce(
 ) -> Result<BTreeMap<PathBuf, String>> {
     let Request { case, profile, show_secrets, .. } = *request;
     let active = case.scenario.defects().active(profile);
-    let mut secrets = crate::explain::secrets(&case.scenario);
     let run = case.scenario.run(&active, Transport::InProcess);
-    let run = run.map_err(|fault| Error::new(Mask::new(&secrets).text(&fault.to_string())))?;
-    secrets.extend(run.outcome.secrets.iter().cloned());
-    let mask = if show_secrets { Mask::default() } else { Mask::new(&secrets) };
+    let run = run.map_err(|error| Mask::run_error(&error, show_secrets))?;
+    let mask = Mask::unless(show_secrets, &run.outcome.secrets);
 
     let goal = Goal::new(case, &active, &run, &mask)?.ok_or_else(|| {
         Error::new(format!(

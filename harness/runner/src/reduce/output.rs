@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use armrepro_engine::{DefectSet, Operation, Status};
+use armrepro_arm::DefectSet;
+use armrepro_engine::{Operation, Status};
 use serde_json::{Value as Json, json};
 
 use super::draft::{self, without_nulls};
@@ -90,7 +91,7 @@ fn expected(case: &Case, search: &Search, mask: &Mask) -> Result<Json> {
     let scenario = draft::scenario(search.draft())
         .ok_or_else(|| Error::new("the reduced case is not valid"))?;
     let run = |defects: &DefectSet| scenario.run(defects, Transport::InProcess);
-    let failure = run(&search.active).map_err(Error::new)?;
+    let failure = run(&search.active).map_err(|error| Mask::run_error(&error, false))?;
     let still_fails =
         |defects: &DefectSet| run(defects).is_ok_and(|run| search.goal.ends_alike(&run.outcome));
 

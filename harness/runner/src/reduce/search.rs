@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use armrepro_engine::{DefectSet, Fault, Term};
+use armrepro_arm::{DefectSet, Fault};
+use armrepro_engine::{RunError, Term};
 use serde_json::Value as Json;
 
 use super::cuts::drop_unused;
@@ -160,7 +161,7 @@ impl Search {
             }
             self.control = control;
         }
-        self.faults = faults(&candidate, &scenario, &run);
+        self.faults = faults(&candidate, &run);
         self.size = candidate.to_string().len();
         self.draft = candidate;
         true
@@ -187,7 +188,7 @@ impl Search {
         let run = scenario.run(defects, Transport::InProcess);
         self.work += match &run {
             Ok(run) => RUN + self.size + CALL * (run.outcome.calls.len() + run.outcome.jobs.len()),
-            Err(Fault::Limit(_)) => LIMIT,
+            Err(RunError { fault: Fault::Limit(_), .. }) => LIMIT,
             Err(_) => RUN + self.size,
         };
         run.ok()
@@ -195,15 +196,15 @@ impl Search {
 }
 
 /// Where the first cause of each kind stands. One of a kind is enough to fail in the same way.
-fn faults(draft: &Json, scenario: &Scenario, run: &Run) -> Vec<String> {
+fn faults(draft: &Json, run: &Run) -> Vec<String> {
     let root = &draft::roots(draft)[run.step - 1];
-    let document = &scenario.steps[run.step - 1].template.document;
     let mut kinds = HashSet::new();
     let causes = run.outcome.causes.iter().filter(|cause| kinds.insert(kind(&cause.error)));
-    let offsets = causes.filter_map(|cause| {
-        cause.modules.iter().chain(&cause.place).rev().find_map(|place| place.offset)
+    let positions = causes.filter_map(|cause| {
+        let places = cause.modules.iter().chain(&cause.place).rev();
+        places
+            .filter_map(|place| place.position.as_ref())
+            .find(|it| it.document().name() == crate::case::TEMPLATE)
     });
-    offsets
-        .map(|offset| format!("{root}{}", pointer_at(document, at(draft, root), offset)))
-        .collect()
+    positions.map(|position| format!("{root}{}", pointer_at(at(draft, root), position))).collect()
 }

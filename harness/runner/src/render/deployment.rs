@@ -1,6 +1,7 @@
 //! The text of `deploy`, `validate` and `what-if`.
 
-use armrepro_engine::{Method, Outcome, Scope};
+use armrepro_arm::{Method, Scope, id};
+use armrepro_engine::{Diagnostic, Outcome};
 
 use crate::profile::Defects;
 use crate::terminal::{GREEN, RED, Terminal};
@@ -14,15 +15,14 @@ pub(crate) fn outcome(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, 
         out.paint(style.bold(), format_args!("{:?}", outcome.status)).end();
     }
     if let Some(error) = &outcome.error {
-        super::error_tree(out, 2, &error.clone().into());
+        super::error_tree(out, 2, error);
     }
 
-    let prefix = format!("{scope}/providers/");
     let writes =
         outcome.calls.iter().filter(|c| matches!(c.method, Some(Method::Put | Method::Delete)));
     section(out, "Writes:", writes, |out, call| {
         let method = call.method.map_or("", Method::as_str);
-        let path = call.path.strip_prefix(&prefix).unwrap_or(&call.path);
+        let path = id::shorten(&call.path, scope);
         out.line(format_args!("  {method} {path} ({})", call.status));
     });
     section(out, "Outputs:", outcome.outputs.iter().flatten(), |out, (name, output)| {
@@ -33,9 +33,11 @@ pub(crate) fn outcome(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, 
         }
     });
     section(out, "Diagnostics:", &outcome.diagnostics, |out, diagnostic| {
-        let text = |key| diagnostic[key].as_str().unwrap_or_default();
-        out.line(format!("  {} {} {}", text("level"), text("code"), text("target")).trim_end());
-        out.block(4, text("message"));
+        let Diagnostic { level, code, target, message } = diagnostic;
+        out.line(
+            format!("  {level:?} {code} {}", target.as_deref().unwrap_or_default()).trim_end(),
+        );
+        out.block(4, message);
     });
     let fired = outcome.fired.iter().filter_map(|name| defects.get(name));
     section(out, "Defects that fired:", fired, |out, defect| super::defect(out, 2, &defect.into()));

@@ -5,14 +5,15 @@ pub(crate) mod markdown;
 mod results;
 mod what_if;
 
+use armrepro_arm::ArmError;
 pub(crate) use deployment::outcome;
 pub(crate) use results::{failure, results};
 
-use crate::result::{Defect, ErrorTree};
+use crate::result::Defect;
 use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal};
 
 /// ARM's error tree, each level further in.
-pub(crate) fn error_tree(out: &mut Terminal<'_>, indent: usize, error: &ErrorTree) {
+pub(crate) fn error_tree(out: &mut Terminal<'_>, indent: usize, error: &ArmError) {
     out.text(" ".repeat(indent)).paint(RED, error.code.as_deref().unwrap_or("(no code)"));
     if let Some(target) = error.target.as_ref().filter(|target| !target.is_empty()) {
         out.paint(DIM, format_args!(" at {target}"));

@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 
 use anstyle::Style;
+use armrepro_arm::{JsonPath, id};
+use armrepro_engine::{Change, ChangeType, PropertyChange, PropertyChangeType};
 use serde_json::Value as Json;
 
 use crate::terminal::{DIM, GREEN, MAGENTA, PLAIN, RED, Terminal};
 
-/// A type of change, to a resource or a property.
-struct Kind {
+/// How one type of change, to a resource or a property, is shown.
+#[derive(Clone, Copy)]
+struct Legend {
+    /// Its place in the order in which changes are shown.
+    rank: u8,
     name: &'static str,
     symbol: char,
     style: Style,
@@ -16,33 +21,51 @@ struct Kind {
     count: &'static str,
 }
 
-/// In the order in which they are shown.
-const KINDS: [Kind; 8] = [
-    Kind { name: "Delete", symbol: '-', style: RED, count: "to delete" },
-    Kind { name: "Create", symbol: '+', style: GREEN, count: "to create" },
-    Kind { name: "Deploy", symbol: '!', style: PLAIN, count: "to deploy" },
-    Kind { name: "Modify", symbol: '~', style: MAGENTA, count: "to modify" },
-    Kind { name: "Unsupported", symbol: 'x', style: DIM, count: "unsupported" },
-    Kind { name: "NoChange", symbol: '=', style: PLAIN, count: "no change" },
-    Kind { name: "Ignore", symbol: '*', style: DIM, count: "to ignore" },
-    Kind { name: "NoEffect", symbol: 'x', style: DIM, count: "without effect" },
-];
+impl Legend {
+    fn of_resource(change_type: ChangeType) -> Legend {
+        let (rank, name, symbol, style, count) = match change_type {
+            ChangeType::Delete => (0, "Delete", '-', RED, "to delete"),
+            ChangeType::Create => (1, "Create", '+', GREEN, "to create"),
+            ChangeType::Modify => (2, "Modify", '~', MAGENTA, "to modify"),
+            ChangeType::Unsupported => (3, "Unsupported", 'x', DIM, "unsupported"),
+            ChangeType::NoChange => (4, "NoChange", '=', PLAIN, "no change"),
+            ChangeType::Ignore => (5, "Ignore", '*', DIM, "to ignore"),
+        };
+        Legend { rank, name, symbol, style, count }
+    }
 
-/// The index in [`KINDS`]. A changed array is shown as a modification.
-fn rank(change: &Json) -> usize {
-    let name = change.get("changeType").unwrap_or(&change["propertyChangeType"]);
-    let position = |name: &str| KINDS.iter().position(|kind| kind.name == name);
-    name.as_str().and_then(position).or(position("Modify")).unwrap_or_default()
+    fn of_property(change_type: PropertyChangeType) -> Legend {
+        match change_type {
+            PropertyChangeType::Delete => Legend::of_resource(ChangeType::Delete),
+            PropertyChangeType::Create => Legend::of_resource(ChangeType::Create),
+            PropertyChangeType::Modify | PropertyChangeType::Array => {
+                Legend::of_resource(ChangeType::Modify)
+            }
+            PropertyChangeType::NoEffect => Legend {
+                rank: 6,
+                name: "NoEffect",
+                symbol: 'x',
+                style: DIM,
+                count: "without effect",
+            },
+        }
+    }
 }
 
 /// The legend, the changes scope by scope, and a count.
-pub(super) fn changes(out: &mut Terminal<'_>, changes: &[Json], potential: &[Json]) {
-    let mut used = [false; KINDS.len()];
-    changes.iter().chain(potential).for_each(|change| mark(change, &mut used));
-    if used.contains(&true) {
+pub(super) fn changes(out: &mut Terminal<'_>, changes: &[Change], potential: &[Change]) {
+    let mut used = BTreeMap::new();
+    for change in changes.iter().chain(potential) {
+        let legend = Legend::of_resource(change.change_type);
+        used.insert(legend.rank, legend);
+        note_legends(shown_delta(change), &mut used);
+    }
+    if !used.is_empty() {
         out.line("Symbols for the changes to resources and properties:");
-        for (kind, _) in KINDS.iter().zip(used).filter(|(_, used)| *used) {
-            out.text("  ").paint(kind.style, kind.symbol).line(format_args!(" {}", kind.name));
+        for legend in used.values() {
+            out.text("  ")
+                .paint(legend.style, legend.symbol)
+                .line(format_args!(" {}", legend.name));
         }
         out.end();
     }
@@ -54,32 +77,42 @@ pub(super) fn changes(out: &mut Terminal<'_>, changes: &[Json], potential: &[Jso
     }
 }
 
-fn mark(change: &Json, used: &mut [bool; KINDS.len()]) {
-    used[rank(change)] = true;
-    inner(change).iter().for_each(|change| mark(change, used));
+fn note_legends(changes: &[PropertyChange], used: &mut BTreeMap<u8, Legend>) {
+    for change in changes {
+        let legend = Legend::of_property(change.property_change_type);
+        used.insert(legend.rank, legend);
+        note_legends(&change.children, used);
+    }
 }
 
-/// The changes to the properties of a resource, or to the parts of a property.
-fn inner(change: &Json) -> &[Json] {
-    let inner = change.get("delta").or(change.get("children")).and_then(Json::as_array);
-    inner.filter(|_| change["changeType"] != "NoChange").map_or(&[], Vec::as_slice)
+/// The changes to a resource's properties. One that does not change shows none, not even a `NoEffect`.
+fn shown_delta(change: &Change) -> &[PropertyChange] {
+    change
+        .delta
+        .as_deref()
+        .filter(|_| change.change_type != ChangeType::NoChange)
+        .unwrap_or_default()
 }
 
-fn count(changes: &[Json]) -> String {
-    let counts = KINDS.iter().enumerate().filter_map(|(index, kind)| {
-        let count = changes.iter().filter(|change| rank(change) == index).count();
-        (count > 0).then(|| format!("{count} {}", kind.count))
-    });
-    if changes.is_empty() { "no change".into() } else { counts.collect::<Vec<_>>().join(", ") }
+fn count(changes: &[Change]) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for legend in changes.iter().map(|change| Legend::of_resource(change.change_type)) {
+        *counts.entry((legend.rank, legend.count)).or_default() += 1;
+    }
+    let counts: Vec<_> =
+        counts.iter().map(|((_, words), count)| format!("{count} {words}")).collect();
+    if counts.is_empty() { "no change".into() } else { counts.join(", ") }
 }
 
-fn scopes(out: &mut Terminal<'_>, heading: &str, changes: &[Json]) {
-    let mut scopes: BTreeMap<String, Vec<&Json>> = BTreeMap::new();
+fn scopes(out: &mut Terminal<'_>, heading: &str, changes: &[Change]) {
+    let mut scopes: BTreeMap<String, Vec<&Change>> = BTreeMap::new();
     for change in changes {
         scopes.entry(split_id(change).0.to_lowercase()).or_default().push(change);
     }
     for mut changes in scopes.into_values() {
-        changes.sort_by_key(|change| (rank(change), split_id(change).1));
+        changes.sort_by_key(|change| {
+            (Legend::of_resource(change.change_type).rank, split_id(change).1)
+        });
         out.line(format_args!("{heading}: {}", split_id(changes[0]).0));
         out.end();
         for change in changes {
@@ -90,52 +123,45 @@ fn scopes(out: &mut Terminal<'_>, heading: &str, changes: &[Json]) {
 }
 
 /// The scope of a change, and its id within that scope.
-fn split_id(change: &Json) -> (&str, &str) {
-    let id = change["resourceId"].as_str().unwrap_or_default();
-    let lower = id.to_ascii_lowercase();
-    let (scope, rest) = match (lower.rfind("/providers/"), lower.find("/resourcegroups/")) {
-        (Some(at), _) => (&id[..at], &id[at + "/providers/".len()..]),
-        (None, Some(at)) => (&id[..at], &id[at + 1..]),
-        (None, None) => ("", id),
+fn split_id(change: &Change) -> (&str, &str) {
+    let id = change.resource_id.as_str();
+    let of_group = || {
+        let subscription = id::split_last(id::split_last(id::resource_group_id(id)?).0).0;
+        Some((subscription, &id[subscription.len() + 1..]))
     };
+    let (scope, rest) = id::split(id).or_else(of_group).unwrap_or(("", id));
     (if scope.is_empty() { "/" } else { scope }, rest)
 }
 
-fn resource(out: &mut Terminal<'_>, change: &Json) {
-    let kind = &KINDS[rank(change)];
-    let body = change.get("after").or(change.get("before")).unwrap_or(&Json::Null);
-    out.text("  ").paint(kind.style, format_args!("{} {}", kind.symbol, split_id(change).1));
+fn resource(out: &mut Terminal<'_>, change: &Change) {
+    let Legend { symbol, style, .. } = Legend::of_resource(change.change_type);
+    let body = change.after.as_ref().or(change.before.as_ref()).unwrap_or(&Json::Null);
+    out.text("  ").paint(style, format_args!("{symbol} {}", split_id(change).1));
     if let Some(version) = body["apiVersion"].as_str() {
         out.paint(DIM, format_args!(" [{version}]"));
     }
     out.end();
-    if matches!(kind.name, "Create" | "Delete") && body.is_object() {
+    if matches!(change.change_type, ChangeType::Create | ChangeType::Delete) && body.is_object() {
         out.end();
-        members(out, 6, kind.style, body);
+        members(out, 6, style, body);
     }
-    out.block(6, change["unsupportedReason"].as_str().unwrap_or_default());
-    properties(out, 4, inner(change));
+    out.block(6, change.unsupported_reason.as_deref().unwrap_or_default());
+    properties(out, 4, shown_delta(change));
 }
 
-fn properties(out: &mut Terminal<'_>, indent: usize, changes: &[Json]) {
+fn properties(out: &mut Terminal<'_>, indent: usize, changes: &[PropertyChange]) {
     for change in changes {
-        let kind = &KINDS[rank(change)];
-        let path = change["path"].as_str().unwrap_or_default();
-        out.text(" ".repeat(indent)).paint(kind.style, format_args!("{} {path}:", kind.symbol));
-        match (inner(change), kind.name) {
-            ([], "Modify") => {
-                out.text(" ")
-                    .paint(RED, &change["before"])
-                    .text(" => ")
-                    .paint(GREEN, &change["after"])
-                    .end();
+        let Legend { symbol, style, .. } = Legend::of_property(change.property_change_type);
+        out.text(" ".repeat(indent)).paint(style, format_args!("{symbol} {}:", change.path_text()));
+        match (&change.before, &change.after) {
+            (Some(before), Some(after)) => {
+                out.text(" ").paint(RED, before).text(" => ").paint(GREEN, after).end();
             }
-            ([], "Delete") => value(out, indent + 4, kind.style, &change["before"]),
-            ([], _) => value(out, indent + 4, kind.style, &change["after"]),
-            (children, _) => {
-                let is_array = change["propertyChangeType"] == "Array";
+            (Some(only), None) | (None, Some(only)) => value(out, indent + 4, style, only),
+            (None, None) => {
+                let is_array = change.property_change_type == PropertyChangeType::Array;
                 out.line(if is_array { " [" } else { "" });
-                properties(out, indent + 2, children);
+                properties(out, indent + 2, &change.children);
                 if is_array {
                     out.block(indent + 2, "]");
                 }
@@ -157,7 +183,7 @@ fn value(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
 /// One line for each leaf, by its path, with the values in a column.
 fn members(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
     let mut rows = Vec::new();
-    leaves(String::new(), json, &mut rows);
+    leaves(JsonPath::default(), json, &mut rows);
     let width =
         rows.iter().map(|(path, _)| path.chars().count() + 1).max().unwrap_or_default().min(60);
     for (path, leaf) in rows {
@@ -165,21 +191,19 @@ fn members(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
     }
 }
 
-fn leaves<'a>(path: String, json: &'a Json, rows: &mut Vec<(String, &'a Json)>) {
+fn leaves<'a>(path: JsonPath, json: &'a Json, rows: &mut Vec<(String, &'a Json)>) {
     match json {
-        Json::Object(members) if !is_leaf(json) => {
-            let dot = if path.is_empty() { "" } else { "." };
-            members
-                .iter()
-                .for_each(|(key, member)| leaves(format!("{path}{dot}{key}"), member, rows));
-        }
-        Json::Array(items) if !is_leaf(json) => {
+        _ if is_leaf(json) => rows.push((path.to_string(), json)),
+        Json::Array(items) => {
             items
                 .iter()
                 .enumerate()
-                .for_each(|(index, item)| leaves(format!("{path}[{index}]"), item, rows));
+                .for_each(|(index, item)| leaves(path.child(index), item, rows));
         }
-        _ => rows.push((path, json)),
+        _ => {
+            let members = json.as_object().into_iter().flatten();
+            members.for_each(|(key, member)| leaves(path.child(&**key), member, rows));
+        }
     }
 }
 

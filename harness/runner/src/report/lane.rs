@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use armrepro_engine::Secrets;
 use serde_json::Value as Json;
 
 use super::{COMMITTED, LaneInfo};
@@ -136,7 +137,9 @@ impl Compiler {
         }
         diff.extend(diffs);
         if !in_clear && (!diff.is_empty() || new.settings.skip.is_some()) {
-            let mask = Mask::new(secrets(&old.scenario).union(&secrets(&new.scenario)));
+            let mut both = secrets(&old.scenario);
+            both.append(secrets(&new.scenario));
+            let mask = Mask::new(&both);
             new.settings.skip.iter_mut().chain([diff]).for_each(|text| mask.string(text));
         }
         Ok(new)
@@ -196,10 +199,7 @@ fn drop_generators(json: &mut Json) {
 }
 
 /// The secrets that a diff of a scenario's templates could show, whether or not a run gets to them.
-fn secrets(scenario: &Scenario) -> BTreeSet<String> {
-    let mut secrets = crate::explain::secrets(scenario);
-    if let Ok(run) = scenario.run(&BTreeSet::new(), Transport::InProcess) {
-        secrets.extend(run.outcome.secrets);
-    }
-    secrets
+fn secrets(scenario: &Scenario) -> Secrets {
+    let run = scenario.run(&Default::default(), Transport::InProcess);
+    run.map_or_else(|error| error.secrets, |run| run.outcome.secrets)
 }

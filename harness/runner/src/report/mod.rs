@@ -17,13 +17,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use annotations::{annotate, on_github};
 pub(crate) use changes::Baseline;
 pub(crate) use lane::{Lane, LaneOptions};
 pub(crate) use merge::merge;
 pub(crate) use recorder::Recorder;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::files::{cannot, write_atomically};

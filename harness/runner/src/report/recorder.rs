@@ -1,8 +1,7 @@
 //! The report of the generated tests, which `ARMREPRO_REPORT` asks for.
 
-use std::env;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use libtest_mimic::{Arguments, Trial};
 

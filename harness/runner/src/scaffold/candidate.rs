@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::bundle::{Bundle, CONFIG, base_name, references};
 use super::issue::{Block, Kind};
-use super::regex;
 use super::report::Report;
 use crate::bicep::has_extension;
 use crate::case::BICEP;
 use crate::error::Result;
 use crate::files;
+use crate::regex::regex;
 
 /// A template that may become the case, or one of its variants.
 #[derive(Clone, Debug)]

@@ -5,13 +5,15 @@
 
 use std::collections::BTreeSet;
 
-use armrepro_engine::{Cause, Outcome, Scope, Segment, Stage, Status};
+use armrepro_arm::{JsonPath, Scope, Segment};
+use armrepro_engine::{Cause, Outcome, Part, Position, Stage, Status, Term};
 use serde_json::{Value as Json, json};
 
 use super::mend::{last_key, mend, reach};
+use super::placeholder;
 use super::report::Report;
-use super::{placeholder, regex};
-use crate::files::{Parameters, key};
+use crate::files::{ParameterEntries, key};
+use crate::regex::regex;
 
 /// How often a template is run at most.
 const RUNS: usize = 400;
@@ -28,14 +30,18 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    pub(super) fn new(mut given: Parameters, made_up: Parameters, mocks: Json) -> Inputs {
+    pub(super) fn new(
+        mut given: ParameterEntries,
+        made_up: ParameterEntries,
+        mocks: Json,
+    ) -> Inputs {
         let path = |name: &String| vec![key("parameters"), key(name), key("value")];
         let placeholders = made_up.keys().map(path).collect();
         given.extend(made_up);
         Inputs { both: json!({"parameters": given, "mocks": mocks}), placeholders }
     }
 
-    pub(super) fn parameters(&self) -> Parameters {
+    pub(super) fn parameters(&self) -> ParameterEntries {
         self.both["parameters"].as_object().cloned().unwrap_or_default()
     }
 
@@ -54,7 +60,7 @@ impl Inputs {
         let mut values: Vec<(Vec<Segment>, &Json)> = Vec::new();
         for path in &self.placeholders {
             let found = path.iter().try_fold(&self.both, |json, segment| match segment {
-                Segment::Key(name) => crate::files::member(json, name),
+                Segment::Key(name) => armrepro_arm::name::member(json, name),
                 Segment::Index(index) => json.get(index),
             });
             let mut waiting: Vec<_> =
@@ -121,7 +127,7 @@ struct Search<'a> {
 }
 
 /// A failure, whichever value caused it: its place, its expression, and what it found missing.
-type Signature = (Vec<Option<usize>>, Option<String>, Option<String>);
+type Signature = (Vec<Option<JsonPath>>, Option<String>, Option<String>);
 
 impl Search<'_> {
     /// Inputs with one placeholder changed, such that `cause` goes away.
@@ -159,14 +165,23 @@ impl Search<'_> {
 }
 
 fn signature(cause: &Cause) -> Signature {
-    let places = cause.modules.iter().chain(&cause.place).map(|place| place.offset).collect();
-    (places, cause.expression.clone(), wanted_member(&cause.error.message).map(String::from))
+    let places = cause
+        .modules
+        .iter()
+        .chain(&cause.place)
+        .map(|place| place.position.as_ref().map(Position::path))
+        .collect();
+    (
+        places,
+        cause.expression.as_ref().map(Term::to_string),
+        wanted_member(&cause.error.message).map(String::from),
+    )
 }
 
 /// Whether the root template refused the value of one of its parameters.
 fn is_mistyped(cause: &Cause) -> bool {
     cause.modules.is_empty()
-        && cause.place.as_ref().is_some_and(|place| place.label.starts_with("parameter"))
+        && cause.place.as_ref().is_some_and(|place| matches!(place.part, Part::Parameter(_)))
         && cause.expression.is_none()
 }
 
@@ -186,16 +201,16 @@ fn progress(outcome: &Outcome) -> u8 {
 
 /// The placeholders that a failure most likely comes from.
 fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(Vec<Segment>, &'a Json)> {
-    let parts = cause.parts.iter().map(|(text, value)| format!("{text} {value} "));
-    let label = cause.place.iter().map(|place| place.label.clone());
+    let parts = cause.operands.iter().map(|(text, value)| format!("{text} {value} "));
+    let label = cause.place.iter().map(|place| place.part.to_string());
     let evidence: String = parts
         .chain(label)
-        .chain(cause.expression.clone())
+        .chain(cause.expression.as_ref().map(Term::to_string))
         .chain([cause.error.message.clone()])
         .collect();
     let evidence = evidence.to_lowercase();
     let score = |(path, value): &(Vec<Segment>, &Json)| {
-        let is_operand = cause.parts.iter().any(|(_, part)| part == *value);
+        let is_operand = cause.operands.iter().any(|(_, part)| part == *value);
         let is_quoted = value.as_str().is_some_and(|text| evidence.contains(&text.to_lowercase()));
         let is_named = evidence.contains(&last_name(path).to_lowercase());
         4 * u8::from(is_operand) + 2 * u8::from(is_quoted) + u8::from(is_named)

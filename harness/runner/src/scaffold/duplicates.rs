@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use armrepro_engine::{ArmError, DefectSet};
+use armrepro_arm::{ArmError, DefectSet};
 use armrepro_mocks::wildcard_match;
 use rayon::prelude::*;
 use walkdir::WalkDir;

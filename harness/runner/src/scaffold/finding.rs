@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use armrepro_engine::{ArmError, DefectSet, Fault, Operation, Outcome, Status};
+use armrepro_arm::{ArmError, DefectSet, Fault};
+use armrepro_engine::{Operation, Outcome, RunError, Status};
 use serde_json::{Value as Json, json};
 
 use super::complete::{Inputs, complete};
@@ -23,7 +24,7 @@ pub(super) struct Finding {
     /// The errors that the thread gives for it, or else for the case.
     pub(super) reports: Vec<Report>,
     /// How it ends under `ideal`, or what the emulator lacks to say so.
-    pub(super) ideal: Result<Ending, Fault>,
+    pub(super) ideal: Result<Ending, RunError>,
     /// The reported error, once for each cause that gives it, the latest first.
     pub(super) shown: Vec<Ending>,
     /// The other errors that defects give it.
@@ -102,12 +103,9 @@ impl Finding {
         };
         let mut secrets = scenario.declared_secrets();
         let ideal = match run(&DefectSet::new()) {
-            Err(fault @ (Fault::Limit(_) | Fault::Harness(_))) => {
-                return Err(Error::new(format!(
-                    "{}: {}",
-                    subject.origin,
-                    Mask::new(&secrets).text(&fault.to_string())
-                )));
+            Err(error) if !matches!(error.fault, Fault::Unsupported(_)) => {
+                let cause = Mask::run_error(&error, false).cause;
+                return Err(Error::new(format!("{}: {cause}", subject.origin)));
             }
             ideal => ideal.map(|outcome| Ending::of(&outcome, DefectSet::new())),
         };
@@ -122,7 +120,7 @@ impl Finding {
         for era in eras.into_iter().rev() {
             let active = defects.active(&era.into());
             let Ok(mut outcome) = run(&active) else { continue };
-            secrets.append(&mut outcome.secrets);
+            secrets.append(std::mem::take(&mut outcome.secrets));
             fired.extend(outcome.fired.iter().cloned());
             let same_as =
                 |ending: &Ending| ending.status == outcome.status && ending.error == outcome.error;
@@ -181,7 +179,7 @@ fn scenario(subject: &Subject, inputs: &Inputs, operation: Operation) -> Result<
         mode: Default::default(),
         mocks: MockFiles::resolve(mocks, &Root::Anywhere)?,
         steps: vec![Step {
-            parameters: inputs.parameters(),
+            parameters: inputs.parameters().into(),
             operation,
             ..Step::new(subject.template.clone())
         }],

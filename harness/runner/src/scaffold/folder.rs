@@ -1,11 +1,11 @@
 //! Writes the new case: all of it, or nothing.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use armrepro_engine::{Operation, Scope};
+use armrepro_arm::Scope;
+use armrepro_engine::Operation;
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 
@@ -14,7 +14,7 @@ use super::{Part, expected};
 use crate::case::{CASE, EXPECTED, MOCKS, PARAMETERS};
 use crate::cli::schema::File;
 use crate::error::{Error, Result};
-use crate::files::{Parameters, cannot, pretty};
+use crate::files::{ParameterEntries, cannot, pretty};
 
 /// Where a case keeps its schemas if no folder above it has them.
 const OWN_SCHEMAS: &str = ".schemas";
@@ -64,7 +64,7 @@ pub(crate) fn write_folder(dir: &Path, files: BTreeMap<PathBuf, String>) -> Resu
 }
 
 /// ARM's own parameters file, so that it can be given to `az` as it is.
-pub(crate) fn parameters_file(parameters: &Parameters) -> Json {
+pub(crate) fn parameters_file(parameters: &ParameterEntries) -> Json {
     json!({
         "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#",
         "contentVersion": "1.0.0.0",

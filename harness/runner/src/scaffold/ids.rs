@@ -1,9 +1,9 @@
 //! Replaces a reporter's subscription and tenant ids by ours.
 
-use armrepro_engine::{SUBSCRIPTION, TENANT};
+use armrepro_arm::{SUBSCRIPTION, TENANT};
 use regex_lite::Captures;
 
-use super::regex;
+use crate::regex::regex;
 
 const GUID: &str = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 

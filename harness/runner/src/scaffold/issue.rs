@@ -7,8 +7,8 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::regex;
 use super::report::Report;
+use crate::regex::regex;
 
 /// A bug report. The fields are those of `gh issue view --json title,body,url,comments`.
 #[derive(Debug, Default, Deserialize)]
@@ -220,7 +220,7 @@ fn kind(code: &str) -> Kind {
         r"(?m)^\s*((resource|module)\s+\w+\s+'|param\s+\w+\s+[\w'{(\[]|output\s+\w+\s.*=|",
         r"(var|type)\s+\w+\s*=|func\s+\w+\(|targetScope\s*=)"
     ));
-    if let Some(kind) = Document::parse(code).ok().and_then(|json| json_kind(&json)) {
+    if let Some(kind) = Document::parse("", code).ok().and_then(|json| json_kind(&json)) {
         kind
     } else if regex!(r"(?m)^\s*using\s+('|none\b)").is_match(code) {
         Kind::BicepParameters

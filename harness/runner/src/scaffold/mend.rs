@@ -1,8 +1,7 @@
 //! From a failed run to the entries of a mocks file that would have let it go on.
 
-use armrepro_engine::{
-    Call, CallKind, Cause, DEFAULT_LOCATION, Method, Missing, Outcome, Scope, Segment,
-};
+use armrepro_arm::{DEFAULT_LOCATION, Method, Scope, Segment, id};
+use armrepro_engine::{Call, CallKind, Cause, Missing, Outcome};
 use serde_json::{Value as Json, json};
 
 use super::placeholder;
@@ -26,11 +25,11 @@ pub(super) fn mend(
     cause: &Cause,
     scope: &Scope,
 ) -> Option<Vec<Segment>> {
-    let entry = |section: &str, id: &str| vec![key(section), key(&short(id, scope))];
-    let (path, value) = match &cause.missing {
-        Some(Missing::ResourceGroup(id)) => (entry("resources", id), located()),
-        Some(Missing::Link(address)) => (vec![key("links"), key(address)], empty_template()),
-        Some(Missing::Member { call: index, path }) => {
+    let entry = |section: &str, id: &str| vec![key(section), key(short(id, scope))];
+    let (path, value) = match cause.missing.as_ref()? {
+        Missing::Resource(id) => (entry("resources", id), located()),
+        Missing::Link(address) => (vec![key("links"), key(address)], empty_template()),
+        Missing::Member { call: index, path } => {
             let call = outcome.calls.get(*index)?;
             let written = |other: &Call| {
                 other.method == Some(Method::Put) && other.path.eq_ignore_ascii_case(&call.path)
@@ -40,34 +39,23 @@ pub(super) fn mend(
                     (entry("computed", &call.path), &*call.path)
                 }
                 (CallKind::Extension, _) => (graph_object(mocks, &call.path)?, &*call.path),
-                (_, Some(Method::Post)) => (entry("actions", &call.path), parent(&call.path)),
+                (_, Some(Method::Post)) => {
+                    (entry("actions", &call.path), id::split_last(&call.path).0)
+                }
                 _ => (entry("resources", &call.path), &*call.path),
             };
-            let value = placeholder::text(name(id), last_key(path));
+            let value = placeholder::text(id::name(id), last_key(path));
             ([&holder[..], path].concat(), value.into())
         }
-        None => {
-            let call = outcome.calls.get(cause.call?).filter(|call| call.status == 404)?;
-            match (call.kind, call.method) {
-                (CallKind::Secret, _) => (
-                    entry("secrets", &call.path),
-                    placeholder::text(name(&call.path), "secret").into(),
-                ),
-                (CallKind::Extension, Some(Method::Get)) => {
-                    let path = [graph_object(mocks, &call.path)?, vec![key("id")]].concat();
-                    (path, placeholder::guid(&call.path).into())
-                }
-                (CallKind::Extension, _) => {
-                    // A write names a member or an owner that the directory lacks.
-                    let id =
-                        quoted(cause).filter(|id| !id.is_empty() && name(&call.path) != *id)?;
-                    let user =
-                        format!("Microsoft.Graph/users/{}@example.com", placeholder::words(id));
-                    ([graph_object(mocks, &user)?, vec![key("id")]].concat(), id.into())
-                }
-                (CallKind::Provider, _) => (entry("resources", absent(call, cause)?), located()),
-                _ => return None,
-            }
+        Missing::Secret(id) => {
+            (entry("secrets", id), placeholder::text(id::name(id), "secret").into())
+        }
+        Missing::Object(id) => {
+            ([graph_object(mocks, id)?, vec![key("id")]].concat(), placeholder::guid(id).into())
+        }
+        Missing::Principal(id) => {
+            let user = format!("Microsoft.Graph/users/{}@example.com", placeholder::words(id));
+            ([graph_object(mocks, &user)?, vec![key("id")]].concat(), id.as_str().into())
         }
     };
     let place = reach(mocks, &path)?;
@@ -76,28 +64,6 @@ pub(super) fn mend(
         *place = value;
         path
     })
-}
-
-/// The resource whose absence a 404 reports.
-fn absent<'a>(call: &'a Call, cause: &Cause) -> Option<&'a str> {
-    match (cause.error.code.as_deref(), call.method?) {
-        (Some("ResourceGroupNotFound"), _) => call.path.split("/providers/").next(),
-        (Some("ParentResourceNotFound"), Method::Put) => {
-            let mut ancestors = std::iter::successors(Some(&*call.path), |id| {
-                Some(parent(parent(id))).filter(|parent| parent.len() < id.len())
-            })
-            .skip(1);
-            ancestors.find(|id| quoted(cause).is_none_or(|missing| name(id) == name(missing)))
-        }
-        (_, Method::Get) => Some(&call.path),
-        (_, Method::Post) => Some(parent(&call.path)),
-        _ => None,
-    }
-}
-
-/// The first name that an error quotes.
-fn quoted(cause: &Cause) -> Option<&str> {
-    cause.error.message.split('\'').nth(1)
 }
 
 /// The way to the object that a Graph id names, which is added if it is not there.
@@ -153,24 +119,9 @@ pub(super) fn last_key(path: &[Segment]) -> &str {
     keys.next().unwrap_or("value")
 }
 
-fn short(id: &str, scope: &Scope) -> String {
-    let prefix = format!("{scope}/providers/");
-    match id.split_at_checked(prefix.len()) {
-        Some((start, rest))
-            if scope.resource_group().is_some() && start.eq_ignore_ascii_case(&prefix) =>
-        {
-            rest.into()
-        }
-        _ => id.into(),
-    }
-}
-
-fn parent(id: &str) -> &str {
-    id.rsplit_once('/').map_or(id, |(parent, _)| parent)
-}
-
-fn name(id: &str) -> &str {
-    id.rsplit_once('/').map_or(id, |(_, name)| name)
+/// Mocks give the ids in a resource group in their short form.
+fn short<'a>(id: &'a str, scope: &Scope) -> &'a str {
+    if scope.resource_group().is_some() { id::shorten(id, scope) } else { id }
 }
 
 fn located() -> Json {

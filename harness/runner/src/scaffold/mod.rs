@@ -23,7 +23,7 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
-use armrepro_engine::Scope;
+use armrepro_arm::Scope;
 
 use self::candidate::Candidate;
 use self::finding::Finding;
@@ -36,17 +36,6 @@ use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::terminal::{Console, YELLOW, counted};
-
-/// A regular expression that is compiled once.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static REGEX: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
-            regex_lite::Regex::new($pattern).expect("the pattern is a valid constant")
-        });
-        &*REGEX
-    }};
-}
-pub(crate) use regex;
 
 /// The most templates that are taken from one thread.
 const TEMPLATES: usize = 20;
@@ -189,7 +178,7 @@ fn candidates(request: &Request, blocks: &[Block]) -> Result<Vec<Candidate>> {
         return Err(Error::in_file(request.issue.as_deref().unwrap_or(Path::new("")), cause));
     };
     if let Some(path) = &request.parameters {
-        let text = folder::parameters_file(&request.bicep.parameters(path)?).to_string();
+        let text = folder::parameters_file(&request.bicep.parameters(path)?.entries).to_string();
         first.parameters =
             Some(Block { post: 0, line: 1, name: None, kind: Kind::Parameters, text });
     }

@@ -1,9 +1,10 @@
 //! Placeholders for the required parameters that a report leaves out.
 
+use armrepro_arm::name::member;
 use serde_json::{Map, Value as Json, json};
 
 use super::placeholder;
-use crate::files::{Parameters, member};
+use crate::files::ParameterEntries;
 
 /// No placeholder has more values than this, however its type refers to itself.
 const VALUES: usize = 500;
@@ -11,9 +12,9 @@ const VALUES: usize = 500;
 const LONGEST: u64 = 4096;
 
 /// A value for each parameter of `template` that has none: not given, no default, and not nullable.
-pub(super) fn missing(template: &Json, given: &Parameters) -> Parameters {
+pub(super) fn missing(template: &Json, given: &ParameterEntries) -> ParameterEntries {
     let declared = member(template, "parameters").and_then(Json::as_object);
-    let mut missing = Parameters::new();
+    let mut missing = ParameterEntries::new();
     for (name, declaration) in declared.into_iter().flatten() {
         let mut types = Types { template, budget: VALUES };
         let is_given = given.keys().any(|key| key.eq_ignore_ascii_case(name));
@@ -133,7 +134,7 @@ mod tests {
         });
         let template =
             json!({"definitions": definitions, "parameters": {"siteNames": declaration}});
-        let missing = missing(&template, &Parameters::new());
+        let missing = missing(&template, &ParameterEntries::new());
         assert_eq!(missing.get("siteNames").map(|entry| &entry["value"]), expected.as_ref());
     }
 

@@ -1,8 +1,8 @@
 //! Made-up values that look like what their names suggest.
 
-use armrepro_engine::{DEFAULT_LOCATION, DEFAULT_SCOPE, SUBSCRIPTION, TENANT};
+use armrepro_arm::{DEFAULT_LOCATION, DEFAULT_SCOPE, SUBSCRIPTION, TENANT};
 
-use super::regex;
+use crate::regex::regex;
 
 /// Text for a member or a parameter called `name`. `owner` makes it differ between resources.
 pub(super) fn text(owner: &str, name: &str) -> String {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use armrepro_engine::{Document, SUBSCRIPTION, Scope};
+use armrepro_arm::Scope;
+use armrepro_arm::name::member;
+use armrepro_engine::Document;
 use serde_json::{Value as Json, json};
 
 use super::bundle::{self, Bundle};
@@ -12,7 +14,7 @@ use super::report::Report;
 use crate::bicep::BicepOptions;
 use crate::case::TEMPLATE;
 use crate::error::{Error, Result};
-use crate::files::{Parameters, Source, declared_type, member, parameters_of};
+use crate::files::{ParameterEntries, Source, declared_type, parameters_of};
 
 pub(super) struct Subject {
     /// Where it comes from, for messages.
@@ -22,7 +24,7 @@ pub(super) struct Subject {
     pub(super) template: Source,
     /// The content of `template`.
     pub(super) json: Json,
-    pub(super) parameters: Parameters,
+    pub(super) parameters: ParameterEntries,
     pub(super) scope: Scope,
     pub(super) reports: Vec<Report>,
 }
@@ -54,14 +56,15 @@ impl Subject {
         let template = Source::parse(Path::new(TEMPLATE), bundle.0[TEMPLATE].clone())?;
         let json = template.document.to_json();
 
-        let mut parameters = Parameters::new();
+        let mut parameters = ParameterEntries::new();
         if let Some(block) = block {
             let read = match block.kind {
                 Kind::BicepParameters => {
                     bicep.find().and_then(|bicep| bundle::parameters(&bicep, &json, &block.text))
                 }
                 _ => Source::parse(Path::new("parameters"), block.text.clone())
-                    .and_then(|source| parameters_of(&source)),
+                    .and_then(|source| parameters_of(&source))
+                    .map(|read| read.entries),
             };
             match read {
                 Ok(read) => parameters = read,
@@ -69,7 +72,8 @@ impl Subject {
                     .push(format!("the parameters at {} are left out:\n{error}", block.place())),
             }
         }
-        let scope = scope_of(&json);
+        let scope =
+            Scope::for_schema(member(&json, "$schema").and_then(Json::as_str).unwrap_or_default());
         let mut subject = Subject { origin, bundle, template, json, parameters, scope, reports };
         for (name, entry) in root.iter().flat_map(|root| &root.parameters) {
             if subject.lacks(name) && root.is_some_and(|root| root.kind(name) == subject.kind(name))
@@ -86,7 +90,7 @@ impl Subject {
             let value = match self.kind(name).as_deref() {
                 Some("string" | "securestring") => Some(text.as_str().into()),
                 Some("bool") => text.to_lowercase().parse::<bool>().ok().map(Json::from),
-                _ => Document::parse(text.as_str()).ok().map(|value| value.to_json()),
+                _ => Document::parse("", text.as_str()).ok().map(|value| value.to_json()),
             };
             if let Some(value) = value.filter(|_| self.lacks(name)) {
                 self.parameters.insert(name.clone(), json!({"value": value}));
@@ -109,20 +113,5 @@ impl Subject {
     fn lacks(&self, name: &str) -> bool {
         self.kind(name).is_some()
             && !self.parameters.keys().any(|given| given.eq_ignore_ascii_case(name))
-    }
-}
-
-/// The scope that a template's `$schema` is for.
-fn scope_of(template: &Json) -> Scope {
-    let schema =
-        member(template, "$schema").and_then(Json::as_str).unwrap_or_default().to_lowercase();
-    if schema.contains("/subscriptiondeploymenttemplate") {
-        Scope::Subscription(SUBSCRIPTION.into())
-    } else if schema.contains("/managementgroupdeploymenttemplate") {
-        Scope::ManagementGroup("mg".into())
-    } else if schema.contains("/tenantdeploymenttemplate") {
-        Scope::Tenant
-    } else {
-        Scope::default()
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use armrepro_engine::{ArmError, DefectSet, Operation};
+use armrepro_arm::{ArmError, DefectSet};
+use armrepro_engine::Operation;
 
 use super::Part;
 use super::duplicates::Duplicate;
@@ -80,7 +81,7 @@ fn conclusion(out: &mut Terminal<'_>, part: &Part) {
         for leaf in leaves(error).into_iter().take(3) {
             let mut leaf = leaf.clone();
             finding.mask.error(&mut leaf);
-            render::error_tree(out, 4, &ArmError { target: None, ..leaf }.into());
+            render::error_tree(out, 4, &ArmError { target: None, ..leaf });
         }
     };
     let ending = |out: &mut Terminal<'_>, ending: &Ending| {

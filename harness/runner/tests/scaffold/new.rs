@@ -211,7 +211,7 @@ fn ids_become_ours() {
     let workspace = Workspace::new(&[("issue.md", &issue)]);
     workspace.run("new a --issue issue.md", 0);
     for file in ["a/case.json", "a/template.json", "a/parameters.json"] {
-        assert_holds(&workspace.text(file), &[armrepro_engine::SUBSCRIPTION]);
+        assert_holds(&workspace.text(file), &[armrepro_arm::SUBSCRIPTION]);
         assert!(!workspace.text(file).contains(theirs));
     }
     assert_eq!(workspace.json("a/parameters.json")["parameters"]["b"]["value"], 7);

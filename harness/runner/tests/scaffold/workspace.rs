@@ -30,7 +30,7 @@ impl Workspace {
     }
 
     pub(crate) fn json(&self, name: &str) -> Json {
-        Document::parse(self.text(name)).unwrap().to_json()
+        Document::parse("", self.text(name)).unwrap().to_json()
     }
 
     /// Runs `armrepro`, checks its exit status, and gives all that it printed. `< FILE` is its input.

@@ -3,14 +3,14 @@
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
+use armrepro_arm::Fault;
+use armrepro_arm::name::upper;
 use icu_collator::CollatorBorrowed;
 use icu_normalizer::DecomposingNormalizerBorrowed;
 use icu_normalizer::properties::CanonicalCombiningClassMapBorrowed;
 
-use crate::Fault;
 use crate::expression::Result;
 use crate::limits::Budget;
-use crate::value::upper;
 
 /// The order of a dictionary: `_` < `1` < `a` < `A` < `B` < `é` < `f`.
 pub(in crate::expression) fn compare(left: &str, right: &str) -> Result<Ordering> {

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use super::{LONGEST_STRING, number_format, utf16};
 use crate::expression::error::misuse;
-use crate::expression::{Error, Result};
+use crate::expression::{Error, Result, Value};
 use crate::limits::Budget;
-use crate::value::Value;
 
 /// The work of formatting a number, whose exact digits can run to hundreds.
 const NUMBER_COST: usize = 1_000;
@@ -17,29 +16,29 @@ pub(in crate::expression) fn format(
     pattern: &str,
     arguments: &[Value],
 ) -> Result<String> {
-    let mut reader = Reader { pattern, rest: pattern };
+    let mut parser = FormatParser { pattern, rest: pattern };
     let mut result = String::with_capacity(pattern.len() + 32);
-    while let Some(at) = reader.rest.find(['{', '}']) {
-        let brace = char::from(reader.rest.as_bytes()[at]);
-        result.push_str(&reader.rest[..at]);
-        reader.rest = &reader.rest[at + 1..];
-        if reader.accept(brace) {
+    while let Some(at) = parser.rest.find(['{', '}']) {
+        let brace = char::from(parser.rest.as_bytes()[at]);
+        result.push_str(&parser.rest[..at]);
+        parser.rest = &parser.rest[at + 1..];
+        if parser.accept(brace) {
             result.push(brace);
-        } else if reader.rest.is_empty() {
-            return Err(reader.malformed(ENDS_EARLY));
+        } else if parser.rest.is_empty() {
+            return Err(parser.malformed(ENDS_EARLY));
         } else if brace == '}' {
             return Err(
-                reader.malformed("Unexpected closing brace without a corresponding opening brace.")
+                parser.malformed("Unexpected closing brace without a corresponding opening brace.")
             );
         } else {
-            reader.item()?.write(budget, arguments, &mut result)?;
+            parser.item()?.write(budget, arguments, &mut result)?;
             // A code unit takes three bytes at most, so this much is surely too long.
             if result.len() > 3 * LONGEST_STRING {
                 break;
             }
         }
     }
-    result.push_str(reader.rest);
+    result.push_str(parser.rest);
     super::check_length(&result)?;
     Ok(result)
 }
@@ -75,12 +74,12 @@ impl Item<'_> {
     }
 }
 
-struct Reader<'a> {
+struct FormatParser<'a> {
     pattern: &'a str,
     rest: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> FormatParser<'a> {
     /// Reads an item, after its opening brace.
     fn item(&mut self) -> Result<Item<'a>> {
         let mut item = Item { index: self.number()?, width: 0, pads_right: false, format: "" };

@@ -3,12 +3,12 @@
 //! It reads more than any JSON crate does: single quotes, bare keys, comments, octal and hexadecimal
 //! numbers, and anything at all after the first value.
 
+use armrepro_arm::Fault;
+
 use super::number_format;
-use crate::Fault;
 use crate::expression::evaluator::MEMBER_COST;
-use crate::expression::{Error, Result};
+use crate::expression::{Error, Object, Result, Value};
 use crate::limits::{Budget, VALUE_DEPTH};
-use crate::value::{Object, Value};
 
 /// A value as compact JSON.
 pub(in crate::expression) fn write(value: &Value) -> String {
@@ -78,7 +78,7 @@ fn write_string(text: &mut String, string: &str) {
 
 /// The value that `text` starts with; nothing if it is not JSON.
 pub(in crate::expression) fn read(budget: &Budget, text: &str) -> Result<Option<Value>> {
-    match (Reader { budget, rest: text }).value(0) {
+    match (LenientParser { budget, rest: text }).value(0) {
         Ok(value) => Ok(Some(value)),
         Err(Refusal::NotJson) => Ok(None),
         Err(Refusal::Fault(fault)) => Err(Error::from(fault)),
@@ -92,12 +92,12 @@ enum Refusal {
 
 type Read<T> = Result<T, Refusal>;
 
-struct Reader<'a> {
+struct LenientParser<'a> {
     budget: &'a Budget,
     rest: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LenientParser<'a> {
     fn value(&mut self, depth: usize) -> Read<Value> {
         self.budget.spend(2 * MEMBER_COST).map_err(Refusal::Fault)?;
         if depth > VALUE_DEPTH {
@@ -107,13 +107,13 @@ impl<'a> Reader<'a> {
         }
         if self.accept('[') {
             let mut items = Vec::new();
-            self.members(']', |reader| reader.value(depth + 1).map(|item| items.push(item)))?;
+            self.members(']', |parser| parser.value(depth + 1).map(|item| items.push(item)))?;
             Ok(items.into())
         } else if self.accept('{') {
             let mut object = Object::default();
-            self.members('}', |reader| {
-                let key = reader.key()?;
-                object.insert(key, reader.value(depth + 1)?);
+            self.members('}', |parser| {
+                let key = parser.key()?;
+                object.insert(key, parser.value(depth + 1)?);
                 Ok(())
             })?;
             Ok(object.into())

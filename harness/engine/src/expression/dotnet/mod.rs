@@ -14,7 +14,7 @@ use std::borrow::Cow;
 
 use super::error::{invalid, misuse};
 use super::{Error, Result};
-use crate::value::Value;
+use crate::expression::Value;
 
 /// ARM's limit on what `concat`, `format`, `replace` and `base64` build.
 pub(super) const LONGEST_STRING: usize = 131_072;

@@ -1,8 +1,7 @@
 //! Numeric format strings, standard (`D3`, `N2`) and custom (`#,##0.00`), in the invariant culture.
 
 use super::{LONGEST_STRING, result_too_long};
-use crate::expression::Result;
-use crate::value::Value;
+use crate::expression::{Result, Value};
 
 /// A float with the fewest digits that read back as it.
 pub(super) fn shortest(number: f64) -> String {

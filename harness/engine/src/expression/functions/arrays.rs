@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, collections, eager};
-use crate::expression::Result;
 use crate::expression::equality::Exact;
 use crate::expression::error::{invalid, misuse};
-use crate::value::Value;
+use crate::expression::{Result, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("array", array, depth = 1),
@@ -35,14 +34,14 @@ fn create_array(Rest(items): Rest<&Value>) -> Value {
 }
 
 /// The first of each group of equal elements: `distinct(createArray(2, 1, 2))` is `[2, 1]`.
-fn distinct(site: &Site, items: &[Value]) -> Result<Value> {
-    site.spend_on_arguments()?;
+fn distinct(invocation: &Invocation, items: &[Value]) -> Result<Value> {
+    invocation.spend_on_arguments()?;
     Ok(unique(items.iter()))
 }
 
 /// The elements of the elements: `flatten(createArray(range(0, 2), range(7, 1)))` is `[0, 1, 7]`.
-fn flatten(site: &Site, arrays: &[Value]) -> Result<Value> {
-    site.check_elements(arrays, &["Array"])?;
+fn flatten(invocation: &Invocation, arrays: &[Value]) -> Result<Value> {
+    invocation.check_elements(arrays, &["Array"])?;
     Ok(arrays.iter().filter_map(Value::as_array).flatten().cloned().collect())
 }
 

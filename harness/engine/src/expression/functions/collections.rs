@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, eager};
 use crate::expression::dotnet::collation::Folded;
 use crate::expression::dotnet::{self, utf16};
 use crate::expression::equality::equal;
 use crate::expression::error::misuse;
-use crate::expression::{Error, Result, access};
+use crate::expression::{Error, Result, Value, access};
 use crate::limits::check_size;
-use crate::value::Value;
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("concat", concat, depth = 1),
@@ -74,11 +73,13 @@ fn empty(value: &Value) -> Result<bool> {
 
 /// Whether it has this exact text or element, or this key in any letter case:
 /// `contains('Hello', 'ELL')` is `false`, but `contains(createObject('a', 1), 'A')` is `true`.
-fn contains(site: &Site, container: &Value, item: &Value) -> Result<bool> {
+fn contains(invocation: &Invocation, container: &Value, item: &Value) -> Result<bool> {
     match (container, item) {
         (Value::String(text), Value::String(part)) => Ok(text.contains(&**part)),
         (Value::Object(object), Value::String(key)) => Ok(object.get(key).is_some()),
-        (Value::Array(items), _) => Ok(position(site, items.iter().enumerate(), item)?.is_some()),
+        (Value::Array(items), _) => {
+            Ok(position(invocation, items.iter().enumerate(), item)?.is_some())
+        }
         _ => Err(misuse!(
             "arm-function-contains",
             "The template function 'contains' expects parameters of matching types: a dictionary and \
@@ -91,70 +92,75 @@ fn contains(site: &Site, container: &Value, item: &Value) -> Result<bool> {
 }
 
 /// Where an element, or a text in any letter case, first stands: `indexOf('aBb', 'b')` is `1`.
-fn index_of(site: &Site, container: &Value, item: &Value) -> Result<i64> {
+fn index_of(invocation: &Invocation, container: &Value, item: &Value) -> Result<i64> {
     let found = match container {
-        Value::Array(items) => position(site, items.iter().enumerate(), item)?,
-        _ => folded_pair(site, container, item).map(|(text, part)| text.find(&part))?,
+        Value::Array(items) => position(invocation, items.iter().enumerate(), item)?,
+        _ => folded_pair(invocation, container, item).map(|(text, part)| text.find(&part))?,
     };
     Ok(found.map_or(-1, |index| index as i64))
 }
 
 /// Where it last stands: `lastIndexOf('aBb', 'B')` is `2`, and `lastIndexOf(range(0, 2), 5)` is `-1`.
-fn last_index_of(site: &Site, container: &Value, item: &Value) -> Result<i64> {
+fn last_index_of(invocation: &Invocation, container: &Value, item: &Value) -> Result<i64> {
     let found = match container {
-        Value::Array(items) => position(site, items.iter().enumerate().rev(), item)?,
-        _ => folded_pair(site, container, item).map(|(text, part)| text.rfind(&part))?,
+        Value::Array(items) => position(invocation, items.iter().enumerate().rev(), item)?,
+        _ => folded_pair(invocation, container, item).map(|(text, part)| text.rfind(&part))?,
     };
     Ok(found.map_or(-1, |index| index as i64))
 }
 
 /// The first element or character: `first('ab')` is `"a"`, and `first(createArray())` is `null`.
-fn first(site: &Site, value: &Value) -> Result<Value> {
+fn first(invocation: &Invocation, value: &Value) -> Result<Value> {
     match value {
         Value::Array(items) => Ok(items.first().cloned().unwrap_or_default()),
         _ => part(value, |length| 0..length.min(1))
-            .ok_or_else(|| no_sequence(site, "its parameter", value)),
+            .ok_or_else(|| no_sequence(invocation, "its parameter", value)),
     }
 }
 
 /// The last element or character: `last(range(0, 3))` is `2`.
-fn last(site: &Site, value: &Value) -> Result<Value> {
+fn last(invocation: &Invocation, value: &Value) -> Result<Value> {
     match value {
         Value::Array(items) => Ok(items.last().cloned().unwrap_or_default()),
         _ => part(value, |length| length.saturating_sub(1)..length)
-            .ok_or_else(|| no_sequence(site, "its parameter", value)),
+            .ok_or_else(|| no_sequence(invocation, "its parameter", value)),
     }
 }
 
 /// At most so many leading elements or characters: `take('hello', 2)` is `"he"`.
-fn take(site: &Site, value: &Value, count: i32) -> Result<Value> {
+fn take(invocation: &Invocation, value: &Value, count: i32) -> Result<Value> {
     part(value, |length| 0..length.min(count.max(0) as usize))
-        .ok_or_else(|| no_sequence(site, "its first parameter 'collection' to", value))
+        .ok_or_else(|| no_sequence(invocation, "its first parameter 'collection' to", value))
 }
 
 /// All but so many leading elements or characters: `skip(range(0, 3), 2)` is `[2]`.
-fn skip(site: &Site, value: &Value, count: i32) -> Result<Value> {
+fn skip(invocation: &Invocation, value: &Value, count: i32) -> Result<Value> {
     part(value, |length| length.min(count.max(0) as usize)..length)
-        .ok_or_else(|| no_sequence(site, "its first parameter 'collection' to", value))
+        .ok_or_else(|| no_sequence(invocation, "its first parameter 'collection' to", value))
 }
 
 /// Bicep's `base.?key.more`, which is null if the first step is: `tryGet(createObject(), 'a', 'b')` is `null`.
-fn try_get(site: &Site, base: &Value, key: &Value, _: Rest<&Value>) -> Result<Value> {
-    let found = match (base, Key::new(site, 1, key)?) {
+fn try_get(invocation: &Invocation, base: &Value, key: &Value, _: Rest<&Value>) -> Result<Value> {
+    let found = match (base, Key::new(invocation, 1, key)?) {
         (Value::Object(object), Key::Plain(Value::String(name))) => {
-            access::property(site.context, object, name)?
+            access::property(invocation.context, object, name)?
         }
         (Value::Array(items), Key::Plain(Value::Int(index))) => access::element(items, *index)?,
         (Value::Array(items), Key::FromEnd(count)) => from_end(items, count),
         _ => None,
     };
-    follow(site, found)
+    follow(invocation, found)
 }
 
 /// Bicep's `base[?^n].more`: `tryIndexFromEnd(range(0, 3), 1)` is `2`, and `tryIndexFromEnd(null(), 1)` is `null`.
-fn try_index_from_end(site: &Site, base: &Value, count: &Value, _: Rest<&Value>) -> Result<Value> {
+fn try_index_from_end(
+    invocation: &Invocation,
+    base: &Value,
+    count: &Value,
+    _: Rest<&Value>,
+) -> Result<Value> {
     follow(
-        site,
+        invocation,
         base.as_array().zip(count.as_int()).and_then(|(items, count)| from_end(items, count)),
     )
 }
@@ -166,31 +172,31 @@ enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
-    fn new(site: &Site, index: usize, key: &'a Value) -> Result<Key<'a>> {
+    fn new(invocation: &Invocation, index: usize, key: &'a Value) -> Result<Key<'a>> {
         let from_end = key.member("fromEnd").and_then(Value::as_bool).unwrap_or(false);
         match key.member("value").unwrap_or(key) {
             Value::Int(count) if from_end => Ok(Key::FromEnd(*count)),
             plain @ (Value::String(_) | Value::Int(_)) => Ok(Key::Plain(plain)),
-            _ => Err(site.wrong_type(index, "String, Integer")),
+            _ => Err(invocation.wrong_type(index, "String, Integer")),
         }
     }
 }
 
 /// Makes the ordinary accesses that follow a safe one.
-fn follow(site: &Site, found: Option<&Value>) -> Result<Value> {
+fn follow(invocation: &Invocation, found: Option<&Value>) -> Result<Value> {
     let mut base = match found {
         None | Some(Value::Null) => return Ok(Value::Null),
         Some(found) => found.clone(),
     };
-    for (index, key) in site.arguments.iter().enumerate().skip(2) {
-        let key = match (Key::new(site, index, key)?, base.unmarked()) {
+    for (index, key) in invocation.arguments.iter().enumerate().skip(2) {
+        let key = match (Key::new(invocation, index, key)?, base.unmarked()) {
             (Key::Plain(key), _) => key.clone(),
-            (Key::FromEnd(_), Value::Unknown(_)) => return site.residual(),
+            (Key::FromEnd(_), Value::Unknown(_)) => return invocation.residual(),
             (Key::FromEnd(count), clear) => {
                 Value::Int((size(&clear).unwrap_or(0) as i64).saturating_sub(count))
             }
         };
-        base = access::member(site.context, &base, &key)?;
+        base = access::member(invocation.context, &base, &key)?;
     }
     Ok(base)
 }
@@ -218,30 +224,33 @@ fn part(value: &Value, range: impl Fn(usize) -> Range<usize>) -> Option<Value> {
 }
 
 fn position<'a>(
-    site: &Site,
+    invocation: &Invocation,
     items: impl Iterator<Item = (usize, &'a Value)>,
     wanted: &Value,
 ) -> Result<Option<usize>> {
     for (index, item) in items {
-        if equal(site.context.budget(), item, wanted)? {
+        if equal(invocation.context.budget(), item, wanted)? {
             return Ok(Some(index));
         }
     }
     Ok(None)
 }
 
-fn folded_pair(site: &Site, text: &Value, part: &Value) -> Result<(Folded, Folded)> {
-    let text = text.as_str().ok_or_else(|| site.none_of("String, Array"))?;
-    let part = part.as_str().ok_or_else(|| site.wrong_type(1, "String"))?;
-    Ok((Folded::new(site.context.budget(), text)?, Folded::new(site.context.budget(), part)?))
+fn folded_pair(invocation: &Invocation, text: &Value, part: &Value) -> Result<(Folded, Folded)> {
+    let text = text.as_str().ok_or_else(|| invocation.none_of("String, Array"))?;
+    let part = part.as_str().ok_or_else(|| invocation.wrong_type(1, "String"))?;
+    Ok((
+        Folded::new(invocation.context.budget(), text)?,
+        Folded::new(invocation.context.budget(), part)?,
+    ))
 }
 
-fn no_sequence(site: &Site, parameter: &str, value: &Value) -> Error {
+fn no_sequence(invocation: &Invocation, parameter: &str, value: &Value) -> Error {
     misuse!(
-        format_args!("arm-function-{}", site.name),
+        format_args!("arm-function-{}", invocation.name),
         "The template language function '{}' expects {parameter} be an array or a string. The \
          provided value is of type '{}'.",
-        site.name,
+        invocation.name,
         value.type_name()
     )
 }

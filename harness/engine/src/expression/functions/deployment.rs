@@ -2,12 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, eager, mistyped};
-use crate::Document;
 use crate::expression::error::{invalid, misuse};
-use crate::expression::{Fact, Result, dotnet, partial};
-use crate::value::Value;
+use crate::expression::{Fact, Result, Value, dotnet, partial};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("copyIndex", copy_index),
@@ -27,19 +25,19 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 ];
 
 /// A parameter of the template or of the user function: `parameters('known')` is `"known"`.
-fn parameters(site: &Site, _: Rest<&Value>) -> Result<Value> {
-    site.context.parameter(declared_name(site)?)
+fn parameters(invocation: &Invocation, _: Rest<&Value>) -> Result<Value> {
+    invocation.context.parameter(declared_name(invocation)?)
 }
 
 /// A variable of the template: `variables('known')` is `"known"`.
-fn variables(site: &Site, _: Rest<&Value>) -> Result<Value> {
-    site.context.variable(declared_name(site)?)
+fn variables(invocation: &Invocation, _: Rest<&Value>) -> Result<Value> {
+    invocation.context.variable(declared_name(invocation)?)
 }
 
 /// The index in a loop, which may be named, plus an offset: first time round, `copyIndex('disks', 1)` is `1`.
-fn copy_index(site: &Site, Rest(arguments): Rest<&Value>) -> Result<i64> {
+fn copy_index(invocation: &Invocation, Rest(arguments): Rest<&Value>) -> Result<i64> {
     let name = arguments.first().and_then(|first| first.as_str());
-    let index = site.context.copy_index(name.filter(|name| !name.is_empty()))?;
+    let index = invocation.context.copy_index(name.filter(|name| !name.is_empty()))?;
     let complaint = match arguments[..] {
         [] | [Value::String(_)] => return Ok(index),
         [&Value::Int(offset)] | [Value::String(_), &Value::Int(offset)] => {
@@ -78,87 +76,88 @@ fn offset_index(index: i64, offset: i64) -> Result<i64> {
 }
 
 /// A new GUID, in a parameter's default only: `length(newGuid())` is `36`.
-fn new_guid(site: &Site, Rest(arguments): Rest<&Value>) -> Result<Value> {
-    let guid = site.context.new_guid()?;
+fn new_guid(invocation: &Invocation, Rest(arguments): Rest<&Value>) -> Result<Value> {
+    let guid = invocation.context.new_guid()?;
     if !arguments.is_empty() {
         return Err(invalid!(
             "The template language function 'newGuid' does not accept any parameters."
         ));
     }
-    volatile(site, guid)
+    volatile(invocation, guid)
 }
 
 /// The endpoints of the public cloud: `environment().suffixes.storage` is `"core.windows.net"`.
 fn environment() -> Value {
     static PUBLIC_CLOUD: LazyLock<Value> = LazyLock::new(|| {
-        Document::parse(include_str!("environment.json"))
-            .map(|document| document.root)
-            .unwrap_or_default()
+        Value::from(
+            &serde_json::from_str::<serde_json::Value>(include_str!("environment.json"))
+                .unwrap_or_default(),
+        )
     });
     PUBLIC_CLOUD.clone()
 }
 
 /// Who deploys: `deployer().fact` is `"Deployer"` in these examples, whose context only echoes.
-fn deployer(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::Deployer)
+fn deployer(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::Deployer)
 }
 
 /// The deployment's name and request: `deployment().fact` is `"Deployment"`.
-fn deployment(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::Deployment)
+fn deployment(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::Deployment)
 }
 
 /// The resource group deployed to: `resourceGroup().fact` is `"ResourceGroup"`.
-fn resource_group(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::ResourceGroup)
+fn resource_group(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::ResourceGroup)
 }
 
 /// The subscription deployed to: `subscription().fact` is `"Subscription"`.
-fn subscription(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::Subscription)
+fn subscription(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::Subscription)
 }
 
 /// The management group deployed to: `managementGroup().fact` is `"ManagementGroup"`.
-fn management_group(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::ManagementGroup)
+fn management_group(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::ManagementGroup)
 }
 
 /// The tenant: `tenant().fact` is `"Tenant"`.
-fn tenant(site: &Site) -> Result<Value> {
-    site.context.fact(Fact::Tenant)
+fn tenant(invocation: &Invocation) -> Result<Value> {
+    invocation.context.fact(Fact::Tenant)
 }
 
 /// An extension's declaration, by alias: `extensions('graph').fact` is `"Extension(\"graph\")"`.
-fn extensions(site: &Site, alias: &str) -> Result<Value> {
-    site.context.fact(Fact::Extension(alias))
+fn extensions(invocation: &Invocation, alias: &str) -> Result<Value> {
+    invocation.context.fact(Fact::Extension(alias))
 }
 
 /// A value that the client supplies, by key: `externalInputs('a').fact` is `"ExternalInput(\"a\")"`.
-fn external_inputs(site: &Site, key: &str) -> Result<Value> {
-    site.context.fact(Fact::ExternalInput(key))
+fn external_inputs(invocation: &Invocation, key: &str) -> Result<Value> {
+    invocation.context.fact(Fact::ExternalInput(key))
 }
 
 /// A resource's name, type, id and API version, by symbol: `resourceInfo('a').fact` is `"ResourceInfo(\"a\")"`.
-fn resource_info(site: &Site, symbol: &str) -> Result<Value> {
-    site.context.fact(Fact::ResourceInfo(symbol))
+fn resource_info(invocation: &Invocation, symbol: &str) -> Result<Value> {
+    invocation.context.fact(Fact::ResourceInfo(symbol))
 }
 
 /// A result that the real deployment will not repeat, so that what-if shows the call instead.
-pub(super) fn volatile(site: &Site, text: String) -> Result<Value> {
-    if !site.context.is_partial() {
+pub(super) fn volatile(invocation: &Invocation, text: String) -> Result<Value> {
+    if !invocation.context.is_partial() {
         return Ok(text.into());
     }
-    partial::mark(site.context, text.into(), site.folded(), false)
+    partial::mark(invocation.context, text.into(), invocation.folded(), false)
 }
 
-fn declared_name<'a>(site: &Site<'a>) -> Result<&'a str> {
-    match site.arguments {
+fn declared_name<'a>(invocation: &Invocation<'a>) -> Result<&'a str> {
+    match invocation.arguments {
         [Value::String(name)] => Ok(name),
-        [other] => Err(mistyped(site.name, None, "of type 'String'", other.type_name())),
+        [other] => Err(mistyped(invocation.name, None, "of type 'String'", other.type_name())),
         _ => Err(misuse!(
             "arm-functions",
             "The template language function '{}' must have only one parameter.",
-            site.name
+            invocation.name
         )),
     }
 }

@@ -4,12 +4,11 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
-use super::signature::Site;
+use super::signature::Invocation;
 use super::{Builtin, eager, uris};
 use crate::expression::dotnet::{self, LONGEST_STRING};
 use crate::expression::error::{invalid, misuse};
-use crate::expression::{Error, Result};
-use crate::value::Value;
+use crate::expression::{Error, Result, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("base64", base64),
@@ -26,8 +25,8 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// The value that a JSON text starts with, read leniently: `json('{a: [1.5,]}')` is `{"a": [1.5]}`.
-fn json(site: &Site, text: &str) -> Result<Value> {
-    dotnet::json::read(site.context.budget(), text)?.ok_or_else(|| {
+fn json(invocation: &Invocation, text: &str) -> Result<Value> {
+    dotnet::json::read(invocation.context.budget(), text)?.ok_or_else(|| {
         invalid!(
             "Unable to evaluate the template language function 'json'. The argument provided is not a valid JSON string."
         )
@@ -44,26 +43,29 @@ fn base64(text: &str) -> Result<String> {
 }
 
 /// The text that base 64 stands for: `base64ToString('aGk=')` is `"hi"`.
-fn base64_to_string(site: &Site, encoded: &str) -> Result<String> {
-    let bytes = decode(encoded)
-        .ok_or_else(|| site.bad_value("The value cannot be decoded from base64 representation."))?;
+fn base64_to_string(invocation: &Invocation, encoded: &str) -> Result<String> {
+    let bytes = decode(encoded).ok_or_else(|| {
+        invocation.bad_value("The value cannot be decoded from base64 representation.")
+    })?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// The value that JSON in base 64 stands for: `base64ToJson('WzFd')` is `[1]`.
-fn base64_to_json(site: &Site, encoded: &str) -> Result<Value> {
-    dotnet::json::read(site.context.budget(), &base64_to_string(site, encoded)?)?
-        .ok_or_else(|| site.bad_value("The decoded string is not a valid json serialized value."))
+fn base64_to_json(invocation: &Invocation, encoded: &str) -> Result<Value> {
+    dotnet::json::read(invocation.context.budget(), &base64_to_string(invocation, encoded)?)?
+        .ok_or_else(|| {
+            invocation.bad_value("The decoded string is not a valid json serialized value.")
+        })
 }
 
 /// A value as a data URI: `dataUri('hi')` is `"data:text/plain;charset=utf-8;base64,aGk="`.
-fn data_uri(site: &Site, value: &Value) -> Result<String> {
+fn data_uri(invocation: &Invocation, value: &Value) -> Result<String> {
     let media_type = match value {
-        Value::Null => return Err(site.unconvertible()),
+        Value::Null => return Err(invocation.unconvertible()),
         Value::String(_) => "text/plain",
         _ => "application/json",
     };
-    site.spend_on_arguments()?;
+    invocation.spend_on_arguments()?;
     Ok(format!(
         "data:{media_type};charset=utf-8;base64,{}",
         BASE64.encode(&*dotnet::to_string(value))
@@ -71,7 +73,7 @@ fn data_uri(site: &Site, value: &Value) -> Result<String> {
 }
 
 /// The text in a data URI: `dataUriToString('data:,a%20b')` is `"a b"`.
-fn data_uri_to_string(site: &Site, uri: &str) -> Result<String> {
+fn data_uri_to_string(invocation: &Invocation, uri: &str) -> Result<String> {
     const PAGE: &str = "arm-functions#dataUriToString";
     let parts = uri.split_once(',').map(|(header, data)| (header.to_ascii_lowercase(), data));
     let Some((header, data)) = parts
@@ -86,7 +88,7 @@ fn data_uri_to_string(site: &Site, uri: &str) -> Result<String> {
     if !header.ends_with(";base64") {
         return Ok(uris::unescape(data));
     }
-    let bytes = decode(data).ok_or_else(|| site.unconvertible())?;
+    let bytes = decode(data).ok_or_else(|| invocation.unconvertible())?;
     match header.split(';').find_map(|parameter| parameter.strip_prefix("charset=")) {
         None | Some("utf-8" | "utf8") => Ok(String::from_utf8_lossy(&bytes).into_owned()),
         Some("us-ascii" | "ascii") => {

@@ -2,11 +2,10 @@
 
 use uuid::{Uuid, uuid};
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, eager};
-use crate::expression::Result;
 use crate::expression::error::invalid;
-use crate::value::Object;
+use crate::expression::{Object, Result};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("getRoleAssignmentName", role_assignment_name),
@@ -30,17 +29,17 @@ fn unique_string(Rest(parts): Rest<&str, 1>) -> String {
 
 /// The name for an assignment of a `roleDefinitionId` to a `principalId` at a `scope`.
 /// It needs all three: `getRoleAssignmentName(createObject('scope', '/'))` fails.
-fn role_assignment_name(site: &Site, assignment: &Object) -> Result<String> {
+fn role_assignment_name(invocation: &Invocation, assignment: &Object) -> Result<String> {
     let refuse = |key: &str, rule: &str, value: &str| {
         Err(invalid!(
             "The '{key}' property of the input object to the 'getRoleAssignmentName' function must \
              be a valid {rule}, but the provided value was '{value}'."
         ))
     };
-    let scope = site.required(assignment, "scope")?;
-    let principal = site.required(assignment, "principalId")?;
-    let role = site.required(assignment, "roleDefinitionId")?;
-    site.spend_on_arguments()?;
+    let scope = invocation.required(assignment, "scope")?;
+    let principal = invocation.required(assignment, "principalId")?;
+    let role = invocation.required(assignment, "roleDefinitionId")?;
+    invocation.spend_on_arguments()?;
     if !scope.starts_with('/') {
         return refuse("scope", "Azure resource scope (an absolute path starting with '/')", scope);
     }

@@ -1,13 +1,14 @@
 //! Resource ids. The one argument with a slash is the type: a scope precedes it, and names follow.
 
+use armrepro_arm::Scope;
+use armrepro_arm::name::same;
 use uuid::Uuid;
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, check_arity, eager};
-use crate::Scope;
 use crate::expression::error::misuse;
 use crate::expression::{Error, Result};
-use crate::value::same;
+use crate::message::{Message, message};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("extensionResourceId", extension_resource_id),
@@ -19,12 +20,12 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 
 /// An id in the deployment's scope, or in a given group and subscription:
 /// `resourceId('other', 'A.B/c', 'n')` is `"/subscriptions/sub/resourceGroups/other/providers/A.B/c/n"`.
-fn resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
-    let (given, path) = divide(site, &arguments, 2)?;
-    let scope = match (given, site.context.scope()) {
-        (&[id, group], _) => Scope::ResourceGroup(subscription(site, id)?, group.into()),
+fn resource_id(invocation: &Invocation, Rest(arguments): Rest<&str, 2>) -> Result<String> {
+    let (given, path) = divide(invocation, &arguments, 2)?;
+    let scope = match (given, invocation.context.scope()) {
+        (&[id, group], _) => Scope::ResourceGroup(subscription(invocation, id)?, group.into()),
         (&[group], Scope::ResourceGroup(id, _)) => Scope::ResourceGroup(id.clone(), group.into()),
-        (&[id], _) => Scope::Subscription(subscription(site, id)?),
+        (&[id], _) => Scope::Subscription(subscription(invocation, id)?),
         (_, Scope::ManagementGroup(_)) => Scope::Tenant,
         (_, own) => own.clone(),
     };
@@ -33,10 +34,13 @@ fn resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
 
 /// An id in the deployment's or a given subscription:
 /// `subscriptionResourceId('A.B/c', 'n')` is `"/subscriptions/sub/providers/A.B/c/n"`.
-fn subscription_resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
-    let (given, path) = divide(site, &arguments, 1)?;
-    let own = site.context.scope().subscription().map(String::from);
-    let id = given.first().map(|id| subscription(site, id)).transpose()?.or(own);
+fn subscription_resource_id(
+    invocation: &Invocation,
+    Rest(arguments): Rest<&str, 2>,
+) -> Result<String> {
+    let (given, path) = divide(invocation, &arguments, 1)?;
+    let own = invocation.context.scope().subscription().map(String::from);
+    let id = given.first().map(|id| subscription(invocation, id)).transpose()?.or(own);
     let scope = id.map_or(Scope::Tenant, Scope::Subscription);
     Ok(match path.rsplit_once('/') {
         Some((kind, name)) if same(kind, "Microsoft.Resources/resourceGroups") => {
@@ -48,46 +52,50 @@ fn subscription_resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Resu
 
 /// An id in the deployment's or a given management group: `managementGroupResourceId('mg', 'A.B/c', 'n')`
 /// is `"/providers/Microsoft.Management/managementGroups/mg/providers/A.B/c/n"`.
-fn management_group_resource_id(site: &Site, Rest(arguments): Rest<&str>) -> Result<String> {
-    let own = Some(site.context.scope()).filter(|scope| matches!(scope, Scope::ManagementGroup(_)));
-    check_arity(site.name, if own.is_some() { 2 } else { 3 }..=usize::MAX, arguments.len())?;
-    let (given, path) = divide(site, &arguments, 1)?;
+fn management_group_resource_id(
+    invocation: &Invocation,
+    Rest(arguments): Rest<&str>,
+) -> Result<String> {
+    let own =
+        Some(invocation.context.scope()).filter(|scope| matches!(scope, Scope::ManagementGroup(_)));
+    check_arity(invocation.name, if own.is_some() { 2 } else { 3 }..=usize::MAX, arguments.len())?;
+    let (given, path) = divide(invocation, &arguments, 1)?;
     let given = given.first().map(|&name| Scope::ManagementGroup(name.into()));
-    Ok(below(given.as_ref().or(own).ok_or_else(|| out_of_scope(site))?, &path))
+    Ok(below(given.as_ref().or(own).ok_or_else(|| out_of_scope(invocation))?, &path))
 }
 
 /// An id in the tenant: `tenantResourceId('A.B/c/d', 'n', 'm')` is `"/providers/A.B/c/n/d/m"`.
-fn tenant_resource_id(site: &Site, Rest(arguments): Rest<&str, 2>) -> Result<String> {
-    Ok(below(&Scope::Tenant, &divide(site, &arguments, 0)?.1))
+fn tenant_resource_id(invocation: &Invocation, Rest(arguments): Rest<&str, 2>) -> Result<String> {
+    Ok(below(&Scope::Tenant, &divide(invocation, &arguments, 0)?.1))
 }
 
 /// An id below another: `extensionResourceId('/subscriptions/s', 'A.B/c', 'n')` is `"/subscriptions/s/providers/A.B/c/n"`.
 fn extension_resource_id(
-    site: &Site,
+    invocation: &Invocation,
     parent: &str,
     Rest(arguments): Rest<&str, 2>,
 ) -> Result<String> {
     let trimmed = parent.trim_matches('/');
     if !trimmed.contains('/') {
         return Err(unable(
-            site,
-            format!("the provided parent resource id '{parent}' is not a valid uri"),
+            invocation,
+            message!("the provided parent resource id '{parent}' is not a valid uri"),
         ));
     }
-    Ok(format!("/{trimmed}/providers/{}", divide(site, &arguments, 0)?.1))
+    Ok(format!("/{trimmed}/providers/{}", divide(invocation, &arguments, 0)?.1))
 }
 
 /// The arguments before the type, of which there may be `most`, and `Namespace/type/name…`.
 fn divide<'a>(
-    site: &Site,
+    invocation: &Invocation,
     arguments: &'a [&'a str],
     most: usize,
 ) -> Result<(&'a [&'a str], String)> {
     let mut slashed = (0..arguments.len()).filter(|&index| arguments[index].contains('/'));
     let (Some(index), None) = (slashed.next(), slashed.next()) else {
         return Err(unable(
-            site,
-            format!(
+            invocation,
+            message!(
                 "function requires exactly one multi-segmented argument which must be resource type \
              including resource provider namespace. Current function arguments '{}'",
                 arguments.join(",")
@@ -98,8 +106,8 @@ fn divide<'a>(
     if index > most {
         let count = most + 1;
         return Err(unable(
-            site,
-            format!(
+            invocation,
+            message!(
                 "function requires fully qualified resource type '{kind}' as one of first {count} arguments"
             ),
         ));
@@ -109,8 +117,8 @@ fn divide<'a>(
     let needed = segments.clone().count();
     if names.len() != needed {
         return Err(unable(
-            site,
-            format!("the type '{kind}' requires '{needed}' resource name argument(s)"),
+            invocation,
+            message!("the type '{kind}' requires '{needed}' resource name argument(s)"),
         ));
     }
     let pairs = segments.zip(names.iter().filter(|name| !name.is_empty()));
@@ -122,28 +130,28 @@ fn below(scope: &Scope, path: &str) -> String {
     format!("{scope}/providers/{path}")
 }
 
-fn subscription(site: &Site, id: &str) -> Result<String> {
+fn subscription(invocation: &Invocation, id: &str) -> Result<String> {
     match Uuid::try_parse(id.trim()) {
         Ok(_) => Ok(id.into()),
         Err(_) => Err(misuse!(
-            page(site),
+            page(invocation),
             "The provided value '{id}' is not valid subscription identifier."
         )),
     }
 }
 
-fn unable(site: &Site, reason: String) -> Error {
-    misuse!(page(site), "Unable to evaluate template language function '{}': {reason}.", site.name)
+fn unable(invocation: &Invocation, reason: Message) -> Error {
+    invocation.unable(&page(invocation), reason)
 }
 
-fn out_of_scope(site: &Site) -> Error {
+fn out_of_scope(invocation: &Invocation) -> Error {
     misuse!(
         "arm-functions",
         "The template function '{}' is not expected at this location.",
-        site.name.to_uppercase()
+        invocation.name.to_uppercase()
     )
 }
 
-fn page(site: &Site) -> String {
-    format!("arm-resource-functions/#{}", site.name.to_lowercase())
+fn page(invocation: &Invocation) -> String {
+    format!("arm-resource-functions/#{}", invocation.name.to_lowercase())
 }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use armrepro_arm::name::fold;
 use rustc_hash::FxHashMap;
 
 use super::{Builtin, lazy, mistyped};
-use crate::expression::Error;
 use crate::expression::error::misuse;
 use crate::expression::lazy::{Flow, Lambda, Lazy};
-use crate::value::{Array, Object, Text, Value, fold};
+use crate::expression::{Array, Error, Object, Text, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     lazy("filter", filter),
@@ -107,7 +107,7 @@ fn group_by(call: &mut Lazy) -> Flow {
     let mut groups: Vec<(Text, Vec<Value>)> = Vec::new();
     let mut positions = FxHashMap::default();
     for (key, value) in keyed(call)? {
-        let position = *positions.entry(fold(&key).into_owned()).or_insert(groups.len());
+        let position = *positions.entry(fold(&key)).or_insert(groups.len());
         match groups.get_mut(position) {
             Some((_, members)) => members.push(value),
             None => groups.push((key, vec![value])),

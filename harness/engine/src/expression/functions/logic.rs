@@ -2,14 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::signature::Site;
+use super::signature::Invocation;
 use super::{Builtin, eager, lazy, numbers};
 use crate::expression::dotnet::collation;
 use crate::expression::equality::equal;
-use crate::expression::error::misuse;
+use crate::expression::error::{invalid, misuse};
 use crate::expression::lazy::{Flow, Lazy};
-use crate::expression::{Error, Result};
-use crate::value::Value;
+use crate::expression::{Result, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     lazy("and", and),
@@ -77,58 +76,58 @@ fn coalesce(call: &mut Lazy) -> Flow {
     Ok(Value::Null)
 }
 
-/// Stops the deployment with a message: `fail('Stop here.')` fails.
+/// Stops the deployment with a message: `fail('NoValue here.')` fails.
 fn fail(message: &str) -> Result<Value> {
-    Err(Error::invalid(message))
+    Err(invalid!("{message}"))
 }
 
 /// A boolean from its text or from a number: `bool('TRUE')` is `true`, and `bool(0)` is `false`.
-fn to_bool(site: &Site, value: &Value) -> Result<bool> {
+fn to_bool(invocation: &Invocation, value: &Value) -> Result<bool> {
     match value {
         Value::Bool(truth) => Ok(*truth),
         Value::Int(number) => Ok(*number != 0),
         Value::Float(number) => Ok(*number != 0.0),
         Value::String(text) => {
-            text.trim().to_ascii_lowercase().parse().map_err(|_| site.unconvertible())
+            text.trim().to_ascii_lowercase().parse().map_err(|_| invocation.unconvertible())
         }
-        _ => Err(site.unconvertible()),
+        _ => Err(invocation.unconvertible()),
     }
 }
 
 /// Whether two values are exactly alike: `equals('a', 'A')` is `false`.
-fn equals(site: &Site, left: &Value, right: &Value) -> Result<bool> {
-    equal(site.context.budget(), left, right)
+fn equals(invocation: &Invocation, left: &Value, right: &Value) -> Result<bool> {
+    equal(invocation.context.budget(), left, right)
 }
 
 /// Compares numbers, or strings as a dictionary does: `less('a', 'B')` is `true`.
-fn less(site: &Site, left: &Value, right: &Value) -> Result<bool> {
-    compare(site, left, right).map(Ordering::is_lt)
+fn less(invocation: &Invocation, left: &Value, right: &Value) -> Result<bool> {
+    compare(invocation, left, right).map(Ordering::is_lt)
 }
 
 /// Compares as `less` does: `lessOrEquals('A', 'a')` is `false`.
-fn less_or_equals(site: &Site, left: &Value, right: &Value) -> Result<bool> {
-    compare(site, left, right).map(Ordering::is_le)
+fn less_or_equals(invocation: &Invocation, left: &Value, right: &Value) -> Result<bool> {
+    compare(invocation, left, right).map(Ordering::is_le)
 }
 
 /// Compares as `less` does: `greater('10', '9')` is `false`.
-fn greater(site: &Site, left: &Value, right: &Value) -> Result<bool> {
-    compare(site, left, right).map(Ordering::is_gt)
+fn greater(invocation: &Invocation, left: &Value, right: &Value) -> Result<bool> {
+    compare(invocation, left, right).map(Ordering::is_gt)
 }
 
 /// Compares as `less` does: `greaterOrEquals(2, 2)` is `true`.
-fn greater_or_equals(site: &Site, left: &Value, right: &Value) -> Result<bool> {
-    compare(site, left, right).map(Ordering::is_ge)
+fn greater_or_equals(invocation: &Invocation, left: &Value, right: &Value) -> Result<bool> {
+    compare(invocation, left, right).map(Ordering::is_ge)
 }
 
-fn compare(site: &Site, left: &Value, right: &Value) -> Result<Ordering> {
+fn compare(invocation: &Invocation, left: &Value, right: &Value) -> Result<Ordering> {
     match (left, right) {
         (Value::String(left), Value::String(right)) => {
-            site.spend(left.len().min(right.len()) * 8)?;
+            invocation.spend(left.len().min(right.len()) * 8)?;
             collation::compare(left, right)
         }
-        (Value::String(_), _) => Err(site.wrong_type(1, "String")),
-        (_, Value::String(_)) => Err(site.wrong_type(0, "String")),
-        _ => numbers::compare(site, left, right),
+        (Value::String(_), _) => Err(invocation.wrong_type(1, "String")),
+        (_, Value::String(_)) => Err(invocation.wrong_type(0, "String")),
+        _ => numbers::compare(invocation, left, right),
     }
 }
 

@@ -1,10 +1,12 @@
 //! Functions that search what Azure says of its providers, roles and zones.
 
-use super::signature::Site;
+use armrepro_arm::name::same;
+
+use super::signature::Invocation;
 use super::{Builtin, eager};
-use crate::expression::error::{invalid, misuse};
-use crate::expression::{Error, Fact, Result};
-use crate::value::{Object, Value, same};
+use crate::expression::error::invalid;
+use crate::expression::{Error, Fact, Object, Result, Value};
+use crate::message::message;
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("pickZones", pick_zones),
@@ -19,34 +21,33 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 const ZONES_PAGE: &str = "arm-template-expressions/#pickzones";
 
 /// A provider's registration, or one of its types: `providers('A.B', 'c').apiVersions` is `["2024-01-01"]`.
-fn providers(site: &Site, namespace: &str, kind: Option<&str>) -> Result<Value> {
+fn providers(invocation: &Invocation, namespace: &str, kind: Option<&str>) -> Result<Value> {
     const PAGE: &str = "arm-function-providers";
-    check_namespace(site, PAGE, namespace)?;
-    let provider = registration(site, PAGE, namespace)?;
+    check_namespace(invocation, PAGE, namespace)?;
+    let provider = registration(invocation, PAGE, namespace)?;
     kind.map_or(Ok(provider.clone()), |kind| resource_type(&provider, namespace, kind))
 }
 
 /// Some of a type's zones in a location, from an offset: `pickZones('A.B', 'c', 'westeurope', 2, 1)` is `["2", "3"]`.
 fn pick_zones(
-    site: &Site,
+    invocation: &Invocation,
     namespace: &str,
     kind: &str,
     location: &str,
     count: Option<i32>,
     offset: Option<i32>,
 ) -> Result<Value> {
-    check_namespace(site, ZONES_PAGE, namespace)?;
+    check_namespace(invocation, ZONES_PAGE, namespace)?;
     let (count, offset) = (count.unwrap_or(1), offset.unwrap_or(0));
     if count < 1 {
-        return Err(unable(
-            site,
+        return Err(invocation.unable(
             ZONES_PAGE,
-            format!(
+            message!(
                 "the 'numberOfZones' parameter must be a positive integer. The provided value '{count}' in invalid"
             ),
         ));
     }
-    let kind = resource_type(&registration(site, ZONES_PAGE, namespace)?, namespace, kind)?;
+    let kind = resource_type(&registration(invocation, ZONES_PAGE, namespace)?, namespace, kind)?;
     let mapping = list(&kind, "zoneMappings")
         .iter()
         .find(|mapping| same_location(text(mapping, "location"), location));
@@ -62,9 +63,9 @@ fn pick_zones(
 }
 
 /// A role's ids, by its name or GUID: `roleDefinitions('reader')` is `{"id": "/roles/r", "roleDefinitionId": "r"}`.
-fn role_definitions(site: &Site, role: &str) -> Result<Object> {
-    let roles = site.context.fact(Fact::RoleDefinitions)?;
-    site.spend(roles.summary().size as usize / 16)?;
+fn role_definitions(invocation: &Invocation, role: &str) -> Result<Object> {
+    let roles = invocation.context.fact(Fact::RoleDefinitions)?;
+    invocation.spend(roles.summary().size as usize / 16)?;
     let found = list(&roles, "value").iter().find(|definition| {
         let named = definition
             .member("properties")
@@ -79,73 +80,81 @@ fn role_definitions(site: &Site, role: &str) -> Result<Object> {
 }
 
 /// A subscription's number for a physical zone: `toLogicalZone('sub', 'westeurope', 'westeurope-az2')` is `"1"`.
-fn to_logical_zone(site: &Site, subscription: &str, location: &str, zone: &str) -> Result<Value> {
-    translate(site, subscription, location, &zone.into(), ["physical", "logical"])
+fn to_logical_zone(
+    invocation: &Invocation,
+    subscription: &str,
+    location: &str,
+    zone: &str,
+) -> Result<Value> {
+    translate(invocation, subscription, location, &zone.into(), ["physical", "logical"])
 }
 
 /// The same for several: `toLogicalZones('sub', 'westeurope', createArray('westeurope-az2'))` is `["1"]`.
 fn to_logical_zones(
-    site: &Site,
+    invocation: &Invocation,
     subscription: &str,
     location: &str,
     zones: &[Value],
 ) -> Result<Value> {
-    translate(site, subscription, location, &zones.to_vec().into(), ["physical", "logical"])
+    translate(invocation, subscription, location, &zones.to_vec().into(), ["physical", "logical"])
 }
 
 /// The physical zone behind a subscription's number: `toPhysicalZone('sub', 'westeurope', '1')` is `"westeurope-az2"`.
-fn to_physical_zone(site: &Site, subscription: &str, location: &str, zone: &str) -> Result<Value> {
-    translate(site, subscription, location, &zone.into(), ["logical", "physical"])
+fn to_physical_zone(
+    invocation: &Invocation,
+    subscription: &str,
+    location: &str,
+    zone: &str,
+) -> Result<Value> {
+    translate(invocation, subscription, location, &zone.into(), ["logical", "physical"])
 }
 
 /// The same for several: `toPhysicalZones('sub', 'westeurope', createArray('1'))` is `["westeurope-az2"]`.
 fn to_physical_zones(
-    site: &Site,
+    invocation: &Invocation,
     subscription: &str,
     location: &str,
     zones: &[Value],
 ) -> Result<Value> {
-    translate(site, subscription, location, &zones.to_vec().into(), ["logical", "physical"])
+    translate(invocation, subscription, location, &zones.to_vec().into(), ["logical", "physical"])
 }
 
 /// Translates one zone, or an array of them. What-if does not look zones up.
 fn translate(
-    site: &Site,
+    invocation: &Invocation,
     subscription: &str,
     location: &str,
     zones: &Value,
     [from, to]: [&str; 2],
 ) -> Result<Value> {
-    if site.context.is_partial() {
-        return site.residual();
+    if invocation.context.is_partial() {
+        return invocation.residual();
     }
-    let locations = site.context.fact(Fact::Locations(subscription))?;
+    let locations = invocation.context.fact(Fact::Locations(subscription))?;
     let found =
         list(&locations, "value").iter().find(|known| same_location(text(known, "name"), location));
     let found = found.ok_or_else(|| {
-        unable(site, "arm-functions", format!("Location: '{location}' not found"))
+        invocation.unable("arm-functions", message!("Location: '{location}' not found"))
     })?;
     let one = |zone: &Value| {
-        let zone = zone.as_str().ok_or_else(|| site.wrong_type(2, "Array of Strings"))?;
+        let zone = zone.as_str().ok_or_else(|| invocation.wrong_type(2, "Array of Strings"))?;
         let mut mappings = list(found, "availabilityZoneMappings").iter();
         match mappings.find(|mapping| same(text(mapping, &format!("{from}Zone")), zone)) {
             Some(mapping) => Ok(text(mapping, &format!("{to}Zone")).into()),
-            None => Err(unable(
-                site,
+            None => Err(invocation.unable(
                 "arm-functions",
-                format!("Could not find {to} zone corresponding to {from} zone '{zone}'"),
+                message!("Could not find {to} zone corresponding to {from} zone '{zone}'"),
             )),
         }
     };
     zones.as_array().map_or_else(|| one(zones), |zones| zones.iter().map(one).collect())
 }
 
-fn check_namespace(site: &Site, page: &str, namespace: &str) -> Result<()> {
+fn check_namespace(invocation: &Invocation, page: &str, namespace: &str) -> Result<()> {
     if namespace.contains('/') {
-        return Err(unable(
-            site,
+        return Err(invocation.unable(
             page,
-            format!(
+            message!(
                 "function requires the first non-segmented argument to be the resource provider \
              namespace. Invalid function argument '{namespace}'"
             ),
@@ -154,12 +163,11 @@ fn check_namespace(site: &Site, page: &str, namespace: &str) -> Result<()> {
     Ok(())
 }
 
-fn registration(site: &Site, page: &str, namespace: &str) -> Result<Value> {
-    match site.context.fact(Fact::Providers(Some(namespace)))? {
-        Value::Null => Err(unable(
-            site,
+fn registration(invocation: &Invocation, page: &str, namespace: &str) -> Result<Value> {
+    match invocation.context.fact(Fact::Providers(Some(namespace)))? {
+        Value::Null => Err(invocation.unable(
             page,
-            format!("resource provider namespace '{namespace}' could not be found"),
+            message!("resource provider namespace '{namespace}' could not be found"),
         )),
         provider => Ok(provider),
     }
@@ -184,8 +192,4 @@ fn list<'a>(object: &'a Value, key: &str) -> &'a [Value] {
 
 fn text<'a>(object: &'a Value, key: &str) -> &'a str {
     object.member(key).and_then(Value::as_str).unwrap_or_default()
-}
-
-fn unable(site: &Site, page: &str, reason: String) -> Error {
-    misuse!(page, "Unable to evaluate template language function '{}': {reason}.", site.name)
 }

@@ -26,11 +26,11 @@ mod uris;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-pub(super) use signature::{Site, check_arity, mistyped};
+pub(super) use signature::{Invocation, check_arity, mistyped};
 
 use super::Result;
 use super::lazy::{Flow, Lazy};
-use crate::value::Value;
+use crate::expression::Value;
 
 const FAMILIES: &[&[Builtin]] = &[
     arrays::FUNCTIONS,
@@ -61,7 +61,7 @@ pub(super) struct Builtin {
 pub(super) enum Kind {
     /// Its arguments are evaluated first.
     Eager {
-        function: fn(&Site<'_>) -> Result<Value>,
+        function: fn(&Invocation<'_>) -> Result<Value>,
         /// How many levels of its arguments it looks at. In what-if, deeper ones may be unknown.
         depth: usize,
     },
@@ -78,7 +78,7 @@ macro_rules! eager {
         super::Builtin {
             name: $name,
             kind: super::Kind::Eager {
-                function: |site| super::signature::Function::invoke($function, site),
+                function: |invocation| super::signature::Function::invoke($function, invocation),
                 depth: $depth,
             },
         }

@@ -5,10 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 
 use super::{Builtin, eager};
-use crate::expression::Result;
 use crate::expression::dotnet::network;
 use crate::expression::error::invalid;
-use crate::value::Object;
+use crate::expression::{Object, Result};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("cidrHost", cidr_host),

@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::signature::{Rest, Site};
+use super::signature::{Invocation, Rest};
 use super::{Builtin, eager};
 use crate::expression::error::misuse;
-use crate::expression::{Error, Result};
-use crate::value::Value;
+use crate::expression::{Error, Result, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("add", add),
@@ -21,42 +20,42 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 ];
 
 /// The sum: `add(1, 2)` is `3`, and `add(9223372036854775807, 1)` fails.
-fn add(site: &Site, left: i64, right: i64) -> Result<i64> {
-    left.checked_add(right).ok_or_else(|| overflow(site, left, right))
+fn add(invocation: &Invocation, left: i64, right: i64) -> Result<i64> {
+    left.checked_add(right).ok_or_else(|| overflow(invocation, left, right))
 }
 
 /// The difference: `sub(1, 3)` is `-2`.
-fn sub(site: &Site, left: i64, right: i64) -> Result<i64> {
-    left.checked_sub(right).ok_or_else(|| overflow(site, left, right))
+fn sub(invocation: &Invocation, left: i64, right: i64) -> Result<i64> {
+    left.checked_sub(right).ok_or_else(|| overflow(invocation, left, right))
 }
 
 /// The product: `mul(2, 3)` is `6`.
-fn mul(site: &Site, left: i64, right: i64) -> Result<i64> {
-    left.checked_mul(right).ok_or_else(|| overflow(site, left, right))
+fn mul(invocation: &Invocation, left: i64, right: i64) -> Result<i64> {
+    left.checked_mul(right).ok_or_else(|| overflow(invocation, left, right))
 }
 
 /// The quotient, rounded towards zero: `div(-7, 2)` is `-3`.
-fn div(site: &Site, left: i64, right: i64) -> Result<i64> {
-    left.checked_div(divisor(site, right)?).ok_or_else(|| overflow(site, left, right))
+fn div(invocation: &Invocation, left: i64, right: i64) -> Result<i64> {
+    left.checked_div(divisor(invocation, right)?).ok_or_else(|| overflow(invocation, left, right))
 }
 
 /// The remainder, with the sign of the dividend: `mod(-7, 3)` is `-1`.
-fn remainder(site: &Site, left: i64, right: i64) -> Result<i64> {
-    left.checked_rem(divisor(site, right)?).ok_or_else(|| overflow(site, left, right))
+fn remainder(invocation: &Invocation, left: i64, right: i64) -> Result<i64> {
+    left.checked_rem(divisor(invocation, right)?).ok_or_else(|| overflow(invocation, left, right))
 }
 
 /// The least of some numbers, or of an array of them: `min(3, 1)` is `1`.
-fn min(site: &Site, _: Rest<&Value, 1>) -> Result<Value> {
-    extreme(site, Ordering::Less)
+fn min(invocation: &Invocation, _: Rest<&Value, 1>) -> Result<Value> {
+    extreme(invocation, Ordering::Less)
 }
 
 /// The greatest of some numbers, or of an array of them: `max(createArray(3, 1))` is `3`.
-fn max(site: &Site, _: Rest<&Value, 1>) -> Result<Value> {
-    extreme(site, Ordering::Greater)
+fn max(invocation: &Invocation, _: Rest<&Value, 1>) -> Result<Value> {
+    extreme(invocation, Ordering::Greater)
 }
 
 /// An integer from its text: `int(' +7')` is `7`.
-fn int(site: &Site, value: &Value) -> Result<i64> {
+fn int(invocation: &Invocation, value: &Value) -> Result<i64> {
     match value {
         Value::Int(number) => Ok(*number),
         Value::String(text) => text.trim_ascii().parse().map_err(|_| {
@@ -65,12 +64,12 @@ fn int(site: &Site, value: &Value) -> Result<i64> {
                 "The template language function 'int' cannot convert provided value '{text}' to integer value."
             )
         }),
-        _ => Err(site.none_of("Integer, String")),
+        _ => Err(invocation.none_of("Integer, String")),
     }
 }
 
 /// A floating-point number: `float('1,000.5')` is `1000.5`.
-fn float(site: &Site, value: &Value) -> Result<Value> {
+fn float(invocation: &Invocation, value: &Value) -> Result<Value> {
     let number = match value {
         Value::Bool(truth) => Some(f64::from(u8::from(*truth))),
         Value::String(text)
@@ -81,14 +80,14 @@ fn float(site: &Site, value: &Value) -> Result<Value> {
         Value::String(text) => text.trim().replace(',', "").parse().ok(),
         other => as_float(other),
     };
-    match number.ok_or_else(|| site.unconvertible())? {
+    match number.ok_or_else(|| invocation.unconvertible())? {
         finite if finite.is_finite() => Ok(Value::Float(finite)),
         _ => Err(Error::unsupported("a number that is not finite")),
     }
 }
 
 /// The order of two numbers.
-pub(super) fn compare(site: &Site, left: &Value, right: &Value) -> Result<Ordering> {
+pub(super) fn compare(invocation: &Invocation, left: &Value, right: &Value) -> Result<Ordering> {
     if let (Value::Int(left), Value::Int(right)) = (left, right) {
         return Ok(left.cmp(right));
     }
@@ -96,24 +95,24 @@ pub(super) fn compare(site: &Site, left: &Value, right: &Value) -> Result<Orderi
         as_float(left).zip(as_float(right)).and_then(|(left, right)| left.partial_cmp(&right));
     order.ok_or_else(|| {
         misuse!(
-            format_args!("arm-functions#{}", site.name),
+            format_args!("arm-functions#{}", invocation.name),
             "The provided arguments for template language function '{}' is not valid: all function \
              arguments should be of numeric types.",
-            site.name
+            invocation.name
         )
     })
 }
 
-fn extreme(site: &Site, wanted: Ordering) -> Result<Value> {
-    site.spend_on_arguments()?;
-    let numbers: &[Value] = match site.arguments {
+fn extreme(invocation: &Invocation, wanted: Ordering) -> Result<Value> {
+    invocation.spend_on_arguments()?;
+    let numbers: &[Value] = match invocation.arguments {
         [Value::Array(items)] => items,
         arguments => arguments,
     };
-    super::check_arity(site.name, 1..=usize::MAX, numbers.len())?;
+    super::check_arity(invocation.name, 1..=usize::MAX, numbers.len())?;
     let mut best = &numbers[0];
     for number in numbers {
-        if compare(site, number, best)? == wanted {
+        if compare(invocation, number, best)? == wanted {
             best = number;
         }
     }
@@ -128,21 +127,21 @@ fn as_float(value: &Value) -> Option<f64> {
     }
 }
 
-fn divisor(site: &Site, number: i64) -> Result<i64> {
+fn divisor(invocation: &Invocation, number: i64) -> Result<i64> {
     match number {
         0 => Err(misuse!(
             "arm-functions",
             "The template language function '{}' tried to divide by zero.",
-            site.name
+            invocation.name
         )),
         _ => Ok(number),
     }
 }
 
-fn overflow(site: &Site, left: i64, right: i64) -> Error {
+fn overflow(invocation: &Invocation, left: i64, right: i64) -> Error {
     misuse!(
         "arm-functions",
         "The template language function '{}' overflowed with the operants '{left}' and '{right}'.",
-        site.name
+        invocation.name
     )
 }

@@ -2,7 +2,7 @@
 //!
 //! | Parameter | Takes |
 //! |---|---|
-//! | `&Site` | no argument: the call itself, for its name, context and budget |
+//! | `&Invocation` | no argument: the call itself, for its name, context and budget |
 //! | `&str`, `i64`, `i32`, `bool`, `&[Value]`, `&Object` | one argument of that type |
 //! | `&Value` | one argument of any type |
 //! | `Option<T>` | one, if there is one |
@@ -10,14 +10,14 @@
 
 use std::ops::RangeInclusive;
 
-use crate::expression::error::misuse;
+use crate::expression::error::{invalid, misuse};
 use crate::expression::syntax::Call;
-use crate::expression::{Context, Error, Expr, Result, dotnet, partial};
-use crate::value::{Object, Value};
+use crate::expression::{Context, Error, Expr, Object, Result, Value, dotnet, partial};
+use crate::message::{Message, Problem, see};
 
 /// One call of a function whose arguments are evaluated.
 #[derive(Clone, Copy)]
-pub(in crate::expression) struct Site<'a> {
+pub(in crate::expression) struct Invocation<'a> {
     /// The function's name, as ARM spells it.
     pub(in crate::expression) name: &'static str,
     pub(in crate::expression) call: &'a Call,
@@ -25,7 +25,7 @@ pub(in crate::expression) struct Site<'a> {
     pub(in crate::expression) arguments: &'a [Value],
 }
 
-impl Site<'_> {
+impl Invocation<'_> {
     /// This call, with values for arguments.
     pub(in crate::expression) fn folded(&self) -> Expr {
         partial::folded(self.call, self.arguments)
@@ -66,11 +66,19 @@ impl Site<'_> {
         self.bad_value("The value cannot be converted to the target type.")
     }
 
+    /// The error that the function cannot work with its arguments, for `reason`. `page` has its help.
+    pub(super) fn unable(&self, page: &str, reason: Message) -> Error {
+        let name = self.name;
+        let around =
+            |text: &str| format!("Unable to evaluate template language function '{name}': {text}.");
+        Error::invalid(see(reason.wrap(around), page))
+    }
+
     pub(super) fn bad_value(&self, reason: &str) -> Error {
-        Error::invalid(format!(
+        invalid!(
             "The template language function '{}' was invoked with a parameter that is not valid. {reason}",
             self.name
-        ))
+        )
     }
 
     /// Checks that the first argument holds only elements of the types `allowed`.
@@ -104,7 +112,7 @@ impl Site<'_> {
     pub(super) fn required<'o>(&self, object: &'o Object, key: &str) -> Result<&'o str> {
         let member = object.get(key).ok_or_else(|| {
             let name = self.name;
-            Error::invalid(format!("The input object to the '{name}' function is missing the required property '{key}''."))
+            invalid!("The input object to the '{name}' function is missing the required property '{key}''.")
         })?;
         member.as_str().ok_or_else(|| wrong_member(member, "String"))
     }
@@ -112,11 +120,11 @@ impl Site<'_> {
 
 /// The error that a member of an object argument is not of the type `wanted`.
 pub(super) fn wrong_member(member: &Value, wanted: &str) -> Error {
-    Error::invalid(format!(
+    invalid!(
         "Evaluation result of language expression '{}' is type '{}', expected type is '{wanted}'.",
         dotnet::json::write(member),
         member.type_name()
-    ))
+    )
 }
 
 /// The error for an argument of the wrong type. A function's only parameter has no `index`.
@@ -136,6 +144,7 @@ pub(in crate::expression) fn mistyped(
         "The template language function '{function}' expects {parameter} to be {wanted}. The \
          provided value is of type '{found}'."
     )
+    .with(Problem::wrong_type(wanted))
 }
 
 pub(in crate::expression) fn check_arity(
@@ -177,7 +186,7 @@ pub(super) struct Rest<T, const LEAST: usize = 0>(pub(super) Vec<T>);
 
 /// Hands out a call's arguments in order.
 pub(super) struct Cursor<'a> {
-    site: &'a Site<'a>,
+    invocation: &'a Invocation<'a>,
     next: usize,
     /// Whether the function takes one argument at most, which ARM's messages then do not number.
     sole: bool,
@@ -185,11 +194,11 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn convert<T>(&mut self, wanted: &str, convert: impl Fn(&'a Value) -> Option<T>) -> Result<T> {
-        let (index, value) = (self.next, &self.site.arguments[self.next]);
+        let (index, value) = (self.next, &self.invocation.arguments[self.next]);
         self.next += 1;
         convert(value).ok_or_else(|| {
             mistyped(
-                self.site.name,
+                self.invocation.name,
                 (!self.sole).then_some(index),
                 &format!("of type '{wanted}'"),
                 value.type_name(),
@@ -198,7 +207,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn remaining(&self) -> usize {
-        self.site.arguments.len() - self.next
+        self.invocation.arguments.len() - self.next
     }
 }
 
@@ -235,11 +244,11 @@ impl<'a> Parameter<'a> for i32 {
     }
 }
 
-impl<'a> Parameter<'a> for &'a Site<'a> {
+impl<'a> Parameter<'a> for &'a Invocation<'a> {
     const TAKES: (usize, usize) = (0, 0);
 
     fn take(cursor: &mut Cursor<'a>) -> Result<Self> {
-        Ok(cursor.site)
+        Ok(cursor.invocation)
     }
 }
 
@@ -278,12 +287,12 @@ impl<T: Into<Value>> Output for Result<T> {
 
 /// A plain function whose parameters are `Parameters`.
 pub(super) trait Function<'a, Parameters> {
-    fn invoke(self, site: &'a Site<'a>) -> Result<Value>;
+    fn invoke(self, invocation: &'a Invocation<'a>) -> Result<Value>;
 }
 
 impl<'a, F: Fn() -> R, R: Output> Function<'a, ()> for F {
-    fn invoke(self, site: &'a Site<'a>) -> Result<Value> {
-        check_arity(site.name, 0..=0, site.arguments.len())?;
+    fn invoke(self, invocation: &'a Invocation<'a>) -> Result<Value> {
+        check_arity(invocation.name, 0..=0, invocation.arguments.len())?;
         self().into_result()
     }
 }
@@ -294,11 +303,11 @@ macro_rules! functions {
         where
             F: Fn($($type),+) -> R,
         {
-            fn invoke(self, site: &'a Site<'a>) -> Result<Value> {
+            fn invoke(self, invocation: &'a Invocation<'a>) -> Result<Value> {
                 let least = 0 $(+ $type::TAKES.0)+;
                 let most = 0usize $(.saturating_add($type::TAKES.1))+;
-                check_arity(site.name, least..=most, site.arguments.len())?;
-                let mut cursor = Cursor { site, next: 0, sole: most == 1 };
+                check_arity(invocation.name, least..=most, invocation.arguments.len())?;
+                let mut cursor = Cursor { invocation, next: 0, sole: most == 1 };
                 self($($type::take(&mut cursor)?),+).into_result()
             }
         })*

@@ -1,14 +1,15 @@
 //! Strings. Lengths and indexes count UTF-16 code units.
 
-use super::signature::{Rest, Site};
+use armrepro_arm::name::fold;
+
+use super::signature::{Invocation, Rest};
 use super::{Builtin, eager};
 use crate::expression::dotnet::collation::Folded;
 use crate::expression::dotnet::{self, LONGEST_STRING, composite, utf16};
 use crate::expression::error::misuse;
 use crate::expression::evaluator::MEMBER_COST;
-use crate::expression::{Error, Result};
+use crate::expression::{Error, Result, Value};
 use crate::limits::check_size;
-use crate::value::{Value, fold};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("endsWith", ends_with),
@@ -30,45 +31,47 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 const WIDEST_PADDING: i32 = 16;
 
 /// A value as text: `string(true())` is `"True"`, and `string(createArray(true()))` is `"[true]"`.
-fn string(site: &Site, value: &Value) -> Result<String> {
+fn string(invocation: &Invocation, value: &Value) -> Result<String> {
     if matches!(value, Value::Null | Value::Float(_)) {
-        return Err(site.none_of("Integer, String, Boolean, Object, Array"));
+        return Err(invocation.none_of("Integer, String, Boolean, Object, Array"));
     }
-    site.spend_on_arguments()?;
+    invocation.spend_on_arguments()?;
     Ok(dotnet::to_string(value).into_owned())
 }
 
 /// Fills in a .NET format string: `format('{0}-{1:D3}', 'vm', 7)` is `"vm-007"`.
-fn format(site: &Site, pattern: &str, _: Rest<&Value>) -> Result<String> {
-    composite::format(site.context.budget(), pattern, &site.arguments[1..])
+fn format(invocation: &Invocation, pattern: &str, _: Rest<&Value>) -> Result<String> {
+    composite::format(invocation.context.budget(), pattern, &invocation.arguments[1..])
 }
 
 /// The elements with a delimiter between them: `join(createArray(1, 'a'), '-')` is `"1-a"`.
-fn join(site: &Site, items: &[Value], delimiter: &str) -> Result<String> {
-    site.check_elements(items, &["String", "Integer", "Boolean"])?;
-    site.spend_on_arguments()?;
+fn join(invocation: &Invocation, items: &[Value], delimiter: &str) -> Result<String> {
+    invocation.check_elements(items, &["String", "Integer", "Boolean"])?;
+    invocation.spend_on_arguments()?;
     check_size(items.len().saturating_mul(delimiter.len()))?;
     Ok(items.iter().map(dotnet::to_string).collect::<Vec<_>>().join(delimiter))
 }
 
 /// The pieces between a delimiter, or any of several: `split('a,,b', ',')` is `["a", "", "b"]`.
-fn split(site: &Site, text: &str, delimiters: &Value) -> Result<Value> {
+fn split(invocation: &Invocation, text: &str, delimiters: &Value) -> Result<Value> {
     let delimiters = delimiters.as_array().unwrap_or(std::slice::from_ref(delimiters));
     let delimiters = delimiters.iter().map(|delimiter| {
         let wanted = "of type 'String or Array of Strings'";
         delimiter
             .as_str()
-            .ok_or_else(|| super::mistyped(site.name, Some(1), wanted, delimiter.type_name()))
+            .ok_or_else(|| super::mistyped(invocation.name, Some(1), wanted, delimiter.type_name()))
     });
     let pieces: Vec<&str> = match delimiters.collect::<Result<Vec<_>>>()?[..] {
         [] => text.split(char::is_whitespace).collect(),
         [delimiter] if !delimiter.is_empty() => text.split(delimiter).collect(),
         ref several => {
-            site.spend((text.len() + 1).saturating_mul(site.arguments[1].summary().size as usize))?;
+            invocation.spend(
+                (text.len() + 1).saturating_mul(invocation.arguments[1].summary().size as usize),
+            )?;
             split_at_any(text, several)
         }
     };
-    site.spend(pieces.len() * MEMBER_COST)?;
+    invocation.spend(pieces.len() * MEMBER_COST)?;
     Ok(pieces.into_iter().map(Value::from).collect())
 }
 
@@ -88,7 +91,7 @@ fn split_at_any<'a>(text: &'a str, delimiters: &[&str]) -> Vec<&'a str> {
 }
 
 /// Replaces every exact occurrence: `replace('aAa', 'a', 'x')` is `"xAx"`.
-fn replace(site: &Site, text: &str, old: &str, new: &str) -> Result<String> {
+fn replace(invocation: &Invocation, text: &str, old: &str, new: &str) -> Result<String> {
     if old.is_empty() {
         return Err(misuse!(
             "arm-functions",
@@ -96,7 +99,7 @@ fn replace(site: &Site, text: &str, old: &str, new: &str) -> Result<String> {
         ));
     }
     let count = text.matches(old).count();
-    site.spend(count * 8)?;
+    invocation.spend(count * 8)?;
     let kept = utf16::length(text) - count * utf16::length(old);
     if count > 0 && kept.saturating_add(count.saturating_mul(utf16::length(new))) > LONGEST_STRING {
         // ARM stops on reaching the limit, and reports how far it had come.
@@ -169,14 +172,14 @@ fn bad_padding(ordinal: &str, rule: &str, given: &str) -> Error {
 }
 
 /// Whether it starts so, in any letter case: `startsWith('Hello', 'hE')` is `true`.
-fn starts_with(site: &Site, text: &str, start: &str) -> Result<bool> {
-    let budget = site.context.budget();
+fn starts_with(invocation: &Invocation, text: &str, start: &str) -> Result<bool> {
+    let budget = invocation.context.budget();
     Ok(Folded::new(budget, text)?.starts_with(&Folded::new(budget, start)?))
 }
 
 /// Whether it ends so, in any letter case: `endsWith('Hello', 'LO')` is `true`.
-fn ends_with(site: &Site, text: &str, end: &str) -> Result<bool> {
-    let budget = site.context.budget();
+fn ends_with(invocation: &Invocation, text: &str, end: &str) -> Result<bool> {
+    let budget = invocation.context.budget();
     Ok(Folded::new(budget, text)?.ends_with(&Folded::new(budget, end)?))
 }
 
@@ -192,7 +195,7 @@ fn like(text: &str, pattern: &str) -> bool {
 
 /// Upper case, one character for one: `toUpper('straße')` is `"STRAßE"`.
 fn to_upper(text: &str) -> String {
-    fold(text).into_owned()
+    fold(text)
 }
 
 /// Lower case, one character for one: `toLower('ÉA')` is `"éa"`.

@@ -2,12 +2,11 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::signature::{Site, wrong_member};
+use super::signature::{Invocation, wrong_member};
 use super::{Builtin, eager};
-use crate::expression::Result;
 use crate::expression::dotnet::uri::Uri;
 use crate::expression::error::{invalid, misuse};
-use crate::value::{Object, Value};
+use crate::expression::{Object, Result, Value};
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
     eager!("buildUri", build_uri),
@@ -54,14 +53,15 @@ fn parse_uri(text: &str) -> Result<Object> {
 }
 
 /// A URI from its parts: `buildUri(createObject('scheme', 'https', 'host', 'a', 'query', 'x=1'))` is `"https://a/?x=1"`.
-fn build_uri(site: &Site, parts: &Object) -> Result<String> {
+fn build_uri(invocation: &Invocation, parts: &Object) -> Result<String> {
     let optional = |key| parts.get(key).filter(|part| !part.is_null());
     let text = |key| {
         optional(key)
             .map_or(Ok(""), |part| part.as_str().ok_or_else(|| wrong_member(part, "String")))
     };
-    site.spend_on_arguments()?;
-    let (scheme, host) = (site.required(parts, "scheme")?, site.required(parts, "host")?);
+    invocation.spend_on_arguments()?;
+    let (scheme, host) =
+        (invocation.required(parts, "scheme")?, invocation.required(parts, "host")?);
     let port = match optional("port") {
         None => String::new(),
         Some(Value::Int(port)) => format!(":{port}"),
@@ -71,7 +71,7 @@ fn build_uri(site: &Site, parts: &Object) -> Result<String> {
     let slash = if path.starts_with('/') { "" } else { "/" };
     let mark = if query.is_empty() || query.starts_with('?') { "" } else { "?" };
     let uri = Uri::parse(&format!("{scheme}://{host}{port}{slash}{path}{mark}{query}"));
-    Ok(uri.ok_or_else(|| site.unconvertible())?.to_readable())
+    Ok(uri.ok_or_else(|| invocation.unconvertible())?.to_readable())
 }
 
 /// A text escaped for use inside a URI: `uriComponent('a b/é')` is `"a%20b%2F%C3%A9"`.

@@ -2,22 +2,27 @@
 
 mod properties;
 
+use armrepro_arm::Fault;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::Fault;
-use crate::value::Marked;
+use crate::expression::Marked;
 
 /// A context whose parameters and variables hold their own names, but for `secret` and `unknown`.
 struct Echo {
     budget: Budget,
     scope: Scope,
     partial: bool,
+    secrets: RefCell<Secrets>,
 }
 
 impl Context for Echo {
     fn budget(&self) -> &Budget {
         &self.budget
+    }
+
+    fn secrets(&self) -> &RefCell<Secrets> {
+        &self.secrets
     }
 
     fn is_partial(&self) -> bool {
@@ -87,13 +92,16 @@ impl Context for Echo {
     }
 
     fn new_guid(&self) -> Result<String> {
-        Ok(crate::TENANT.into())
+        Ok(armrepro_arm::TENANT.into())
     }
 }
 
 fn run(source: &str, partial: bool) -> Result<Value> {
     let scope = Scope::ResourceGroup("sub".into(), "rg".into());
-    evaluate(&Echo { budget: Budget::default(), scope, partial }, &parse(source)?)
+    evaluate(
+        &Echo { budget: Budget::default(), scope, partial, secrets: RefCell::default() },
+        &parse(source)?,
+    )
 }
 
 #[track_caller]

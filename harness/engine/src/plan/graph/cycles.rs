@@ -1,8 +1,9 @@
 //! Refuses jobs that wait for one another, naming the one that ARM names.
 
 use super::Graph;
+use crate::message::{message, see};
 use crate::plan::Plan;
-use crate::refusal::{Result, Stop, see};
+use crate::refusal::{Result, Stop};
 
 impl Graph {
     pub(super) fn check_cycles(&self, plan: &Plan) -> Result<()> {
@@ -20,7 +21,7 @@ impl Graph {
         };
         let (resource, text) = match (0..plan.resources.len()).find(needs_itself).map(describe) {
             Some(resource) => {
-                let text = format!(
+                let text = message!(
                     "The template resource '{}' cannot reference itself.",
                     resource.short_id()
                 );
@@ -35,7 +36,7 @@ impl Graph {
                 (
                     resource,
                     see(
-                        format!("Circular dependency detected on resource: '{name}'."),
+                        message!("Circular dependency detected on resource: '{name}'."),
                         "arm-syntax-resources",
                     ),
                 )

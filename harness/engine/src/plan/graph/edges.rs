@@ -1,15 +1,18 @@
 //! Resolves `dependsOn` entries and reads into the edges and the read jobs of a graph.
 
+use armrepro_arm::ResourceId;
+use armrepro_arm::name::fold;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Graph, ReadJob, Source};
+use crate::cause::Part;
 use crate::defects::Defect;
-use crate::ids::ResourceId;
+use crate::expression::Offset;
 use crate::limits;
+use crate::message::{Message, message, see};
 use crate::plan::reads::Address;
 use crate::plan::{Plan, Presence, Read, ReadKind, Resource, Target, unknown_reference};
-use crate::refusal::{Result, Stop, see};
-use crate::value::{Offset, fold};
+use crate::refusal::{Result, Stop};
 
 /// The graph with all that its resources wait for. Its read jobs wait for nothing yet.
 pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
@@ -21,6 +24,7 @@ pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
             .iter()
             .map(|resource| resource.is_written() || resource.is_true() && resource.is_extension())
             .collect(),
+        is_read: vec![false; count],
         jobs: Vec::new(),
         nodes_by_key: FxHashMap::default(),
     };
@@ -42,9 +46,11 @@ pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
         return Err(stop);
     }
     for output in &plan.outputs {
-        let label = format!("output '{}'", output.name);
+        let part = output.part();
         for read in &output.reads {
-            builder.add_read(None, &label, read).map_err(|stop| stop.at(&label, output.offset))?;
+            builder
+                .add_read(None, &part, read)
+                .map_err(|stop| stop.at(part.clone(), output.offset))?;
         }
     }
     builder.check_duplicates()?;
@@ -54,39 +60,41 @@ pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
     Ok(builder.graph)
 }
 
-struct Builder<'a, 'w> {
-    plan: &'a Plan<'w>,
+struct Builder<'a> {
+    plan: &'a Plan,
     graph: Graph,
     /// The first refusals of two kinds that ARM gives only after it has looked for duplicates.
     unversioned: Option<Stop>,
     undefined: Option<Stop>,
 }
 
-impl Builder<'_, '_> {
+impl Builder<'_> {
     fn add_resource(&mut self, index: usize, resource: &Resource) -> Result<()> {
         let Plan { frame, resources, .. } = self.plan;
         for (address, offset) in &resource.depends_on {
             let found = self
                 .dependencies(resource, address, *offset)
-                .map_err(|text| Stop::invalid(text).at("", *offset))?;
-            frame.session.budget.spend(found.len() * limits::EDGE)?;
+                .map_err(|text| Stop::invalid(text).at_offset(*offset))?;
+            frame.services.budget.spend(found.len() * limits::EDGE)?;
             found.iter().for_each(|&earlier| self.mark_used(earlier, true));
             self.graph.waits[index].extend(found);
         }
         self.graph.waits[index].extend(resource.batch.iter());
-        let label = format!("resource '{}'", resource.label());
+        let part = Part::Resource(resource.label().into());
         for read in resource.reads.iter().filter(|read| read.kind != ReadKind::Target) {
             if resource.is_true() {
-                self.add_read(Some(index), &label, read)?;
+                self.add_read(Some(index), &part, read)?;
             } else if resource.is_extension() && read.kind != ReadKind::References {
-                self.plan.target(read).map_err(|text| Stop::invalid(text).at("", read.offset))?;
+                self.plan
+                    .target(read)
+                    .map_err(|text| Stop::invalid(text).at_offset(read.offset))?;
             } else if !frame.template.language.is_symbolic()
-                && frame.session.has(Defect::FalseResourceReads)
+                && frame.services.defects.has(Defect::FalseResourceReads)
             {
                 if !matches!(self.plan.source(read), Ok(Source::Resource(_))) {
-                    frame.session.fires(Defect::FalseResourceReads);
+                    frame.services.defects.fires(Defect::FalseResourceReads);
                 }
-                self.add_read(Some(index), &label, read)?;
+                self.add_read(Some(index), &part, read)?;
             }
         }
         let Some(parent) = resource.parent.filter(|_| resource.is_identified()) else {
@@ -96,11 +104,11 @@ impl Builder<'_, '_> {
         if self.graph.waits[index].contains(&parent) || self.undefined.is_some() {
             return Ok(());
         }
-        let text = format!(
+        let text = message!(
             "The resource '{}' at {} doesn't depend on parent resource '{}'. Please add \
              dependency explicitly using the 'dependsOn' syntax.",
             resource.full_id,
-            frame.session.line(resource.declaration.offset),
+            frame.services.sources.line(resource.declaration.offset),
             resources[parent].full_id
         );
         self.undefined = Some(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))));
@@ -112,7 +120,7 @@ impl Builder<'_, '_> {
         resource: &Resource,
         address: &Address,
         offset: Offset,
-    ) -> Result<Vec<usize>, String> {
+    ) -> Result<Vec<usize>, Message> {
         let Plan { frame, resources, .. } = self.plan;
         let found = self.plan.find(address);
         let Address::Word(word) = address else {
@@ -133,19 +141,20 @@ impl Builder<'_, '_> {
         let is_lost = match found.first() {
             None => true,
             Some(&first) if resource.is_identified() && is_extension_loop(&resources[first]) => {
-                frame.session.fires(Defect::ExtensionLoopDependency)
+                frame.services.defects.fires(Defect::ExtensionLoopDependency)
             }
             Some(_) => {
-                found.iter().all(is_forgotten) && frame.session.fires(Defect::FalseResourceDropped)
+                found.iter().all(is_forgotten)
+                    && frame.services.defects.fires(Defect::FalseResourceDropped)
             }
         };
         if is_lost { Err(unknown_reference(word)) } else { Ok(found) }
     }
 
     /// Adds the read of the resource `user`, or else of an output.
-    fn add_read(&mut self, user: Option<usize>, label: &str, read: &Read) -> Result<()> {
+    fn add_read(&mut self, user: Option<usize>, part: &Part, read: &Read) -> Result<()> {
         let Plan { frame, resources, .. } = self.plan;
-        let refuse = |text: String| Stop::invalid(text).at("", read.offset);
+        let refuse = |text: Message| Stop::invalid(text).at_offset(read.offset);
         let resource = user.map(|user| &resources[user]);
         let nodes = match &read.kind {
             ReadKind::Target => Vec::new(),
@@ -155,13 +164,13 @@ impl Builder<'_, '_> {
                 Source::Job(job) => match resource {
                     Some(resource)
                         if resource.is_extension()
-                            && frame.session.fires(Defect::ExtensionFullReference) =>
+                            && frame.services.defects.fires(Defect::ExtensionFullReference) =>
                     {
                         self.not_defined(resource, &job.id, read.offset);
                         Vec::new()
                     }
                     _ => vec![self.add_job(
-                        ReadJob { user: (label.into(), read.offset), ..job },
+                        ReadJob { user: (part.clone(), read.offset), ..*job },
                         user.is_some(),
                     )],
                 },
@@ -171,7 +180,7 @@ impl Builder<'_, '_> {
                     });
                     let text = match self.plan.target(read) {
                         Ok(Target::Outside(_)) if resource.is_none() => see(
-                            format!(
+                            message!(
                                 "The resource '{id}' referenced in output is not defined in the \
                                  template. Please specify resource identifier and api version if \
                                  the resource is outside of the template."
@@ -179,22 +188,22 @@ impl Builder<'_, '_> {
                             "arm-function-reference",
                         ),
                         _ => see(
-                            format!(
+                            message!(
                                 "The template {who} reference to '{id}' requires an API version."
                             ),
                             "arm-syntax",
                         ),
                     };
-                    self.unversioned.get_or_insert_with(|| refuse(text).at(label, 0));
+                    self.unversioned.get_or_insert_with(|| refuse(text).at(part.clone(), 0));
                     Vec::new()
                 }
             },
         };
-        frame.session.budget.spend(nodes.len() * limits::EDGE)?;
-        nodes
-            .iter()
-            .filter(|&&node| node < resources.len())
-            .for_each(|&node| self.mark_used(node, user.is_some()));
+        frame.services.budget.spend(nodes.len() * limits::EDGE)?;
+        for &node in nodes.iter().filter(|&&node| node < resources.len()) {
+            self.mark_used(node, user.is_some());
+            self.graph.is_read[node] = true;
+        }
         if let Some(user) = user {
             self.graph.waits[user].extend(nodes);
         }
@@ -225,9 +234,9 @@ impl Builder<'_, '_> {
     }
 
     fn not_defined(&mut self, resource: &Resource, id: &ResourceId, offset: Offset) {
-        let text = format!("The resource '{}' is not defined in the template.", id.short);
+        let text = message!("The resource '{}' is not defined in the template.", id.short);
         self.undefined.get_or_insert_with(|| {
-            resource.blame(Stop::invalid(see(text, "arm-syntax")).at("", offset))
+            resource.blame(Stop::invalid(see(text, "arm-syntax")).at_offset(offset))
         });
     }
 
@@ -242,16 +251,16 @@ impl Builder<'_, '_> {
                 .map(|index| &resources[index])
         };
         let unread = || {
-            let early = frame.session.has(Defect::UnreadExistingDuplicate);
+            let early = frame.services.defects.has(Defect::UnreadExistingDuplicate);
             early
                 .then(|| duplicate(&|index| resources[index].is_true()))?
-                .filter(|_| frame.session.fires(Defect::UnreadExistingDuplicate))
+                .filter(|_| frame.services.defects.fires(Defect::UnreadExistingDuplicate))
         };
         let Some(resource) = duplicate(&|index| self.graph.runs[index]).or_else(unread) else {
             return Ok(());
         };
-        let line = frame.session.line(resource.declaration.offset);
-        let text = format!(
+        let line = frame.services.sources.line(resource.declaration.offset);
+        let text = message!(
             "The resource '{}' at {line} is defined multiple times in a template.",
             resource.short_id()
         );

@@ -7,21 +7,33 @@ mod edges;
 
 use std::collections::VecDeque;
 
+use armrepro_arm::ResourceId;
+use armrepro_arm::name::fold;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reads::{Read, ReadKind};
 use super::{Plan, Resource, Target};
-use crate::ids::ResourceId;
+use crate::cause::Part;
+use crate::expression::{Offset, Text, Value};
+use crate::message::Message;
 use crate::refusal::Result;
-use crate::value::{Offset, Text, Value, fold};
 
 pub(crate) struct Graph {
     /// For each node, the nodes that it waits for.
     pub(crate) waits: Vec<Vec<usize>>,
     /// For each resource, whether it has a job. An `existing` one has only if it is used.
     pub(crate) runs: Vec<bool>,
+    /// For each resource, whether an expression takes its value from that resource's own answer.
+    pub(crate) is_read: Vec<bool>,
     pub(crate) jobs: Vec<ReadJob>,
     nodes_by_key: FxHashMap<String, usize>,
+}
+
+/// What a node of the graph stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Node<'a> {
+    Resource(&'a Resource),
+    Read(&'a ReadJob),
 }
 
 /// One `GET` or `POST`, which serves every read that is the same.
@@ -34,14 +46,14 @@ pub(crate) struct ReadJob {
     /// The template's resource with this id.
     pub(crate) resource: Option<usize>,
     /// The first read that asked for it: who made it, and where.
-    pub(crate) user: (String, Offset),
+    pub(crate) user: (Part, Offset),
 }
 
 /// Where the value of a read comes from.
 pub(crate) enum Source {
     /// The last answer about this resource.
     Resource(usize),
-    Job(ReadJob),
+    Job(Box<ReadJob>),
     /// Nowhere: the read has no API version, and this short id has no job.
     Unversioned(String),
 }
@@ -59,9 +71,9 @@ impl ReadJob {
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Where the value of a `reference()` or a `list*()` comes from.
-    pub(crate) fn source(&self, read: &Read) -> Result<Source, String> {
+    pub(crate) fn source(&self, read: &Read) -> Result<Source, Message> {
         let (id, resource) = match self.target(read)? {
             Target::Resource(index) if self.resources[index].is_extension() => {
                 return Ok(Source::Resource(index));
@@ -75,16 +87,16 @@ impl Plan<'_> {
         };
         let action =
             if let ReadKind::List(action) = &read.kind { Some(action.clone()) } else { None };
-        let user = (String::new(), read.offset);
-        Ok(Source::Job(ReadJob {
-            full_id: id.full(),
+        let user = (Part::Request, read.offset);
+        Ok(Source::Job(Box::new(ReadJob {
+            full_id: id.to_string(),
             id,
             action,
             api_version,
             body: read.body.clone(),
             resource,
             user,
-        }))
+        })))
     }
 }
 
@@ -98,8 +110,20 @@ impl Graph {
         Ok(graph)
     }
 
+    pub(crate) fn node<'a>(&'a self, plan: &'a Plan, node: usize) -> Node<'a> {
+        match plan.resources.get(node) {
+            Some(resource) => Node::Resource(resource),
+            None => Node::Read(&self.jobs[node - plan.resources.len()]),
+        }
+    }
+
+    /// Whether the node does anything. A false resource and an unused `existing` one do not.
+    pub(crate) fn has_job(&self, node: usize) -> bool {
+        self.runs.get(node) != Some(&false)
+    }
+
     /// The node of the job that serves the same read as `job`.
-    pub(crate) fn node(&self, job: &ReadJob) -> Option<usize> {
+    pub(crate) fn node_of(&self, job: &ReadJob) -> Option<usize> {
         self.nodes_by_key.get(&job.key()).copied()
     }
 
@@ -145,7 +169,7 @@ impl Graph {
 
     /// Whatever waits for a node with no job waits for what that node waits for instead.
     fn skip_idle_nodes(&mut self, plan: &Plan) -> Result<()> {
-        let has_job = |node: usize| self.runs.get(node) != Some(&false);
+        let has_job = |node: usize| self.has_job(node);
         let edges: usize = self.waits.iter().map(Vec::len).sum();
         let mut waits = vec![Vec::new(); self.waits.len()];
         for node in (0..waits.len()).filter(|&node| has_job(node)) {
@@ -153,7 +177,7 @@ impl Graph {
                 .iter()
                 .any(|&earlier| !has_job(earlier) && !self.waits[earlier].is_empty())
             {
-                plan.frame.session.budget.spend(edges)?;
+                plan.frame.services.budget.spend(edges)?;
             }
             waits[node] = self.nearest_before(node, has_job);
         }

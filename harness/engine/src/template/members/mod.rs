@@ -4,73 +4,122 @@
 
 mod shapes;
 
+use std::cell::RefCell;
+
+use armrepro_arm::name::same;
+use armrepro_arm::{JsonPath, Segment};
+use rustc_hash::FxHashMap;
 use shapes::Shape::{Any, List, Map, Resources, Schema, Text, TypeName};
 use shapes::{DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
 
-use crate::session::Session;
-use crate::value::{Array, Entry, Object, Offset, Value, same};
+use super::types::Kind;
+use crate::expression::{Array, Entry, Object, Offset, Value};
+use crate::message::{Message, message};
+use crate::sources::Sources;
 
-use super::types::{Kind, plain};
+/// The members that describe a resource to be written, in the order in which ARM sends them.
+pub(crate) const BODY: [&str; 12] = [
+    "sku",
+    "kind",
+    "managedBy",
+    "managedByExtended",
+    "location",
+    "extendedLocation",
+    "scale",
+    "zones",
+    "placement",
+    "plan",
+    "tags",
+    "identity",
+];
 
 /// Why a value cannot be read, and where it stands.
 pub(crate) struct Unreadable {
-    pub(crate) message: String,
+    pub(crate) message: Message,
     pub(crate) offset: Offset,
 }
 
 impl Unreadable {
     pub(crate) fn new(
-        session: &Session,
-        complaint: &str,
+        sources: &Sources,
+        complaint: Message,
         path: &str,
         offset: Offset,
     ) -> Unreadable {
-        let (line, column) = session.position(offset);
-        let space = if complaint.ends_with('\n') { "" } else { " " };
+        let (line, column) = sources.line_and_column(offset);
+        let space = if complaint.text.ends_with('\n') { "" } else { " " };
         Unreadable {
-            message: format!("{complaint}{space}Path '{path}', line {line}, position {column}."),
+            message: complaint.wrap(|text| {
+                format!("{text}{space}Path '{path}', line {line}, position {column}.")
+            }),
             offset,
         }
     }
 }
 
-/// Checks the `properties` of a deployment request: its mode, its parameters and its template.
+/// Checks requests, and remembers the templates that have passed.
 ///
-/// A module that is only being expanded gets away with members that ARM does not know.
-pub(crate) fn check_request(
-    session: &Session,
-    properties: &Value,
-    offset: Offset,
-    is_strict: bool,
-) -> Result<(), Unreadable> {
-    let mut reader =
-        Reader { session, path: vec![Step::Key("properties")], is_strict, is_clean: true };
-    reader.check(Shape::Record(&PROPERTIES), properties, offset)
+/// Loop copies share their template, and each module is read more than once.
+#[derive(Default)]
+pub(crate) struct ShapeChecker {
+    /// By the address of the template's object, which the value keeps alive.
+    passed: RefCell<FxHashMap<usize, Value>>,
 }
 
-/// Checks a template that came by a link.
-pub(crate) fn check_template(session: &Session, template: &Value) -> Result<(), Unreadable> {
-    Reader { session, path: Vec::new(), is_strict: false, is_clean: true }.check(
-        Shape::Record(&TEMPLATE),
-        template,
-        0,
-    )
+impl ShapeChecker {
+    /// Checks the `properties` of a deployment request: its mode, its parameters and its template.
+    ///
+    /// Unless `is_strict`, members that ARM does not know are let through.
+    pub(crate) fn check_request(
+        &self,
+        sources: &Sources,
+        properties: &Value,
+        offset: Offset,
+        is_strict: bool,
+    ) -> Result<(), Unreadable> {
+        let mut walk = ShapeWalk {
+            checker: self,
+            sources,
+            path: vec![Step::Key("properties")],
+            is_strict,
+            is_clean: true,
+        };
+        walk.check(Shape::Record(&PROPERTIES), properties, offset)
+    }
+
+    /// Checks a template that came by a link.
+    pub(crate) fn check_template(
+        &self,
+        sources: &Sources,
+        template: &Value,
+    ) -> Result<(), Unreadable> {
+        let mut walk = ShapeWalk {
+            checker: self,
+            sources,
+            path: Vec::new(),
+            is_strict: false,
+            is_clean: true,
+        };
+        walk.check(Shape::Record(&TEMPLATE), template, 0)
+    }
 }
 
+/// A [`Segment`] that borrows its key, since a path is wanted only for an error.
 enum Step<'a> {
     Key(&'a str),
     Index(usize),
 }
 
-struct Reader<'a, 'w> {
-    session: &'a Session<'w>,
+struct ShapeWalk<'a> {
+    checker: &'a ShapeChecker,
+    sources: &'a Sources,
     path: Vec<Step<'a>>,
     is_strict: bool,
     /// Whether every member so far was known.
     is_clean: bool,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> ShapeWalk<'a> {
     fn check(&mut self, shape: Shape, value: &'a Value, offset: Offset) -> Result<(), Unreadable> {
         let resource = Shape::Record(&RESOURCE);
         match (shape, value) {
@@ -125,22 +174,21 @@ impl<'a> Reader<'a, '_> {
                 }
                 _ => continue,
             };
-            return self.fail(format!("Required property '{name}' {lack}."), offset);
+            return self.fail(message!("Required property '{name}' {lack}."), offset);
         }
         Ok(())
     }
 
-    /// Loop copies share their template, and each is submitted more than once.
     fn check_once(
         &mut self,
         shape: Shape,
         template: &'a Value,
         offset: Offset,
     ) -> Result<(), Unreadable> {
-        if !self.session.readable.borrow().contains_key(&template.address()) {
+        if !self.checker.passed.borrow().contains_key(&template.address()) {
             self.check(shape, template, offset)?;
             if self.is_clean {
-                self.session.readable.borrow_mut().insert(template.address(), template.clone());
+                self.checker.passed.borrow_mut().insert(template.address(), template.clone());
             }
         }
         Ok(())
@@ -171,7 +219,7 @@ impl<'a> Reader<'a, '_> {
                 Some(shape) => self.check(shape, value, *offset)?,
                 None => {
                     return self.fail(
-                        format!("Could not find member '{key}' on object of type '{owner}'."),
+                        message!("Could not find member '{key}' on object of type '{owner}'."),
                         *offset,
                     );
                 }
@@ -181,37 +229,35 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn fail(&self, complaint: String, offset: Offset) -> Result<(), Unreadable> {
-        let mut path = String::new();
-        for step in &self.path {
-            match step {
-                Step::Key(key) => path.extend([if path.is_empty() { "" } else { "." }, key]),
-                Step::Index(index) => path.push_str(&format!("[{index}]")),
-            }
-        }
-        Err(Unreadable::new(self.session, &complaint, &path, offset))
+    fn fail(&self, complaint: Message, offset: Offset) -> Result<(), Unreadable> {
+        let segment = |step: &Step| match *step {
+            Step::Key(key) => Segment::from(key),
+            Step::Index(index) => Segment::from(index),
+        };
+        let path: JsonPath = self.path.iter().map(segment).collect();
+        Err(Unreadable::new(self.sources, complaint, &path.to_string(), offset))
     }
 }
 
 /// The complaint about a value that does not have `shape`.
-fn complaint(shape: Shape, value: &Value) -> String {
+fn complaint(shape: Shape, value: &Value) -> Message {
     const CORE: &str = "Azure.Deployments.Core";
     const MAP: &str =
         "Microsoft.WindowsAzure.ResourceStack.Common.Collections.InsensitiveDictionary";
     let wanted = match (shape, value) {
         (Text | TypeName, Value::Array(_) | Value::Object(_)) => {
             let token = if value.as_array().is_some() { '[' } else { '{' };
-            return format!("Unexpected character encountered while parsing value: {token}.");
+            return message!("Unexpected character encountered while parsing value: {token}.");
         }
         (Shape::Truth, _) => {
-            return format!("Could not convert string to boolean: {}.", plain(value));
+            return message!("Could not convert string to boolean: {}.", value.plain());
         }
         (Shape::Record(Record { name, .. }), _) if name.starts_with("Template") => {
             return match value.type_name() {
-                "Array" => format!(
+                "Array" => message!(
                     "Cannot populate JSON array onto type '{CORE}.Definitions.Schema.{name}'."
                 ),
-                token => format!(
+                token => message!(
                     "Unexpected initial token '{token}' when populating object. Expected JSON \
                      object or array."
                 ),
@@ -228,7 +274,7 @@ fn complaint(shape: Shape, value: &Value) -> String {
 }
 
 /// The complaint about a value that does not fit the .NET type `wanted`.
-pub(crate) fn mismatch(value: &Value, wanted: &str) -> String {
+pub(crate) fn mismatch(value: &Value, wanted: &str) -> Message {
     const OBJECT: &str = r#"JSON object (e.g. {"name":"value"})"#;
     const ARRAY: &str = "JSON array (e.g. [1,2,3])";
     let (found, needed, other) = match value {
@@ -248,13 +294,13 @@ pub(crate) fn mismatch(value: &Value, wanted: &str) -> String {
              deserialize from a JSON object",
         ),
         Value::String(text) => {
-            return format!("Error converting value \"{text}\" to type '{wanted}'.");
+            return message!("Error converting value \"{text}\" to type '{wanted}'.");
         }
         _ => {
-            return format!("Error converting value {} to type '{wanted}'.", plain(value));
+            return message!("Error converting value {} to type '{wanted}'.", value.plain());
         }
     };
-    format!(
+    message!(
         "Cannot deserialize the current {found} into type '{wanted}' because the type requires a \
          {needed} to deserialize correctly.\nTo fix this error either change the JSON to a \
          {needed} or change the deserialized type {other}.\n"

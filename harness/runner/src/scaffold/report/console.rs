@@ -1,10 +1,10 @@
 //! The ways in which Azure PowerShell, the Azure CLI, the portal and pipelines print an error.
 
-use armrepro_engine::ArmError;
+use armrepro_arm::ArmError;
 use regex_lite::Regex;
 
 use super::{DEPTH, is_wrapper, json};
-use crate::scaffold::regex;
+use crate::regex::regex;
 
 /// The errors in a piece of text, in the form that comes first in it.
 pub(super) fn errors(text: &str) -> Vec<ArmError> {

@@ -3,10 +3,10 @@
 //! Consoles wrap it inside strings, people cut it off, and GitHub Actions masks its braces as
 //! `***`. So this reads only strings and square brackets, and never fails.
 
-use armrepro_engine::ArmError;
+use armrepro_arm::ArmError;
 
 use super::DEPTH;
-use crate::scaffold::regex;
+use crate::regex::regex;
 
 /// Where the first member of an error starts. Python's tools print it in single quotes.
 pub(super) fn start(text: &str) -> Option<usize> {

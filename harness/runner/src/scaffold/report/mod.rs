@@ -4,11 +4,12 @@ mod console;
 mod json;
 mod wording;
 
-use armrepro_engine::{ArmError, Status};
+use armrepro_arm::ArmError;
+use armrepro_engine::Status;
 use serde_json::{Map, Value as Json, json};
 
 use self::wording::Wording;
-use super::regex;
+use crate::regex::regex;
 
 /// Codes that only say "see the details".
 const WRAPPERS: [&str; 6] = [

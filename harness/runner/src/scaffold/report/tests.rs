@@ -1,4 +1,4 @@
-use armrepro_engine::ArmError;
+use armrepro_arm::ArmError;
 use serde_json::{Value as Json, json};
 
 use super::Report;

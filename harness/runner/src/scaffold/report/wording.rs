@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use armrepro_mocks::wildcard_match;
 
-use crate::scaffold::regex;
+use crate::regex::regex;
 
 /// Of a longer message only the start is asserted.
 const LONGEST: usize = 1000;

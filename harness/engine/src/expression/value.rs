@@ -1,18 +1,22 @@
 //! The values of the template language: JSON that is cheap to clone and remembers where it stood.
 
-use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use armrepro_arm::Fault;
+use armrepro_arm::name::{fold, same};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use crate::expression::Expr;
+use super::Expr;
+use crate::limits::{VALUE_DEPTH, check_size};
 
 /// A shared string.
 pub(crate) type Text = Arc<str>;
 
-/// A byte offset in a template's text. Nothing that has a place stands at 0, so 0 means no place.
+/// Where a value stands in the files of a run, which `Sources` numbers one after the other.
+///
+/// No member or element stands at 0, so 0 means that the value was computed.
 pub(crate) type Offset = u32;
 
 #[derive(Clone, Debug, Default)]
@@ -79,6 +83,35 @@ impl Value {
             Value::Unknown(residual) => Summary { unknown: true, ..leaf(residual.extent().size) },
             Value::Marked(marked) => Summary { marked: true, ..marked.value.summary() },
             _ => leaf(5),
+        }
+    }
+
+    /// Refuses a value that is too deep or too large.
+    pub(crate) fn check_limits(&self) -> Result<(), Fault> {
+        let summary = self.summary();
+        if usize::from(summary.depth) > VALUE_DEPTH {
+            return Err(Fault::Limit(format!("a value is nested more than {VALUE_DEPTH} deep")));
+        }
+        check_size(summary.size as usize)
+    }
+
+    /// Calls `visit` with each value in this one that holds no other. Marks are looked through.
+    pub(crate) fn each_leaf(&self, visit: &mut dyn FnMut(&Value)) {
+        match self {
+            Value::Array(items) => items.iter().for_each(|item| item.each_leaf(visit)),
+            Value::Object(members) => members.iter().for_each(|(_, it)| it.each_leaf(visit)),
+            Value::Marked(marked) => marked.value.each_leaf(visit),
+            leaf => visit(leaf),
+        }
+    }
+
+    /// The value as .NET prints it in a message: text bare, and booleans capitalised.
+    pub(crate) fn plain(&self) -> String {
+        match self {
+            Value::String(text) => text.to_string(),
+            Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
+            Value::Null => String::new(),
+            _ => format!("{:#}", self.to_json()),
         }
     }
 
@@ -311,7 +344,7 @@ impl Object {
         }
         self.summary.include(&entry.key, &entry.value);
         if let Some(index) = &mut self.index {
-            index.entry(fold(&entry.key).into_owned()).or_insert(self.entries.len());
+            index.entry(fold(&entry.key)).or_insert(self.entries.len());
         }
         self.entries.push(entry);
         if self.entries.len() == Self::INDEXED_FROM {
@@ -350,7 +383,7 @@ impl Object {
 
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
         let first = match &self.index {
-            Some(index) => *index.get(&*fold(key))?,
+            Some(index) => *index.get(&fold(key))?,
             None => self.entries.iter().position(|entry| same(&entry.key, key))?,
         };
         let exact = self.entries[first..].iter().position(|entry| &*entry.key == key);
@@ -367,7 +400,7 @@ impl Object {
     fn reindex(&mut self) {
         self.index = (self.entries.len() >= Self::INDEXED_FROM).then(|| {
             let keys = self.entries.iter().enumerate().rev();
-            Box::new(keys.map(|(index, entry)| (fold(&entry.key).into_owned(), index)).collect())
+            Box::new(keys.map(|(index, entry)| (fold(&entry.key), index)).collect())
         });
     }
 }
@@ -378,36 +411,5 @@ impl<K: Into<Text>> FromIterator<(K, Value)> for Object {
         let mut object = Object::with_capacity(members.size_hint().0);
         members.for_each(|(key, value)| drop(object.insert(key, value)));
         object
-    }
-}
-
-/// Whether two names are equal but for letter case, as .NET's `OrdinalIgnoreCase` has it.
-pub(crate) fn same(left: &str, right: &str) -> bool {
-    // Most names differ, and do so in their first letter.
-    if let (Some(first), Some(other)) = (left.bytes().next(), right.bytes().next())
-        && first.is_ascii()
-        && !first.eq_ignore_ascii_case(&other)
-    {
-        return false;
-    }
-    left.eq_ignore_ascii_case(right)
-        || !left.is_ascii() && left.chars().map(upper).eq(right.chars().map(upper))
-}
-
-/// The name in upper case, so that names that are the [`same`] come out equal.
-pub(crate) fn fold(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() {
-        name.to_ascii_uppercase().into()
-    } else {
-        name.chars().map(upper).collect()
-    }
-}
-
-/// The upper case of one character, where that is one character and does not cross into ASCII.
-pub(crate) fn upper(letter: char) -> char {
-    let mut upper = letter.to_uppercase();
-    match (upper.next(), upper.next()) {
-        (Some(single), None) if single.is_ascii() == letter.is_ascii() => single,
-        _ => letter,
     }
 }

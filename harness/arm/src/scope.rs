@@ -3,11 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::name::same;
+
 /// The subscription of the default scope.
 pub const SUBSCRIPTION: &str = "11111111-1111-1111-1111-111111111111";
-/// The only tenant.
+/// The tenant, unless the mocks name another.
 pub const TENANT: &str = "22222222-2222-2222-2222-222222222222";
-/// The object id of whoever deploys.
+/// The object id of whoever deploys, unless the mocks name another.
 pub const DEPLOYER: &str = "33333333-3333-3333-3333-333333333333";
 /// The location of the default resource group, and of a root deployment outside any group.
 pub const DEFAULT_LOCATION: &str = "westeurope";
@@ -29,6 +31,42 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// The default scope of the kind that a template with this `$schema` is written for.
+    pub fn for_schema(schema: &str) -> Scope {
+        let schema = schema.to_ascii_lowercase();
+        if schema.contains("/subscriptiondeploymenttemplate") {
+            Scope::Subscription(SUBSCRIPTION.into())
+        } else if schema.contains("/managementgroupdeploymenttemplate") {
+            Scope::ManagementGroup("mg".into())
+        } else if schema.contains("/tenantdeploymenttemplate") {
+            Scope::Tenant
+        } else {
+            Scope::default()
+        }
+    }
+
+    /// The narrowest scope that the segments of an id start with, and the segments after it.
+    pub fn at_start_of<'a, 's>(segments: &'a [&'s str]) -> (Scope, &'a [&'s str]) {
+        match segments {
+            [a, id, b, group, rest @ ..]
+                if same(a, "subscriptions") && same(b, "resourceGroups") =>
+            {
+                (Scope::ResourceGroup((*id).into(), (*group).into()), rest)
+            }
+            [a, id, rest @ ..] if same(a, "subscriptions") => {
+                (Scope::Subscription((*id).into()), rest)
+            }
+            [a, b, c, name, rest @ ..]
+                if same(a, "providers")
+                    && same(b, "Microsoft.Management")
+                    && same(c, "managementGroups") =>
+            {
+                (Scope::ManagementGroup((*name).into()), rest)
+            }
+            _ => (Scope::Tenant, segments),
+        }
+    }
+
     /// The subscription that this scope is, or is in.
     pub fn subscription(&self) -> Option<&str> {
         match self {
@@ -56,22 +94,9 @@ impl FromStr for Scope {
     type Err = String;
 
     fn from_str(id: &str) -> Result<Scope, String> {
-        let is = |segment: &str, word: &str| segment.eq_ignore_ascii_case(word);
-        match id.split('/').filter(|segment| !segment.is_empty()).collect::<Vec<_>>()[..] {
-            [] if !id.is_empty() => Ok(Scope::Tenant),
-            [word, subscription] if is(word, "subscriptions") => {
-                Ok(Scope::Subscription(subscription.into()))
-            }
-            [a, subscription, b, group] if is(a, "subscriptions") && is(b, "resourceGroups") => {
-                Ok(Scope::ResourceGroup(subscription.into(), group.into()))
-            }
-            [a, b, c, name]
-                if is(a, "providers")
-                    && is(b, "Microsoft.Management")
-                    && is(c, "managementGroups") =>
-            {
-                Ok(Scope::ManagementGroup(name.into()))
-            }
+        let segments: Vec<&str> = id.split('/').filter(|segment| !segment.is_empty()).collect();
+        match Scope::at_start_of(&segments) {
+            (scope, []) if !id.is_empty() => Ok(scope),
             _ => Err(format!(
                 "'{id}' is not a scope: give /subscriptions/ID/resourceGroups/NAME, \
                  /subscriptions/ID, /providers/Microsoft.Management/managementGroups/NAME or /"

@@ -1,12 +1,12 @@
 //! What `reference()`, `references()`, `target()` and `list*()` give while a deployment runs.
 
-use super::Running;
-use crate::expression::{Error, Result};
-use crate::frame::Reader;
-use crate::ids::ResourceId;
+use armrepro_arm::ResourceId;
+
+use super::running::Running;
+use crate::expression::{Error, Object, Result, Value};
+use crate::frame::ReadResolver;
 use crate::plan::{Read, ReadKind, Resource, Source, unknown_reference};
 use crate::validation::Validated;
-use crate::value::{Object, Value};
 
 /// The members of an answer that `'Full'` keeps, in ARM's order. It has no `name` and no `type`.
 const KEPT: [&str; 13] = [
@@ -26,13 +26,13 @@ const KEPT: [&str; 13] = [
 ];
 
 /// The answers that the jobs of one deployment have had so far.
-pub(super) struct Answers<'a, 'w> {
-    pub(super) running: &'a Running<'w>,
+pub(super) struct Answers<'a> {
+    pub(super) running: &'a Running,
     /// The resource that reads; none for an output.
     pub(super) user: Option<usize>,
 }
 
-impl Reader for Answers<'_, '_> {
+impl ReadResolver for Answers<'_> {
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value> {
         let Validated { plan, graph } = &*self.running.validated;
         let read = Read::new(function, arguments)?;
@@ -41,20 +41,15 @@ impl Reader for Answers<'_, '_> {
                 arguments.first().and_then(Value::as_str).unwrap_or_default(),
             ))
         };
-        let answer = |node: usize| {
-            self.running.nodes[node]
-                .answer
-                .as_ref()
-                .filter(|_| graph.runs.get(node) != Some(&false))
-        };
+        let answer = |node: usize| self.running.answers[node].as_ref();
         let of_resource = |index: usize| {
-            Ok(View::of(&plan.resources[index])
+            Ok(AnswerView::of(&plan.resources[index])
                 .show(answer(index).ok_or_else(unknown)?, read.is_full))
         };
         match (&read.kind, self.user) {
             (ReadKind::Target, None) => Ok(Value::Null),
-            (ReadKind::Target, Some(user)) => Ok(View::of(&plan.resources[user])
-                .show(&self.running.nodes[user].before, read.is_full)),
+            (ReadKind::Target, Some(user)) => Ok(AnswerView::of(&plan.resources[user])
+                .show(self.running.targets.get(&user).unwrap_or(&Value::Null), read.is_full)),
             (ReadKind::References, _) => {
                 plan.elements(&read).map_err(Error::invalid)?.into_iter().map(of_resource).collect()
             }
@@ -62,9 +57,9 @@ impl Reader for Answers<'_, '_> {
                 Source::Resource(index) => of_resource(index),
                 Source::Unversioned(_) => Err(unknown()),
                 Source::Job(job) => {
-                    let answer = graph.node(&job).and_then(answer).ok_or_else(unknown)?;
+                    let answer = graph.node_of(&job).and_then(answer).ok_or_else(unknown)?;
                     let resource = job.resource.map(|index| &plan.resources[index]);
-                    let view = View {
+                    let view = AnswerView {
                         id: &job.id,
                         api_version: &job.api_version,
                         resource,
@@ -82,7 +77,7 @@ impl Reader for Answers<'_, '_> {
 }
 
 /// How an answer is shown to an expression.
-struct View<'a> {
+struct AnswerView<'a> {
     id: &'a ResourceId,
     api_version: &'a str,
     resource: Option<&'a Resource>,
@@ -90,9 +85,9 @@ struct View<'a> {
     is_own_job: bool,
 }
 
-impl View<'_> {
-    fn of(resource: &Resource) -> View<'_> {
-        View {
+impl AnswerView<'_> {
+    fn of(resource: &Resource) -> AnswerView<'_> {
+        AnswerView {
             id: &resource.id,
             api_version: &resource.api_version,
             resource: Some(resource),
@@ -132,7 +127,7 @@ impl View<'_> {
         let bookkeeping: [(&str, Option<Value>); 17] = [
             ("condition", Some(true.into())),
             ("method", Some("PUT".into())),
-            ("id", Some(self.id.full().into())),
+            ("id", Some(self.id.to_string().into())),
             ("isConditionTrue", Some(true.into())),
             ("subscriptionId", self.id.scope.subscription().map(Value::from)),
             ("resourceGroupName", self.id.scope.resource_group().map(Value::from)),

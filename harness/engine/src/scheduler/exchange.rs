@@ -1,19 +1,32 @@
 //! One conversation with a provider or an extension: its retries, and the polls of a long-running operation.
 
+use armrepro_arm::name::same;
+use armrepro_arm::{
+    ArmError, Method, Phase, Request, ResourceId, Response, Time, id, resource_type, status_name,
+};
 use serde_json::Value as Json;
 
-use super::Progress;
-use crate::ids::ResourceId;
-use crate::refusal::{Result, Stop, status_name};
-use crate::session::{Answer, Session};
+use crate::client::Answer;
+use crate::expression::Value;
+use crate::message::{Message, message};
+use crate::refusal::{Result, Stop};
+use crate::services::Services;
 use crate::template::Options;
-use crate::value::{Value, same};
-use crate::{ArmError, Method, Phase, Request, Response, Time};
 
 const MOST_RETRIES: u32 = 20;
 const DEFAULT_POLL_SECONDS: f64 = 15.0;
+/// The longest `Retry-After` that ARM's contract with providers allows.
+const LONGEST_RETRY_AFTER: f64 = 600.0;
 const EXTENSION_RETRY_SECONDS: f64 = 5.0;
 const TIMEOUT_SECONDS: f64 = 2.0 * 3600.0;
+
+/// What one step of an exchange came to.
+pub(super) enum Reply {
+    /// It goes on after so many seconds.
+    Wait(f64),
+    /// It has succeeded, with this answer.
+    Done(Value),
+}
 
 pub(super) struct Exchange {
     /// What to send next.
@@ -22,7 +35,7 @@ pub(super) struct Exchange {
     method: Method,
     /// The resource's id and type. Empty for an extension.
     id: String,
-    kind: String,
+    resource_type: String,
     /// While an operation's status is polled: the path to read once it has succeeded.
     afterwards: Option<String>,
     /// An answer that is still on its way.
@@ -42,7 +55,7 @@ impl Exchange {
         api_version: &str,
         body: Option<Json>,
     ) -> Exchange {
-        let full = id.full();
+        let full = id.to_string();
         let path = action.map_or_else(|| full.clone(), |action| format!("{full}/{action}"));
         let request = Request::Provider {
             phase: Phase::Run,
@@ -51,7 +64,18 @@ impl Exchange {
             api_version: api_version.into(),
             body,
         };
-        Exchange { id: full, kind: id.kind(), ..Exchange::extension(request) }
+        Exchange { id: full, resource_type: id.resource_type(), ..Exchange::extension(request) }
+    }
+
+    /// Complete mode's deletion of `id`. The engine does not know which API version ARM would pick.
+    pub(super) fn delete(id: &str) -> Exchange {
+        let (phase, method, api_version) = (Phase::Run, Method::Delete, String::new());
+        let request = Request::Provider { phase, method, path: id.into(), api_version, body: None };
+        Exchange {
+            id: id.into(),
+            resource_type: id::resource_type(id),
+            ..Exchange::extension(request)
+        }
     }
 
     pub(super) fn extension(request: Request) -> Exchange {
@@ -63,7 +87,7 @@ impl Exchange {
             request,
             method,
             id: String::new(),
-            kind: String::new(),
+            resource_type: String::new(),
             afterwards: None,
             travelling: None,
             deadline: None,
@@ -91,52 +115,54 @@ impl Exchange {
         Exchange { tolerates_absence: true, ..self }
     }
 
-    pub(super) fn advance(&mut self, session: &Session) -> Result<Progress> {
+    pub(super) fn advance(&mut self, services: &Services) -> Result<Reply> {
         let answer = match self.travelling.take() {
             Some(answer) => answer,
             None => {
-                let answer = session.ask(self.request.clone())?;
+                let answer = services.client.ask(self.request.clone())?;
                 if answer.response.seconds > 0.0 {
-                    return Ok(Progress::Wait(self.travelling.insert(answer).response.seconds));
+                    return Ok(Reply::Wait(self.travelling.insert(answer).response.seconds));
                 }
                 answer
             }
         };
-        self.judge(session, &answer).map_err(|stop| stop.on_call(answer.call))
+        self.handle(services, &answer).map_err(|stop| stop.on_call(answer.call))
     }
 
-    fn judge(&mut self, session: &Session, answer: &Answer) -> Result<Progress> {
+    fn handle(&mut self, services: &Services, answer: &Answer) -> Result<Reply> {
         let response = &answer.response;
         if !(200..300).contains(&response.status) {
-            return self.judge_error(response);
+            return self.handle_error(response);
         }
         self.retries = 0;
         if let Some(afterwards) = self.afterwards.clone() {
             return match state(&response.body["status"]) {
-                State::Succeeded if !response.body["status"].is_null() => {
+                OperationState::Succeeded if !response.body["status"].is_null() => {
+                    if self.method == Method::Delete {
+                        return Ok(Reply::Done(Value::Null));
+                    }
                     self.afterwards = None;
                     self.poll(afterwards);
-                    Ok(Progress::Wait(0.0))
+                    Ok(Reply::Wait(0.0))
                 }
-                State::Failed(state) => Err(self.ended_badly(state, response.body.get("error"))),
-                _ => self.wait(session, response),
+                OperationState::Failed(state) => {
+                    Err(self.terminal_failure(state, response.body.get("error")))
+                }
+                _ => self.wait(services, response),
             };
         }
-        let is_plain = self.is_extension() || self.method == Method::Post;
-        let state = if is_plain {
-            State::Succeeded
-        } else {
-            state(&response.body["properties"]["provisioningState"])
-        };
-        match (response.status, state) {
-            (200 | 201, State::Succeeded) => {
-                let value = session.import(answer);
-                if self.method == Method::Post {
-                    session.keep_secret(&value);
-                }
-                Ok(Progress::Done(value))
+        match (response.status, self.state_in(response)) {
+            (200 | 204, OperationState::Succeeded) if self.method == Method::Delete => {
+                Ok(Reply::Done(Value::Null))
             }
-            (200 | 201, State::Failed(state)) => Err(self.ended_badly(state, None)),
+            (200 | 201, OperationState::Succeeded) => {
+                let value = services.client.import(answer);
+                if self.method == Method::Post {
+                    services.keep_secret(&value);
+                }
+                Ok(Reply::Done(value))
+            }
+            (200 | 201, OperationState::Failed(state)) => Err(self.terminal_failure(state, None)),
             (200..=202, _) => {
                 let location =
                     response.header("Location").filter(|_| response.status == 202).map(path_of);
@@ -148,24 +174,37 @@ impl Exchange {
                     }
                     None => self.poll(resource),
                 }
-                self.wait(session, response)
+                self.wait(services, response)
             }
-            (status, _) => Err(self.failure(format!(
+            (status, _) => Err(self.failure(message!(
                 "Encountered unexpected HTTP status code '{}' when attempting to deploy resource \
                  of type '{}'.",
                 status_name(status),
-                self.kind.split_once('/').map_or("", |(_, kind)| kind)
+                resource_type::split(&self.resource_type).1
             ))),
         }
     }
 
-    fn judge_error(&mut self, response: &Response) -> Result<Progress> {
+    /// How far the work has come, by an answer that is not an operation's status.
+    fn state_in(&self, response: &Response) -> OperationState {
+        let reported = state(&response.body["properties"]["provisioningState"]);
+        match self.method {
+            // A resource that can still be read is not deleted yet, whatever state it is in.
+            Method::Delete if self.polled() == Some(&self.id) => OperationState::Running,
+            Method::Delete | Method::Post => OperationState::Succeeded,
+            _ if self.is_extension() => OperationState::Succeeded,
+            _ => reported,
+        }
+    }
+
+    fn handle_error(&mut self, response: &Response) -> Result<Reply> {
         let error = ArmError::from_json(&response.body);
         let code = error.code.as_deref().unwrap_or_default();
-        if self.tolerates_absence
+        let is_deleting = self.method == Method::Delete && self.afterwards.is_none();
+        if (self.tolerates_absence || is_deleting)
             && (response.status == 404 || self.is_extension() && code == "NotFound")
         {
-            return Ok(Progress::Done(Value::Null));
+            return Ok(Reply::Done(Value::Null));
         }
         let is_transient = matches!(response.status, 408 | 429 | 500..)
             || retry_after(response).is_some()
@@ -174,15 +213,18 @@ impl Exchange {
         if is_transient && !self.is_extension() && self.retries < MOST_RETRIES {
             self.retries += 1;
             let back_off = 2f64.powi(self.retries as i32 - 1).clamp(5.0, 1200.0);
-            return Ok(Progress::Wait(back_off.max(poll_interval(response))));
+            return Ok(Reply::Wait(back_off.max(poll_interval(response))));
         }
         if self.retry_on.1 > 0 && self.retry_on.0.iter().any(|listed| listed == code) {
             self.retry_on.1 -= 1;
-            return Ok(Progress::Wait(if self.is_extension() {
+            return Ok(Reply::Wait(if self.is_extension() {
                 EXTENSION_RETRY_SECONDS
             } else {
                 poll_interval(response)
             }));
+        }
+        if self.method == Method::Delete {
+            return Err(ArmError { target: Some(self.id.clone()), ..error }.into());
         }
         let is_wrapped = response.body.get("error").is_some();
         let target = if is_wrapped { error.target.clone() } else { Some(self.id.clone()) };
@@ -194,8 +236,8 @@ impl Exchange {
         .into())
     }
 
-    fn wait(&mut self, session: &Session, response: &Response) -> Result<Progress> {
-        let now = session.now.get();
+    fn wait(&mut self, services: &Services, response: &Response) -> Result<Reply> {
+        let now = services.client.now();
         if now >= *self.deadline.get_or_insert(now.after(TIMEOUT_SECONDS)) {
             return Err(self.failure(
                 "The resource provision operation did not complete within the allowed timeout \
@@ -203,7 +245,7 @@ impl Exchange {
                     .into(),
             ));
         }
-        Ok(Progress::Wait(poll_interval(response)))
+        Ok(Reply::Wait(poll_interval(response)))
     }
 
     fn poll(&mut self, target: String) {
@@ -221,15 +263,15 @@ impl Exchange {
         }
     }
 
-    fn ended_badly(&self, state: &str, cause: Option<&Json>) -> Stop {
+    fn terminal_failure(&self, state: &str, cause: Option<&Json>) -> Stop {
         let mut stop = match self.method {
-            Method::Get => self.failure(format!(
+            Method::Get => self.failure(message!(
                 "Failed to obtain the resource body, because the resource is currently in a \
                  '{state}' provisioning state. If this resource has not been modified by a prior \
                  step in this deployment, you may need to address this before retrying the \
                  deployment."
             )),
-            _ => write_failure(&self.id, state).into(),
+            _ => self.failure(write_failure(state)),
         };
         if let Stop::Refused(refusal) = &mut stop {
             refusal.error.details.extend(cause.map(ArmError::from_json));
@@ -237,7 +279,7 @@ impl Exchange {
         stop
     }
 
-    fn failure(&self, message: String) -> Stop {
+    fn failure(&self, message: Message) -> Stop {
         Stop::new("ResourceDeploymentFailure", message).targeting(&self.id)
     }
 
@@ -246,29 +288,28 @@ impl Exchange {
     }
 }
 
-/// The error for a resource, or a module, that ended in a bad `state`.
-pub(super) fn write_failure(id: &str, state: &str) -> ArmError {
-    let text = format!(
+/// ARM's words for a resource, or a module, that ended in a bad `state`.
+pub(super) fn write_failure(state: &str) -> Message {
+    message!(
         "The resource write operation failed to complete successfully, because it reached \
          terminal provisioning state '{state}'."
-    );
-    ArmError { target: Some(id.into()), ..ArmError::new("ResourceDeploymentFailure", text) }
+    )
 }
 
-enum State {
+enum OperationState {
     Succeeded,
     Failed(&'static str),
     Running,
 }
 
-fn state(reported: &Json) -> State {
+fn state(reported: &Json) -> OperationState {
     match reported.as_str() {
-        None => State::Succeeded,
-        Some(state) if same(state, "Succeeded") => State::Succeeded,
+        None => OperationState::Succeeded,
+        Some(state) if same(state, "Succeeded") => OperationState::Succeeded,
         Some(state) => ["Failed", "Canceled"]
             .into_iter()
             .find(|bad| same(bad, state))
-            .map_or(State::Running, State::Failed),
+            .map_or(OperationState::Running, OperationState::Failed),
     }
 }
 
@@ -291,7 +332,7 @@ fn retry_after(response: &Response) -> Option<u32> {
 
 fn poll_interval(response: &Response) -> f64 {
     retry_after(response)
-        .map_or(DEFAULT_POLL_SECONDS, |seconds| f64::from(seconds).clamp(1.0, 10.0))
+        .map_or(DEFAULT_POLL_SECONDS, |seconds| f64::from(seconds).clamp(1.0, LONGEST_RETRY_AFTER))
 }
 
 /// The path of a URL. Only the world is ever asked, whatever host the URL names.

@@ -1,140 +1,17 @@
-//! JSON as people write it for ARM, read so that every value keeps its place in the text.
+//! Parses JSON as people write it for ARM, and notes the offset of every member and element.
 //!
 //! Comments, trailing commas and line breaks inside strings are allowed. Nothing else is.
 
-use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 use rustc_hash::FxHashSet;
-use serde_json::Value as Json;
 
+use crate::expression::{Array, Entry, Object, Offset, Text, Value};
 use crate::limits::VALUE_DEPTH;
-use crate::value::{Array, Entry, Object, Offset, Text, Value};
 
-/// A parsed file. Cloning it is cheap.
-#[derive(Clone, Debug)]
-pub struct Document {
-    text: Arc<String>,
-    pub(crate) root: Value,
-    start: Offset,
-    duplicate: Option<(Text, Offset)>,
-}
-
-/// One step into a JSON value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Segment {
-    Key(String),
-    Index(usize),
-}
-
-/// Why a text is not JSON.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SyntaxError {
-    /// The cause.
-    pub message: String,
-    /// The byte offset.
-    pub offset: usize,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column in characters, from 1.
-    pub column: usize,
-}
-
-impl fmt::Display for SyntaxError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.line, self.column, self.message)
-    }
-}
-
-impl std::error::Error for SyntaxError {}
-
-impl Document {
-    /// Reads `text`. Of two members with exactly one key, the later wins, as it does in ARM.
-    pub fn parse(text: impl Into<String>) -> Result<Document, SyntaxError> {
-        let text: String = text.into();
-        let mut reader = Reader::new(&text);
-        let (root, start) = reader.document().map_err(|(message, offset)| {
-            let (line, column) = line_and_column(&text, offset);
-            SyntaxError { message, offset, line, column }
-        })?;
-        let duplicate = reader.duplicate;
-        Ok(Document { text: Arc::new(text), root, start, duplicate })
-    }
-
-    /// A document with no text, and so no positions.
-    pub fn from_json(json: &Json) -> Document {
-        Document { text: Arc::default(), root: json.into(), start: 0, duplicate: None }
-    }
-
-    /// The content.
-    pub fn to_json(&self) -> Json {
-        self.root.to_json()
-    }
-
-    /// The text that was read.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// Whether the top level is an object with this key, in any letter case.
-    pub fn has_key(&self, key: &str) -> bool {
-        self.root.as_object().is_some_and(|object| object.get(key).is_some())
-    }
-
-    /// The first key that stands twice in one object, and the offset of its second value.
-    pub fn duplicate_key(&self) -> Option<(&str, usize)> {
-        self.duplicate.as_ref().map(|(key, offset)| (&**key, *offset as usize))
-    }
-
-    /// The offset of the value at `path`, or of the last value on the way that is there.
-    pub fn locate(&self, path: &[Segment]) -> usize {
-        descend(&self.root, self.start, path) as usize
-    }
-
-    /// The token that starts at `offset`: a whole string or number, or an opening bracket.
-    pub fn span_at(&self, offset: usize) -> Range<usize> {
-        let mut scanner = scanner(self.text.get(offset..).unwrap_or_default());
-        let length = scanner.scan().map_or(0, |_| scanner.token_end());
-        offset..offset + length
-    }
-
-    /// The line and the column of `offset`, both from 1.
-    pub fn position(&self, offset: usize) -> (usize, usize) {
-        line_and_column(&self.text, offset)
-    }
-}
-
-/// The offset of the value at `path` below `value`, or of the last value on the way that has one.
-pub(crate) fn descend(mut value: &Value, mut offset: Offset, path: &[Segment]) -> Offset {
-    for segment in path {
-        let next = match (value, segment) {
-            (Value::Object(object), Segment::Key(key)) => {
-                object.entry(key).map(|entry| (&entry.value, entry.offset))
-            }
-            (Value::Array(array), Segment::Index(index)) => {
-                array.get(*index).map(|item| (item, array.offset(*index)))
-            }
-            _ => None,
-        };
-        let Some((inner, at)) = next else { break };
-        value = inner;
-        offset = if at == 0 { offset } else { at };
-    }
-    offset
-}
-
-fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
-    let before = &text[..text.floor_char_boundary(offset)];
-    let line_start = before.rfind('\n').map_or(0, |index| index + 1);
-    let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
-    (line, before[line_start..].chars().count() + 1)
-}
-
-fn scanner(text: &str) -> Scanner<'_> {
+pub(super) fn scanner(text: &str) -> Scanner<'_> {
     let options = ScannerOptions {
         allow_single_quoted_strings: false,
         allow_hexadecimal_numbers: false,
@@ -146,21 +23,22 @@ fn scanner(text: &str) -> Scanner<'_> {
     Scanner::new(text, &options)
 }
 
-/// A cause and its offset.
-type Read<T> = Result<T, (String, usize)>;
+/// The error is a cause and its offset.
+type ParseResult<T> = Result<T, (String, usize)>;
 
-struct Reader<'a> {
+pub(super) struct JsonParser<'a> {
     scanner: Scanner<'a>,
     /// A template repeats a few hundred keys and short values thousands of times.
     shared: FxHashSet<Text>,
     /// The members of the objects that are open, so that each object is allocated once.
     open: Vec<Entry>,
-    duplicate: Option<(Text, Offset)>,
+    /// The first key that stands twice in one object, and the offset of its second value.
+    pub(super) duplicate: Option<(Text, Offset)>,
 }
 
-impl<'a> Reader<'a> {
-    fn new(text: &'a str) -> Reader<'a> {
-        Reader {
+impl<'a> JsonParser<'a> {
+    pub(super) fn new(text: &'a str) -> JsonParser<'a> {
+        JsonParser {
             scanner: scanner(text),
             shared: FxHashSet::default(),
             open: Vec::new(),
@@ -168,7 +46,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn document(&mut self) -> Read<(Value, Offset)> {
+    /// The top value, and its offset.
+    pub(super) fn document(&mut self) -> ParseResult<(Value, Offset)> {
         let first = self.next()?;
         let start = self.offset();
         let root = self.value(first, 0)?;
@@ -178,7 +57,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> Read<Value> {
+    fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> ParseResult<Value> {
         match token {
             Some(Token::OpenBrace | Token::OpenBracket) if depth >= VALUE_DEPTH => {
                 self.fail(format!("arrays and objects are nested more than {VALUE_DEPTH} deep"))
@@ -197,7 +76,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn object(&mut self, depth: usize) -> Read<Value> {
+    fn object(&mut self, depth: usize) -> ParseResult<Value> {
         let first = self.open.len();
         loop {
             let key = match self.next()? {
@@ -230,7 +109,7 @@ impl<'a> Reader<'a> {
         Ok(object.into())
     }
 
-    fn array(&mut self, depth: usize) -> Read<Value> {
+    fn array(&mut self, depth: usize) -> ParseResult<Value> {
         let (mut items, mut offsets) = (Vec::new(), Vec::new());
         loop {
             let token = self.next()?;
@@ -248,7 +127,7 @@ impl<'a> Reader<'a> {
         Ok(Value::Array(Arc::new(Array::placed(items, offsets))))
     }
 
-    fn next(&mut self) -> Read<Option<Token<'a>>> {
+    fn next(&mut self) -> ParseResult<Option<Token<'a>>> {
         loop {
             match self.scanner.scan() {
                 Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {}
@@ -271,7 +150,7 @@ impl<'a> Reader<'a> {
         Offset::try_from(self.scanner.token_start()).unwrap_or_default()
     }
 
-    fn unexpected<T>(&self, wanted: &str, found: Option<Token<'_>>) -> Read<T> {
+    fn unexpected<T>(&self, wanted: &str, found: Option<Token<'_>>) -> ParseResult<T> {
         let found = match found {
             None => "the end of the file".into(),
             // The text of a string may be a secret.
@@ -281,7 +160,7 @@ impl<'a> Reader<'a> {
         self.fail(format!("expected {wanted}, found {found}"))
     }
 
-    fn fail<T>(&self, message: String) -> Read<T> {
+    fn fail<T>(&self, message: String) -> ParseResult<T> {
         Err((message, self.scanner.token_start()))
     }
 }

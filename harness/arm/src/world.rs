@@ -1,9 +1,14 @@
-//! The one door between the engine and everything outside it.
+//! The requests that the engine makes of everything outside it, and their answers.
 
-use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+
+use crate::error::Fault;
+use crate::path::JsonPath;
+use crate::record::DeploymentRecord;
+use crate::time::Time;
 
 /// Azure and Microsoft Graph, as the engine sees them.
 pub trait World {
@@ -11,36 +16,6 @@ pub trait World {
     ///
     /// Within one run, `now` never goes back.
     fn call(&mut self, now: Time, request: &Request) -> Result<Response, Fault>;
-}
-
-/// A moment on the virtual clock, in milliseconds since [`Time::EPOCH_UNIX_SECONDS`].
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(transparent)]
-pub struct Time(pub u64);
-
-impl Time {
-    /// Where the virtual clock starts: 2026-01-01T00:00:00Z.
-    pub const EPOCH_UNIX_SECONDS: i64 = 1_767_225_600;
-
-    /// The moment `seconds` later. A negative wait is no wait.
-    #[must_use]
-    pub fn after(self, seconds: f64) -> Time {
-        Time(self.0.saturating_add((seconds * 1000.0).round() as u64))
-    }
-
-    /// Seconds since the clock started.
-    pub fn seconds(self) -> f64 {
-        self.0 as f64 / 1000.0
-    }
-
-    /// The calendar time of this moment.
-    pub fn timestamp(self) -> jiff::Timestamp {
-        let elapsed = i64::try_from(self.0).unwrap_or(i64::MAX);
-        jiff::Timestamp::from_millisecond(elapsed.saturating_add(Self::EPOCH_UNIX_SECONDS * 1000))
-            .unwrap_or(jiff::Timestamp::MAX)
-    }
 }
 
 /// Whether a call belongs to the checks before a deployment starts, or to its jobs.
@@ -137,18 +112,15 @@ pub enum Request {
     /// A fact that ARM looks up in its own records: 200 with the fact, or 404. Never scripted.
     ///
     /// The paths are `/tenants`; the id of a subscription, management group, resource group or
-    /// earlier deployment; `<resource group>/resources`; and `[<subscription>]/providers[/<namespace>]`.
+    /// deployment; `<resource group>/resources`; and `[<subscription>]/providers[/<namespace>]`.
     Lookup {
         /// What is looked up.
         path: String,
     },
-    /// Files a finished deployment in ARM's records, where a later `Lookup` finds it.
-    Record {
-        /// The deployment's id.
-        id: String,
-        /// The deployment, as a `GET` shows it.
-        deployment: Json,
-    },
+    /// Who deploys. 200 has what `deployer()` gives.
+    Deployer,
+    /// Files a deployment's record, as it starts and as it ends, so that a `Lookup` finds it.
+    Record(Arc<DeploymentRecord>),
 }
 
 /// The world's answer.
@@ -164,10 +136,12 @@ pub struct Response {
     pub seconds: f64,
     /// The defects that changed this answer.
     pub fired: Vec<String>,
-    /// For an extension call, the id of the object, such as `Microsoft.Graph/groups/team`.
-    pub subject: Option<String>,
+    /// For an extension call, the path that names the object, such as `Microsoft.Graph/groups/team`.
+    pub object_path: Option<String>,
     /// For a refused preflight, the value that was refused.
     pub blame: Option<Blame>,
+    /// For a refusal, what would have had to exist, if that is not the thing that was called.
+    pub absent: Option<Absent>,
 }
 
 impl Response {
@@ -188,29 +162,15 @@ impl Response {
 pub struct Blame {
     /// The index in the request's `resources`.
     pub item: usize,
-    /// The keys, and indexes in decimal, that lead from that item to the value.
-    pub path: Vec<String>,
+    /// The way from that item to the value.
+    pub path: JsonPath,
 }
 
-/// The harness's own failure. It ends the run, and never becomes an ARM error.
+/// Something that a call needed and the world does not hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fault {
-    /// The template uses something that is not emulated, named here.
-    Unsupported(String),
-    /// The run met one of armrepro's own limits.
-    Limit(String),
-    /// The input or the transport is broken.
-    Harness(String),
+pub enum Absent {
+    /// A resource or a resource group, by id, such as the parent of a child that is written.
+    Resource(String),
+    /// A user, a group or a service principal in the directory, by object id.
+    Principal(String),
 }
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Fault::Unsupported(feature) => write!(f, "not emulated: {feature}"),
-            Fault::Limit(limit) => write!(f, "beyond a limit of armrepro: {limit}"),
-            Fault::Harness(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for Fault {}

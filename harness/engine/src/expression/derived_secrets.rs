@@ -1,0 +1,59 @@
+//! What a function cuts out of a secret, or encodes from one, is a secret too.
+
+use super::functions::Invocation;
+use super::{Result, Value};
+
+/// The functions whose result may show a secret in another form than the one that it was given in.
+///
+/// The others pass text on whole, where masking finds it, or give a number, a truth or a hash.
+const RESHAPING: [&str; 21] = [
+    "base64",
+    "base64ToJson",
+    "base64ToString",
+    "buildUri",
+    "dataUri",
+    "dataUriToString",
+    "first",
+    "json",
+    "last",
+    "parseUri",
+    "replace",
+    "skip",
+    "split",
+    "substring",
+    "take",
+    "toLower",
+    "toUpper",
+    "trim",
+    "uri",
+    "uriComponent",
+    "uriComponentToString",
+];
+
+/// Adds to the run's secrets each part of `result` that would give one of the arguments' away.
+pub(super) fn note(invocation: &Invocation, result: &Value) -> Result<()> {
+    let mut secrets = invocation.context.secrets().borrow_mut();
+    if secrets.iter().len() == 0 || !RESHAPING.contains(&invocation.name) {
+        return Ok(());
+    }
+    // These functions pass an array's elements on whole, and `buildUri()` takes its texts in an object.
+    let members = invocation.arguments.iter().filter_map(Value::as_object).flat_map(|it| it.iter());
+    let texts = invocation.arguments.iter().chain(members.map(|(_, member)| member));
+    let texts: Vec<&str> = texts.filter_map(Value::as_str).collect();
+    let budget = invocation.context.budget();
+    budget.spend(
+        secrets.iter().len() * texts.iter().map(|text| 1 + text.len() / 64).sum::<usize>(),
+    )?;
+    let Some(derivation) = secrets.derivation(&texts) else { return Ok(()) };
+
+    let mut pieces = Vec::new();
+    result.each_leaf(&mut |leaf| {
+        if matches!(leaf, Value::String(_) | Value::Int(1000..)) {
+            pieces.push(leaf.plain());
+        }
+    });
+    budget.spend(pieces.len() * derivation.cost())?;
+    pieces.retain(|piece| derivation.reveals(piece));
+    pieces.iter().for_each(|piece| secrets.insert(piece));
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! What all the deployments of one run share. Each part has its own module; this only holds them together.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use armrepro_arm::{DefectSet, Time};
+
+use crate::client::{Client, SharedWorld};
+use crate::defects::DefectSwitches;
+use crate::expression::{Expressions, Value};
+use crate::guids::Guids;
+use crate::limits::Budget;
+use crate::secrets::Secrets;
+use crate::sources::Sources;
+use crate::template::members::ShapeChecker;
+use crate::template::{Loader, TemplateCache};
+
+pub(crate) struct Services {
+    pub(crate) budget: Rc<Budget>,
+    pub(crate) client: Client,
+    pub(crate) defects: DefectSwitches,
+    pub(crate) expressions: Expressions,
+    pub(crate) guids: Guids,
+    pub(crate) secrets: RefCell<Secrets>,
+    pub(crate) shapes: ShapeChecker,
+    pub(crate) sources: Sources,
+    pub(crate) templates: TemplateCache,
+}
+
+impl Services {
+    pub(crate) fn new(
+        world: SharedWorld,
+        sources: Sources,
+        defects: DefectSet,
+        start: Time,
+    ) -> Rc<Services> {
+        let budget = Rc::<Budget>::default();
+        Rc::new(Services {
+            client: Client::new(world, budget.clone(), start),
+            defects: DefectSwitches::new(defects),
+            expressions: Expressions::new(budget.clone()),
+            guids: Guids::default(),
+            secrets: RefCell::default(),
+            shapes: ShapeChecker::default(),
+            sources,
+            templates: TemplateCache::default(),
+            budget,
+        })
+    }
+
+    /// The parts that the checks of a template's shape need.
+    pub(crate) fn loader(&self) -> Loader<'_> {
+        Loader { sources: &self.sources, expressions: &self.expressions }
+    }
+
+    /// Notes all the text in `value` as secret.
+    pub(crate) fn keep_secret(&self, value: &Value) {
+        let mut secrets = self.secrets.borrow_mut();
+        value
+            .each_leaf(&mut |leaf| leaf.as_str().into_iter().for_each(|text| secrets.insert(text)));
+    }
+
+    /// A new id of the kind that ARM's messages quote for support, such as a `tracking` id.
+    pub(crate) fn support_id(&self, purpose: &str) -> String {
+        self.guids.next_support_id(purpose, self.client.now())
+    }
+}
