@@ -9,10 +9,12 @@ use crate::{document, run, widget};
 /// Deploys one widget whose provider gives `answers` in turn, and the last for ever.
 fn deploy(options: Json, answers: &[Response]) -> Outcome {
     let template = document(json!({"resources": {"a": widget("a", json!({"@options": options}))}}));
-    let mut rest =
-        answers.to_vec().into_iter().chain(std::iter::repeat(answers.last().unwrap().clone()));
+    let (answers, mut turn) = (answers.to_vec(), 0);
     run(Operation::Deploy, &template, &[], move |request| {
-        matches!(request, Request::Provider { .. }).then(|| rest.next().unwrap())
+        matches!(request, Request::Provider { .. }).then(|| {
+            turn += 1;
+            answers[turn.min(answers.len()) - 1].clone()
+        })
     })
 }
 

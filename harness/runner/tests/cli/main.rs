@@ -2,9 +2,11 @@
 
 mod commands;
 mod common;
+mod deployments;
 mod explain;
 mod files;
 mod loading;
 mod reduce;
 mod safety;
+mod secrets;
 mod verdicts;
