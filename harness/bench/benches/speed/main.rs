@@ -100,7 +100,8 @@ impl Bench {
         }
     }
 
-    fn largest_templates(&self, recordings: &Path) -> [Row; 2] {
+    /// The ten largest, and the thirty after them so that the figure does not rest on a few.
+    fn largest_templates(&self, recordings: &Path) -> [Row; 3] {
         let file = std::fs::File::open(recordings).expect("the public templates");
         let lines = BufReader::new(flate2::read::GzDecoder::new(file)).lines();
         let mut scenarios: Vec<Json> = lines
@@ -109,33 +110,36 @@ impl Bench {
         scenarios.sort_by_cached_key(|scenario| {
             std::cmp::Reverse(scenario["template"].to_string().len())
         });
-        scenarios.truncate(10);
+        scenarios.truncate(40);
+        let [(deploying, parsing, peak), (deploying_next, parsing_next, _)] =
+            [&scenarios[..10], &scenarios[10..]].map(|part| self.public_templates(part));
+        let work = "The ten largest public templates";
+        [
+            ratio(&format!("{work}, against parsing them"), 3.0, deploying, parsing),
+            memory(work, 100.0, peak),
+            ratio("The next thirty, against parsing them", 6.0, deploying_next, parsing_next),
+        ]
+    }
+
+    /// The seconds that deploying and parsing all of `scenarios` take, and the peak memory.
+    fn public_templates(&self, scenarios: &[Json]) -> (f64, f64, f64) {
         let (mut parsing, mut deploying, mut peak) = (0.0, 0.0, 0.0_f64);
-        for mut scenario in scenarios {
+        for scenario in scenarios {
             let text = scenario["template"].to_string();
             parsing += fastest(15, || serde_json::from_str::<Json>(&text).expect("a template"));
-            scenario["mocks"]["use"] = json!([]);
+            let (mut mocks, parameters) =
+                (scenario["mocks"].clone(), json!({"parameters": scenario["parameters"]}));
+            mocks["use"] = json!([]);
             let job = self
                 .deploy("large.json", &scenario["template"])
-                .with(
-                    "--parameters",
-                    work::write(
-                        &self.folder,
-                        "parameters.json",
-                        &json!({"parameters": scenario["parameters"]}),
-                    ),
-                )
-                .with("--mocks", work::write(&self.folder, "mocks.json", &scenario["mocks"]))
+                .with("--parameters", work::write(&self.folder, "parameters.json", &parameters))
+                .with("--mocks", work::write(&self.folder, "mocks.json", &mocks))
                 .with("--scope", scenario["scope"].as_str().expect("a scope"))
                 .may_fail();
             deploying += job.seconds(15);
             peak = peak.max(job.megabytes());
         }
-        let work = "The ten largest public templates";
-        [
-            ratio(&format!("{work}, against parsing them"), 5.0, deploying, parsing),
-            memory(work, 100.0, peak),
-        ]
+        (deploying, parsing, peak)
     }
 
     fn growth(&self, work: &str, [small, large]: [Json; 2]) -> [Row; 2] {

@@ -2,6 +2,7 @@
 //!
 //! Comments, trailing commas and line breaks inside strings are allowed. Nothing else is.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use jsonc_parser::tokens::Token;
@@ -26,8 +27,15 @@ pub(super) fn scanner(text: &str) -> Scanner<'_> {
 /// The error is a cause and its offset.
 type ParseResult<T> = Result<T, (String, usize)>;
 
+/// Longer text is mostly descriptions, which are not worth looking up.
+const LONGEST_SHARED: usize = 48;
+
+/// Reads punctuation and strings with no escape itself, since they are nearly all of a template.
+/// Every other token, and every error in one, is left to the [`scanner`].
 pub(super) struct JsonParser<'a> {
-    scanner: Scanner<'a>,
+    text: &'a str,
+    /// The offset of the first byte that is not read yet.
+    next: usize,
     /// A template repeats a few hundred keys and short values thousands of times.
     shared: FxHashSet<Text>,
     /// The members of the objects that are open, so that each object is allocated once.
@@ -38,64 +46,64 @@ pub(super) struct JsonParser<'a> {
 
 impl<'a> JsonParser<'a> {
     pub(super) fn new(text: &'a str) -> JsonParser<'a> {
-        JsonParser {
-            scanner: scanner(text),
-            shared: FxHashSet::default(),
-            open: Vec::new(),
-            duplicate: None,
-        }
+        let (shared, open, duplicate) = Default::default();
+        JsonParser { text, next: 0, shared, open, duplicate }
     }
 
     /// The top value, and its offset.
     pub(super) fn document(&mut self) -> ParseResult<(Value, Offset)> {
-        let first = self.next()?;
-        let start = self.offset();
-        let root = self.value(first, 0)?;
-        match self.next()? {
-            None => Ok((root, start)),
-            extra => self.unexpected("the end of the file", extra),
+        let document = self.value(0)?;
+        match self.peek()? {
+            None => Ok(document),
+            Some(_) => self.unexpected("the end of the file"),
         }
     }
 
-    fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> ParseResult<Value> {
-        match token {
-            Some(Token::OpenBrace | Token::OpenBracket) if depth >= VALUE_DEPTH => {
-                self.fail(format!("arrays and objects are nested more than {VALUE_DEPTH} deep"))
+    /// The next value, which stands inside `depth` arrays and objects, and its offset.
+    fn value(&mut self, depth: usize) -> ParseResult<(Value, Offset)> {
+        let (first, start) = (self.peek()?, self.next);
+        let value = match first {
+            Some(b'{' | b'[') if depth >= VALUE_DEPTH => {
+                return Err((
+                    format!("arrays and objects are nested more than {VALUE_DEPTH} deep"),
+                    start,
+                ));
             }
-            Some(Token::OpenBrace) => self.object(depth + 1),
-            Some(Token::OpenBracket) => self.array(depth + 1),
-            Some(Token::String(text)) => Ok(Value::String(self.share(&text))),
-            Some(Token::Boolean(truth)) => Ok(Value::Bool(truth)),
-            Some(Token::Null) => Ok(Value::Null),
-            Some(Token::Number(digits)) => match (digits.parse(), digits.parse::<f64>()) {
-                (Ok(integer), _) => Ok(Value::Int(integer)),
-                (_, Ok(float)) if float.is_finite() => Ok(Value::Float(float)),
-                _ => self.fail("the number is too large".into()),
+            Some(b'{') => self.object(depth + 1)?,
+            Some(b'[') => self.array(depth + 1)?,
+            Some(b'"') => Value::String(self.string()?),
+            _ => match self.scan()? {
+                Some(Token::Boolean(truth)) => Value::Bool(truth),
+                Some(Token::Null) => Value::Null,
+                Some(Token::Number(digits)) => match (digits.parse(), digits.parse::<f64>()) {
+                    (Ok(integer), _) => Value::Int(integer),
+                    (_, Ok(float)) if float.is_finite() => Value::Float(float),
+                    _ => return Err(("the number is too large".into(), start)),
+                },
+                _ => {
+                    self.next = start;
+                    return self.unexpected("a value");
+                }
             },
-            other => self.unexpected("a value", other),
-        }
+        };
+        Ok((value, Offset::try_from(start).unwrap_or_default()))
     }
 
     fn object(&mut self, depth: usize) -> ParseResult<Value> {
         let first = self.open.len();
-        loop {
-            let key = match self.next()? {
-                Some(Token::CloseBrace) => break,
-                Some(Token::String(key)) => self.share(&key),
-                other => return self.unexpected("a key in double quotes or '}'", other),
-            };
-            match self.next()? {
-                Some(Token::Colon) => {}
-                other => return self.unexpected("':'", other),
+        self.next += 1;
+        while !self.accept(b'}')? {
+            if self.peek()? != Some(b'"') {
+                return self.unexpected("a key in double quotes or '}'");
             }
-            let token = self.next()?;
-            let offset = self.offset();
-            let value = self.value(token, depth)?;
+            let key = self.string()?;
+            if !self.accept(b':')? {
+                return self.unexpected("':'");
+            }
+            let (value, offset) = self.value(depth)?;
             self.open.push(Entry { key, value, offset });
-            match self.next()? {
-                Some(Token::Comma) => {}
-                Some(Token::CloseBrace) => break,
-                other => return self.unexpected("',' or '}'", other),
+            if !self.accept(b',')? && self.peek()? != Some(b'}') {
+                return self.unexpected("',' or '}'");
             }
         }
         let mut object = Object::with_capacity(self.open.len() - first);
@@ -111,33 +119,83 @@ impl<'a> JsonParser<'a> {
 
     fn array(&mut self, depth: usize) -> ParseResult<Value> {
         let (mut items, mut offsets) = (Vec::new(), Vec::new());
-        loop {
-            let token = self.next()?;
-            if token == Some(Token::CloseBracket) {
-                break;
-            }
-            offsets.push(self.offset());
-            items.push(self.value(token, depth)?);
-            match self.next()? {
-                Some(Token::Comma) => {}
-                Some(Token::CloseBracket) => break,
-                other => return self.unexpected("',' or ']'", other),
+        self.next += 1;
+        while !self.accept(b']')? {
+            let (item, offset) = self.value(depth)?;
+            items.push(item);
+            offsets.push(offset);
+            if !self.accept(b',')? && self.peek()? != Some(b']') {
+                return self.unexpected("',' or ']'");
             }
         }
         Ok(Value::Array(Arc::new(Array::placed(items, offsets))))
     }
 
-    fn next(&mut self) -> ParseResult<Option<Token<'a>>> {
+    /// The string whose opening quote is the next byte.
+    fn string(&mut self) -> ParseResult<Text> {
+        let rest = &self.text[self.next + 1..];
+        if let Some(end) = memchr::memchr2(b'"', b'\\', rest.as_bytes())
+            && rest.as_bytes()[end] == b'"'
+        {
+            self.next += end + 2;
+            return Ok(self.share(&rest[..end]));
+        }
+        match self.scan()? {
+            Some(Token::String(text)) => Ok(self.share(&text)),
+            _ => self.unexpected("a string"),
+        }
+    }
+
+    /// Reads `byte` if it is the next token.
+    fn accept(&mut self, byte: u8) -> ParseResult<bool> {
+        let is_next = self.peek()? == Some(byte);
+        self.next += usize::from(is_next);
+        Ok(is_next)
+    }
+
+    /// Moves on to the next token that is not a comment, and gives its first byte.
+    #[inline]
+    fn peek(&mut self) -> ParseResult<Option<u8>> {
         loop {
-            match self.scanner.scan() {
-                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {}
-                Ok(token) => return Ok(token),
-                Err(error) => return Err((error.kind().to_string(), error.range().start)),
+            match self.text.as_bytes().get(self.next) {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.next += 1,
+                Some(&byte) if byte.is_ascii_graphic() && byte != b'/' => return Ok(Some(byte)),
+                _ => return self.peek_past_comments(),
             }
         }
     }
 
+    /// The same, where a comment or a rare kind of white space may come first.
+    #[cold]
+    fn peek_past_comments(&mut self) -> ParseResult<Option<u8>> {
+        loop {
+            let (token, span) = self.next_token()?;
+            if !matches!(token, Some(Token::CommentLine(_) | Token::CommentBlock(_))) {
+                self.next = span.start;
+                return Ok(token.map(|_| self.text.as_bytes()[span.start]));
+            }
+            self.next = span.end;
+        }
+    }
+
+    fn scan(&mut self) -> ParseResult<Option<Token<'a>>> {
+        let (token, span) = self.next_token()?;
+        self.next = span.end;
+        Ok(token)
+    }
+
+    fn next_token(&self) -> ParseResult<(Option<Token<'a>>, Range<usize>)> {
+        let mut scanner = scanner(&self.text[self.next..]);
+        let token = scanner.scan();
+        let token =
+            token.map_err(|error| (error.kind().to_string(), self.next + error.range().start))?;
+        Ok((token, self.next + scanner.token_start()..self.next + scanner.token_end()))
+    }
+
     fn share(&mut self, text: &str) -> Text {
+        if text.len() > LONGEST_SHARED {
+            return text.into();
+        }
         if let Some(known) = self.shared.get(text) {
             return known.clone();
         }
@@ -146,21 +204,13 @@ impl<'a> JsonParser<'a> {
         text
     }
 
-    fn offset(&self) -> Offset {
-        Offset::try_from(self.scanner.token_start()).unwrap_or_default()
-    }
-
-    fn unexpected<T>(&self, wanted: &str, found: Option<Token<'_>>) -> ParseResult<T> {
-        let found = match found {
+    fn unexpected<T>(&self, wanted: &str) -> ParseResult<T> {
+        let found = match self.next_token()?.0 {
             None => "the end of the file".into(),
             // The text of a string may be a secret.
             Some(Token::String(_)) => "a string".into(),
             Some(token) => format!("'{:.40}'", token.as_str()),
         };
-        self.fail(format!("expected {wanted}, found {found}"))
-    }
-
-    fn fail<T>(&self, message: String) -> ParseResult<T> {
-        Err((message, self.scanner.token_start()))
+        Err((format!("expected {wanted}, found {found}"), self.next))
     }
 }

@@ -74,6 +74,7 @@ impl Summary {
 }
 
 impl Value {
+    #[inline]
     pub(crate) fn summary(&self) -> Summary {
         let leaf = |size: usize| Summary { size: size as u32, ..Summary::default() };
         match self {
@@ -154,6 +155,7 @@ impl Value {
     }
 
     /// A member of an object, whatever its letter case. A null member counts as absent.
+    #[inline]
     pub(crate) fn member(&self, key: &str) -> Option<&Value> {
         self.as_object()?.get(key).filter(|member| !member.is_null())
     }
@@ -317,10 +319,12 @@ impl Object {
     }
 
     /// The entry with exactly this key, or else the first that differs only in letter case.
+    #[inline]
     pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
         self.position(key).map(|index| &self.entries[index])
     }
 
+    #[inline]
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.entry(key).map(|entry| &entry.value)
     }
@@ -381,7 +385,27 @@ impl Object {
         old.value
     }
 
+    /// The index of the entry with exactly this key, or else of the first that differs only in letter case.
+    #[inline]
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        if self.index.is_some() || !key.is_ascii() {
+            return self.position_of_any_key(key);
+        }
+        // This is the engine's hottest loop. An ASCII key is the same only as text of its own length.
+        let mut other_case = None;
+        for (index, entry) in self.entries.iter().enumerate() {
+            if entry.key.len() == key.len() {
+                if &*entry.key == key {
+                    return Some(index);
+                } else if other_case.is_none() && entry.key.eq_ignore_ascii_case(key) {
+                    other_case = Some(index);
+                }
+            }
+        }
+        other_case
+    }
+
+    fn position_of_any_key(&self, key: &str) -> Option<usize> {
         let first = match &self.index {
             Some(index) => *index.get(&fold(key))?,
             None => self.entries.iter().position(|entry| same(&entry.key, key))?,
