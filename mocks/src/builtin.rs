@@ -11,7 +11,7 @@ use crate::merge::Object;
 
 /// One namespace's file.
 #[derive(Debug)]
-pub(crate) struct Builtin {
+pub(crate) struct BuiltinProvider {
     pub(crate) name: &'static str,
     text: &'static str,
     parsed: OnceLock<Mocks>,
@@ -19,7 +19,7 @@ pub(crate) struct Builtin {
 
 macro_rules! builtins {
     ($($name:literal,)*) => {
-        static BUILTINS: [Builtin; [$($name),*].len()] = [$(Builtin {
+        static BUILTINS: [BuiltinProvider; [$($name),*].len()] = [$(BuiltinProvider {
             name: $name,
             text: include_str!(concat!("../providers/", $name, ".json")),
             parsed: OnceLock::new(),
@@ -50,8 +50,8 @@ builtins! {
 /// The stand-in whose rules are code. Its file holds only its defects.
 pub(crate) const GRAPH: &str = "Microsoft.Graph";
 
-impl Builtin {
-    pub(crate) fn named(name: &str) -> Option<&'static Builtin> {
+impl BuiltinProvider {
+    pub(crate) fn named(name: &str) -> Option<&'static BuiltinProvider> {
         BUILTINS.iter().find(|builtin| builtin.name.eq_ignore_ascii_case(name))
     }
 

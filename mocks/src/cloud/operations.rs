@@ -7,7 +7,7 @@ use armrepro_arm::{Response, Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
-use super::store::Resource;
+use super::store::StoredResource;
 use crate::answer::ok;
 use crate::format::{Poll, Write};
 
@@ -18,17 +18,17 @@ pub(super) struct Operations {
     /// What each unfinished write will leave, by its end and its number.
     pending: BTreeMap<(Time, u64), Pending>,
     /// What the addresses in headers answer, by folded path.
-    addresses: HashMap<String, Address>,
+    addresses: HashMap<String, PolledAddress>,
 }
 
 #[derive(Debug)]
 struct Pending {
-    resource: Resource,
+    resource: StoredResource,
     is_polled: bool,
 }
 
 #[derive(Debug)]
-struct Address {
+struct PolledAddress {
     ends: Time,
     running: Response,
     ended: Response,
@@ -36,7 +36,7 @@ struct Address {
 
 impl Operations {
     /// What the engine was told is written, though no later call has moved the clock that far.
-    pub(super) fn awaited(&self) -> impl Iterator<Item = &Resource> {
+    pub(super) fn awaited(&self) -> impl Iterator<Item = &StoredResource> {
         let awaited = self.pending.values().filter(|write| !write.is_polled);
         awaited.map(|write| &write.resource)
     }
@@ -63,7 +63,7 @@ impl Cloud {
     pub(super) fn begin(
         &mut self,
         now: Time,
-        mut resource: Resource,
+        mut resource: StoredResource,
         write: Write,
         version: &str,
     ) -> Response {
@@ -85,7 +85,7 @@ impl Cloud {
                 let mut accepted = running(202, Json::Null);
                 let (path, url) = self.address(&resource.id, "operationResults", version);
                 accepted.headers.push(("Location".into(), url));
-                let address = Address { ends, running: accepted.clone(), ended: at_once };
+                let address = PolledAddress { ends, running: accepted.clone(), ended: at_once };
                 self.operations.addresses.insert(path, address);
                 accepted
             }
@@ -99,7 +99,7 @@ impl Cloud {
                     None => json!({"status": "Succeeded"}),
                 });
                 let running = running(200, json!({"status": "InProgress"}));
-                self.operations.addresses.insert(path, Address { ends, running, ended });
+                self.operations.addresses.insert(path, PolledAddress { ends, running, ended });
                 created
             }
         };
@@ -118,7 +118,7 @@ impl Cloud {
     }
 
     /// Makes the resource visible in a state that is not terminal, and gives what is shown.
-    fn show_unfinished(&mut self, resource: &Resource) -> Json {
+    fn show_unfinished(&mut self, resource: &StoredResource) -> Json {
         let mut unfinished = resource.clone();
         let exists = self.store.get(&resource.id).is_some();
         unfinished.set_state(if exists { "Updating" } else { "Creating" });

@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 use super::Cloud;
 use super::records::is_deployment;
 use super::script::Sent;
-use super::stand_ins::Origin;
-use super::store::Resource;
+use super::stand_ins::BodySource;
+use super::store::StoredResource;
 use crate::answer::{ok, refusal};
 use crate::format::FieldPath;
 use crate::merge::{Object, merge};
@@ -41,13 +41,14 @@ impl Cloud {
 
     /// Stores a resource that a mocks file says is there.
     pub(super) fn declare(&mut self, now: Time, id: &str, body: &Object) {
-        let resource = self.apply_stand_ins(now, Resource::plain(id, body), Origin::Declared);
+        let resource =
+            self.apply_stand_ins(now, StoredResource::plain(id, body), BodySource::Declared);
         self.directory.principals.note_resource(&resource.id, &resource.shown, None);
         self.store.insert(resource);
     }
 
     /// Stores a resource whose write has taken effect at `now`.
-    pub(super) fn commit(&mut self, now: Time, resource: Resource) {
+    pub(super) fn commit(&mut self, now: Time, resource: StoredResource) {
         self.directory.principals.note_resource(&resource.id, &resource.shown, Some(now));
         self.edit_inline(&resource.id, |siblings, position| match position {
             Some(position) => siblings[position] = resource.shown.clone(),
@@ -92,13 +93,14 @@ impl Cloud {
 
     fn put(&mut self, now: Time, sent: &Sent<'_>, version: &str) -> Response {
         let (id, empty) = (sent.path, Object::new());
-        let resource = Resource::plain(id, sent.body.and_then(Json::as_object).unwrap_or(&empty));
+        let resource =
+            StoredResource::plain(id, sent.body.and_then(Json::as_object).unwrap_or(&empty));
         if let Some(refused) =
             self.missing_parent(now, id).or_else(|| self.unreplicated(now, &resource))
         {
             return refused;
         }
-        let mut resource = self.apply_stand_ins(now, resource, Origin::Written);
+        let mut resource = self.apply_stand_ins(now, resource, BodySource::Written);
         for fields in self.script.computed.all(id) {
             let views = [Some(&mut resource.shown), resource.stated.as_mut()].into_iter().flatten();
             views.filter_map(Json::as_object_mut).for_each(|view| merge(view, fields));
@@ -122,7 +124,7 @@ impl Cloud {
     }
 
     /// A written resource, or one that its stand-in says is there unwritten.
-    fn find(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
+    fn find(&self, now: Time, id: &str) -> Option<Cow<'_, StoredResource>> {
         self.find_written(now, id).or_else(|| {
             let name = fold(id::name(id));
             let mut implied = self.stand_ins.of(id).into_iter().flat_map(|it| &it.implied);
@@ -133,7 +135,7 @@ impl Cloud {
     }
 
     /// A resource that was written by itself, or inside its parent.
-    fn find_written(&self, now: Time, id: &str) -> Option<Cow<'_, Resource>> {
+    fn find_written(&self, now: Time, id: &str) -> Option<Cow<'_, StoredResource>> {
         self.store.get(id).map(Cow::Borrowed).or_else(|| {
             let siblings = self.inline_path(id)?.get(&self.store.get(id::parent(id)?)?.shown)?;
             let body = siblings[position(siblings.as_array()?, id)?].as_object()?;
@@ -141,8 +143,8 @@ impl Cloud {
         })
     }
 
-    fn unstored(&self, now: Time, id: &str, body: &Object) -> Cow<'_, Resource> {
-        Cow::Owned(self.apply_stand_ins(now, Resource::plain(id, body), Origin::Declared))
+    fn unstored(&self, now: Time, id: &str, body: &Object) -> Cow<'_, StoredResource> {
+        Cow::Owned(self.apply_stand_ins(now, StoredResource::plain(id, body), BodySource::Declared))
     }
 
     /// The refusal of a child whose outermost missing ancestor has a stand-in.
@@ -158,7 +160,7 @@ impl Cloud {
     }
 
     /// The refusal of a write that names a principal which is too new to be found.
-    fn unreplicated(&self, now: Time, resource: &Resource) -> Option<Response> {
+    fn unreplicated(&self, now: Time, resource: &StoredResource) -> Option<Response> {
         let stand_ins = self.stand_ins.of(&resource.id);
         let path = stand_ins.iter().find_map(|stand_in| stand_in.principal.as_ref())?;
         let principal = path.get(&resource.shown)?.as_str()?;
@@ -187,7 +189,7 @@ impl Cloud {
             return refusal(404, "DeploymentNotFound", &message);
         }
         let message = format!(
-            "The Resource '{}' under resource group '{}' was not found. For more details please go to \
+            "The StoredResource '{}' under resource group '{}' was not found. For more details please go to \
              https://aka.ms/ARMResourceNotFoundFix",
             id::split(id).map_or(id, |(_, short)| short),
             id::resource_group(id).unwrap_or_default(),

@@ -7,15 +7,15 @@ use armrepro_arm::{Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
-use super::store::Resource;
-use crate::builtin::Builtin;
+use super::store::StoredResource;
+use crate::builtin::BuiltinProvider;
 use crate::format::{Mocks, Placeholders, PreflightRule, StandIn};
 use crate::merge::{Object, merge};
 use crate::stable;
 
 #[derive(Debug)]
 pub(super) struct StandIns {
-    builtins: Vec<&'static Builtin>,
+    builtins: Vec<&'static BuiltinProvider>,
     /// Those of the mocks files, by folded type, the topmost file's first.
     types: HashMap<String, Vec<StandIn>>,
     /// The files' preflight rules, the topmost file's first.
@@ -24,7 +24,7 @@ pub(super) struct StandIns {
 
 /// Where the body of a resource came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum BodySource {
     /// A mocks file, which may state read-only fields.
     Declared,
     /// A template, which may not.
@@ -33,7 +33,7 @@ pub(super) enum Origin {
 
 impl StandIns {
     pub(super) fn new(builtins: &[&str]) -> StandIns {
-        let builtins = builtins.iter().filter_map(|name| Builtin::named(name)).collect();
+        let builtins = builtins.iter().filter_map(|name| BuiltinProvider::named(name)).collect();
         StandIns { builtins, types: HashMap::new(), rules: Vec::new() }
     }
 
@@ -80,7 +80,7 @@ impl StandIns {
         &self,
         now: Time,
         tenant: &str,
-        resource: &Resource,
+        resource: &StoredResource,
         action: &str,
     ) -> Option<Json> {
         let mut actions = self.of(&resource.id).into_iter().flat_map(|stand_in| &stand_in.actions);
@@ -101,7 +101,7 @@ impl StandIns {
     }
 
     /// The resource without what its stand-in added, which Azure's what-if filters out as noise.
-    pub(super) fn without_noise(&self, resource: &Resource) -> Json {
+    pub(super) fn without_noise(&self, resource: &StoredResource) -> Json {
         let mut stated = resource.stated().clone();
         hide_write_only(&self.of(&resource.id), &mut stated);
         stated
@@ -116,12 +116,17 @@ impl StandIns {
 
 impl Cloud {
     /// Gives a plain resource the fields that its provider would, and hides the write-only ones.
-    pub(super) fn apply_stand_ins(&self, now: Time, plain: Resource, origin: Origin) -> Resource {
+    pub(super) fn apply_stand_ins(
+        &self,
+        now: Time,
+        plain: StoredResource,
+        origin: BodySource,
+    ) -> StoredResource {
         let stand_ins = self.stand_ins.of(&plain.id);
         if stand_ins.is_empty() {
             return plain;
         }
-        let Resource { id, shown: stated, .. } = plain;
+        let StoredResource { id, shown: stated, .. } = plain;
         let earlier = self.store.get(&id).map(|earlier| &earlier.shown);
         let values = Placeholders {
             id: &id,
@@ -132,7 +137,7 @@ impl Cloud {
             now,
         };
         let mut shown = stated.clone();
-        if origin == Origin::Written {
+        if origin == BodySource::Written {
             for path in stand_ins.iter().flat_map(|stand_in| stand_in.read_only.keys()) {
                 path.edit(&mut shown, |object, key, _| drop(object.shift_remove(key)));
             }
@@ -156,7 +161,7 @@ impl Cloud {
             self.fill_identity(&id, identity, earlier.map(|earlier| &earlier["identity"]));
         }
         hide_write_only(&stand_ins, &mut shown);
-        Resource { id, shown, stated: Some(stated) }
+        StoredResource { id, shown, stated: Some(stated) }
     }
 
     fn fill_identity(&self, id: &str, identity: &mut Object, earlier: Option<&Json>) {

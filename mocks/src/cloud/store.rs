@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::merge::Object;
 
 #[derive(Clone, Debug)]
-pub(super) struct Resource {
+pub(super) struct StoredResource {
     pub(super) id: String,
     /// What a `GET` answers.
     pub(super) shown: Json,
@@ -18,9 +18,9 @@ pub(super) struct Resource {
     pub(super) stated: Option<Json>,
 }
 
-impl Resource {
+impl StoredResource {
     /// What a provider that knows nothing of the type makes of `body`.
-    pub(super) fn plain(id: &str, body: &Object) -> Resource {
+    pub(super) fn plain(id: &str, body: &Object) -> StoredResource {
         let id = id::canonical(id);
         let mut fields = Object::with_capacity(body.len() + 4);
         fields.insert("id".into(), id.as_str().into());
@@ -29,7 +29,7 @@ impl Resource {
         for (key, value) in body {
             fields.entry(key).or_insert_with(|| value.clone());
         }
-        let mut resource = Resource { id, shown: fields.into(), stated: None };
+        let mut resource = StoredResource { id, shown: fields.into(), stated: None };
         resource.set_state("Succeeded");
         resource
     }
@@ -50,33 +50,33 @@ impl Resource {
 /// Everything is keyed by its folded id. Resources are sorted, so what lies under one is a range.
 #[derive(Debug, Default)]
 pub(super) struct Store {
-    resources: BTreeMap<String, Resource>,
+    resources: BTreeMap<String, StoredResource>,
     deployments: HashMap<String, Arc<DeploymentRecord>>,
 }
 
 impl Store {
-    pub(super) fn get(&self, id: &str) -> Option<&Resource> {
+    pub(super) fn get(&self, id: &str) -> Option<&StoredResource> {
         self.resources.get(&fold(id))
     }
 
-    pub(super) fn get_mut(&mut self, id: &str) -> Option<&mut Resource> {
+    pub(super) fn get_mut(&mut self, id: &str) -> Option<&mut StoredResource> {
         self.resources.get_mut(&fold(id))
     }
 
-    pub(super) fn insert(&mut self, resource: Resource) {
+    pub(super) fn insert(&mut self, resource: StoredResource) {
         self.resources.insert(fold(&resource.id), resource);
     }
 
-    pub(super) fn remove(&mut self, id: &str) -> Option<Resource> {
+    pub(super) fn remove(&mut self, id: &str) -> Option<StoredResource> {
         self.resources.remove(&fold(id))
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Resource> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &StoredResource> {
         self.resources.values()
     }
 
     /// The resources whose ids start with `id` and a slash.
-    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = &Resource> {
+    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = &StoredResource> {
         let prefix = fold(id) + "/";
         let from = self.resources.range(prefix.clone()..);
         from.map_while(move |(key, resource)| key.starts_with(&prefix).then_some(resource))

@@ -5,13 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use armrepro_arm::name::fold;
 use serde_json::Value as Json;
 
-use super::kinds::Kind;
+use super::kinds::GraphType;
 use super::plain;
 use crate::merge::Object;
 
 #[derive(Debug)]
 pub(super) struct Collection {
-    kind: Option<&'static Kind>,
+    kind: Option<&'static GraphType>,
     /// A removed object leaves a gap, so that places stay valid.
     objects: Vec<Option<Object>>,
     /// From a folded key, its first segment or an identifying value to the places that have, or once had, it.
@@ -19,7 +19,7 @@ pub(super) struct Collection {
 }
 
 impl Collection {
-    pub(super) fn new(kind: Option<&'static Kind>) -> Collection {
+    pub(super) fn new(kind: Option<&'static GraphType>) -> Collection {
         Collection { kind, objects: Vec::new(), index: HashMap::new() }
     }
 

@@ -6,7 +6,7 @@ use crate::answer::refusal;
 use crate::stable;
 
 #[derive(Debug)]
-pub(super) enum Refusal {
+pub(super) enum GraphError {
     /// The object with this key or id is not there, or not yet.
     NotFound(String),
     /// A bad request, in Graph's own words.
@@ -15,13 +15,15 @@ pub(super) enum Refusal {
     Broken(String),
 }
 
-impl Refusal {
+impl GraphError {
     /// The extension drops Graph's code for the name of the HTTP status, and adds to the message.
     pub(super) fn response(&self, now: Time, object_path: &str) -> Response {
         let (status, code, message) = match self {
-            Refusal::NotFound(key) => (404, "NotFound", not_present(key)),
-            Refusal::Quoted(text) => (400, "BadRequest", (*text).into()),
-            Refusal::Broken(rule) => (400, "BadRequest", format!("{rule} (armrepro's wording).")),
+            GraphError::NotFound(key) => (404, "NotFound", not_present(key)),
+            GraphError::Quoted(text) => (400, "BadRequest", (*text).into()),
+            GraphError::Broken(rule) => {
+                (400, "BadRequest", format!("{rule} (armrepro's wording)."))
+            }
         };
         let request = stable::guid(&format!("{object_path}#{}", now.0));
         let time = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ");
@@ -30,7 +32,7 @@ impl Refusal {
         );
         // A write can also miss a member or an owner, which is not the object that was called.
         let absent = match self {
-            Refusal::NotFound(key) if !key.is_empty() && key != id::name(object_path) => {
+            GraphError::NotFound(key) if !key.is_empty() && key != id::name(object_path) => {
                 Some(Absent::Principal(key.clone()))
             }
             _ => None,

@@ -3,9 +3,9 @@
 use armrepro_arm::{DefectSet, Response, Time};
 use serde_json::{Value as Json, json};
 
-use super::errors::Refusal;
+use super::errors::GraphError;
 use super::kinds::{
-    APPLICATIONS, CREDENTIALS, GRANTS, GROUPS, Kind, ROLE_ASSIGNMENTS, SERVICE_PRINCIPALS,
+    APPLICATIONS, CREDENTIALS, GRANTS, GROUPS, GraphType, ROLE_ASSIGNMENTS, SERVICE_PRINCIPALS,
 };
 use super::links::{self, Switches};
 use super::{Directory, ExtensionCall};
@@ -21,7 +21,7 @@ impl Directory {
         &self,
         call: &ExtensionCall<'_>,
         defects: &DefectSet,
-        kind: &Kind,
+        kind: &GraphType,
         body: &Object,
     ) -> Response {
         let found = self.visible(call.now, kind, &kind.key(body).unwrap_or_default());
@@ -32,7 +32,7 @@ impl Directory {
         &mut self,
         call: &ExtensionCall<'_>,
         defects: &DefectSet,
-        kind: &Kind,
+        kind: &GraphType,
         body: &Object,
         computed: &[&Object],
     ) -> Response {
@@ -42,7 +42,7 @@ impl Directory {
     }
 
     /// A new object, with what Graph itself sets and the fields in the order that Graph shows.
-    pub(super) fn fresh(&self, now: Time, kind: &Kind, key: &str, body: &Object) -> Object {
+    pub(super) fn fresh(&self, now: Time, kind: &GraphType, key: &str, body: &Object) -> Object {
         let object_path = format!("Microsoft.Graph/{}/{key}", kind.name);
         let created = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let text = |name: &str| body.get(name).and_then(Json::as_str).unwrap_or_default();
@@ -111,10 +111,10 @@ impl Directory {
         &mut self,
         call: &ExtensionCall<'_>,
         switches: &mut Switches<'_>,
-        kind: &Kind,
+        kind: &GraphType,
         body: &Object,
         computed: &[&Object],
-    ) -> Result<Object, Refusal> {
+    ) -> Result<Object, GraphError> {
         let key = kind.require_key(body)?;
         let place = self.collection(kind.name).find_key(&key);
         let earlier = place.and_then(|place| self.collection(kind.name).get(place)).cloned();
@@ -142,15 +142,15 @@ impl Directory {
         computed.iter().for_each(|fields| merge(&mut object, fields));
         self.principals.note_object(kind, &object, Some(call.now));
         self.collection(kind.name).put(place, object.clone());
-        if is_cut_short { Err(Refusal::NotFound(key)) } else { Ok(object) }
+        if is_cut_short { Err(GraphError::NotFound(key)) } else { Ok(object) }
     }
 
     fn respond(
         &self,
         call: &ExtensionCall<'_>,
         mut switches: Switches<'_>,
-        kind: &Kind,
-        result: Result<Object, Refusal>,
+        kind: &GraphType,
+        result: Result<Object, GraphError>,
     ) -> Response {
         let response = match result {
             Err(refusal) => refusal.response(call.now, &self.object_path(call)),
@@ -167,7 +167,7 @@ impl Directory {
     }
 
     /// The object with this key, if it has replicated. A managed identity is a service principal too.
-    fn visible(&self, now: Time, kind: &Kind, key: &str) -> Result<Object, Refusal> {
+    fn visible(&self, now: Time, kind: &GraphType, key: &str) -> Result<Object, GraphError> {
         let collection = self.collections.get(kind.name);
         let stored = collection.and_then(|it| it.get(it.find_key(key)?)).cloned();
         let identity = || {
@@ -182,35 +182,36 @@ impl Directory {
         };
         let found =
             stored.or_else(identity).filter(|object| !self.is_replicating(now, object.get("id")));
-        found.ok_or_else(|| Refusal::NotFound(key.into()))
+        found.ok_or_else(|| GraphError::NotFound(key.into()))
     }
 
     /// Checks the other objects that a body names, links aside.
     fn check_references(
         &self,
         now: Time,
-        kind: &Kind,
+        kind: &GraphType,
         key: &str,
         body: &Object,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), GraphError> {
         let is_early = |name: &str| self.is_replicating(now, body.get(name));
         match kind.name {
             ROLE_ASSIGNMENTS | GRANTS
                 if ["principalId", "clientId", "resourceId"].into_iter().any(is_early) =>
             {
-                Err(Refusal::Quoted("Not a valid reference update."))
+                Err(GraphError::Quoted("Not a valid reference update."))
             }
             CREDENTIALS => self.check_credential(now, key, body),
             _ => Ok(()),
         }
     }
 
-    fn check_credential(&self, now: Time, key: &str, body: &Object) -> Result<(), Refusal> {
-        let (application, _) = key.split_once('/').ok_or_else(|| Refusal::NotFound(key.into()))?;
+    fn check_credential(&self, now: Time, key: &str, body: &Object) -> Result<(), GraphError> {
+        let (application, _) =
+            key.split_once('/').ok_or_else(|| GraphError::NotFound(key.into()))?;
         let applications = self.collections.get(APPLICATIONS);
         let owner = applications.and_then(|all| all.get(all.find_key(application)?));
         if owner.is_none_or(|owner| self.is_replicating(now, owner.get("id"))) {
-            return Err(Refusal::NotFound(application.into()));
+            return Err(GraphError::NotFound(application.into()));
         }
         let Some(all) = self.collections.get(CREDENTIALS) else { return Ok(()) };
         let others: Vec<_> =
@@ -220,13 +221,13 @@ impl Directory {
         };
         if others.iter().any(is_twin) {
             let rule = "The application already has a credential with this issuer and subject";
-            return Err(Refusal::Broken(rule.into()));
+            return Err(GraphError::Broken(rule.into()));
         }
         if others.len() >= CREDENTIALS_PER_APPLICATION {
             let rule = format!(
                 "An application may have {CREDENTIALS_PER_APPLICATION} federated credentials"
             );
-            return Err(Refusal::Broken(rule));
+            return Err(GraphError::Broken(rule));
         }
         Ok(())
     }

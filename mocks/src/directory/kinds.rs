@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 
-use super::errors::Refusal;
+use super::errors::GraphError;
 use crate::merge::Object;
 
 #[derive(Debug)]
-pub(super) struct Kind {
+pub(super) struct GraphType {
     /// The type without `Microsoft.Graph/`.
     pub(super) name: &'static str,
     keys: &'static [&'static str],
@@ -27,8 +27,8 @@ pub(super) const GRANTS: &str = "oauth2PermissionGrants";
 pub(super) const ROLE_ASSIGNMENTS: &str = "appRoleAssignedTo";
 pub(super) const USERS: &str = "users";
 
-static KINDS: [Kind; 7] = [
-    Kind {
+static KINDS: [GraphType; 7] = [
+    GraphType {
         name: GROUPS,
         keys: &["uniqueName"],
         required: &["displayName", "mailEnabled", "mailNickname", "securityEnabled"],
@@ -50,7 +50,7 @@ static KINDS: [Kind; 7] = [
         links: &["members", "owners"],
         principal_type: Some("Group"),
     },
-    Kind {
+    GraphType {
         name: APPLICATIONS,
         keys: &["uniqueName"],
         required: &["displayName"],
@@ -64,7 +64,7 @@ static KINDS: [Kind; 7] = [
         links: &["owners"],
         principal_type: None,
     },
-    Kind {
+    GraphType {
         name: SERVICE_PRINCIPALS,
         keys: &["appId"],
         required: &[],
@@ -77,7 +77,7 @@ static KINDS: [Kind; 7] = [
         links: &["owners"],
         principal_type: Some("ServicePrincipal"),
     },
-    Kind {
+    GraphType {
         name: CREDENTIALS,
         keys: &["name"],
         required: &["audiences", "issuer", "subject"],
@@ -85,7 +85,7 @@ static KINDS: [Kind; 7] = [
         links: &[],
         principal_type: None,
     },
-    Kind {
+    GraphType {
         name: GRANTS,
         keys: &["clientId", "consentType", "resourceId"],
         required: &[],
@@ -93,7 +93,7 @@ static KINDS: [Kind; 7] = [
         links: &[],
         principal_type: None,
     },
-    Kind {
+    GraphType {
         name: ROLE_ASSIGNMENTS,
         keys: &["resourceId", "appRoleId", "principalId"],
         required: &[],
@@ -101,7 +101,7 @@ static KINDS: [Kind; 7] = [
         links: &[],
         principal_type: None,
     },
-    Kind {
+    GraphType {
         name: USERS,
         keys: &["userPrincipalName"],
         required: &[],
@@ -126,8 +126,8 @@ pub(crate) fn collection_names() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|kind| kind.name)
 }
 
-impl Kind {
-    pub(super) fn named(name: &str) -> Option<&'static Kind> {
+impl GraphType {
+    pub(super) fn named(name: &str) -> Option<&'static GraphType> {
         KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
@@ -136,7 +136,7 @@ impl Kind {
         self.require_key(object).ok()
     }
 
-    pub(super) fn require_key(&self, object: &Object) -> Result<String, Refusal> {
+    pub(super) fn require_key(&self, object: &Object) -> Result<String, GraphError> {
         let parts = self.keys.iter().map(|field| {
             let part = object.get(*field).and_then(Json::as_str);
             part.filter(|part| !part.is_empty()).ok_or_else(|| self.missing(field))
@@ -149,8 +149,8 @@ impl Kind {
     }
 
     /// Checks the body of a write. An update may leave out what the object already has.
-    pub(super) fn check(&self, body: &Object, is_new: bool) -> Result<(), Refusal> {
-        let broken = |rule: &str| Err(Refusal::Broken(rule.into()));
+    pub(super) fn check(&self, body: &Object, is_new: bool) -> Result<(), GraphError> {
+        let broken = |rule: &str| Err(GraphError::Broken(rule.into()));
         let field = |name: &str| body.get(name).filter(|value| !value.is_null());
         let text = |name: &str| field(name).and_then(Json::as_str).unwrap_or_default();
         let count = |name: &str| field(name).and_then(Json::as_array).map(Vec::len);
@@ -186,8 +186,8 @@ impl Kind {
         }
     }
 
-    fn missing(&self, field: &str) -> Refusal {
-        Refusal::Broken(format!(
+    fn missing(&self, field: &str) -> GraphError {
+        GraphError::Broken(format!(
             "The property '{field}' is required for Microsoft.Graph/{}",
             self.name
         ))

@@ -9,8 +9,8 @@ use armrepro_arm::name::fold;
 use armrepro_arm::{DefectSet, Time};
 use serde_json::{Value as Json, json};
 
-use super::errors::Refusal;
-use super::kinds::{GROUPS, Kind};
+use super::errors::GraphError;
+use super::kinds::{GROUPS, GraphType};
 use super::{Directory, ExtensionCall};
 use crate::merge::Object;
 
@@ -40,7 +40,7 @@ impl Switches<'_> {
 }
 
 /// What a write asks of one list of links.
-pub(super) struct Change<'a> {
+pub(super) struct LinkChange<'a> {
     field: &'static str,
     ids: Vec<&'a str>,
     form: Form,
@@ -56,9 +56,9 @@ enum Form {
 /// The changes that a body asks for. A list's own semantics override the extension's configuration.
 pub(super) fn requested<'a>(
     call: &ExtensionCall<'_>,
-    kind: &Kind,
+    kind: &GraphType,
     body: &'a Object,
-) -> Result<Vec<Change<'a>>, Refusal> {
+) -> Result<Vec<LinkChange<'a>>, GraphError> {
     let mut changes = Vec::new();
     for &field in kind.links {
         let Some(value) = body.get(field).filter(|value| !value.is_null()) else { continue };
@@ -69,16 +69,16 @@ pub(super) fn requested<'a>(
             Some(Some("replace")) => Form::Replace,
             Some(_) => {
                 let rule = "The property 'relationshipSemantics' must be 'append' or 'replace'";
-                return Err(Refusal::Broken(rule.into()));
+                return Err(GraphError::Broken(rule.into()));
             }
         };
         let ids =
             items(value).and_then(|items| items.iter().map(id_of).collect()).ok_or_else(|| {
-                Refusal::Broken(format!(
+                GraphError::Broken(format!(
                     "The property '{field}' must be object ids, in an array or in 'relationships'"
                 ))
             })?;
-        changes.push(Change { field, ids, form });
+        changes.push(LinkChange { field, ids, form });
     }
     Ok(changes)
 }
@@ -89,20 +89,20 @@ impl Directory {
         &self,
         now: Time,
         switches: &mut Switches<'_>,
-        kind: &Kind,
-        changes: &[Change<'_>],
+        kind: &GraphType,
+        changes: &[LinkChange<'_>],
         is_new: bool,
         object: &mut Object,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), GraphError> {
         let arrays = changes.iter().filter(|change| change.form == Form::Array);
         if arrays.map(|change| change.ids.len()).sum::<usize>() > LINKS_PER_REQUEST
             && switches.fires("graph-links-limit")
         {
-            return Err(Refusal::Quoted("A resource cannot contain more than 20 link changes."));
+            return Err(GraphError::Quoted("A resource cannot contain more than 20 link changes."));
         }
         let mut named = changes.iter().flat_map(|change| &change.ids);
         if let Some(id) = named.find(|id| !self.principals.is_visible(now, id)) {
-            return Err(Refusal::NotFound((*id).into()));
+            return Err(GraphError::NotFound((*id).into()));
         }
         for change in changes {
             let held = ids(object.get(change.field));
@@ -126,7 +126,7 @@ impl Directory {
             self.add_caller(switches, changes, object)?;
         }
         if ids(object.get("owners")).len() > OWNERS_PER_GROUP {
-            return Err(Refusal::Broken(format!("A group may have {OWNERS_PER_GROUP} owners")));
+            return Err(GraphError::Broken(format!("A group may have {OWNERS_PER_GROUP} owners")));
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Directory {
     pub(super) fn lists_too_early(
         &self,
         switches: &mut Switches<'_>,
-        changes: &[Change<'_>],
+        changes: &[LinkChange<'_>],
     ) -> bool {
         self.principals.delay > 0.0
             && changes.iter().any(|change| change.form == Form::Replace)
@@ -147,7 +147,7 @@ impl Directory {
         &self,
         call: &ExtensionCall<'_>,
         switches: &mut Switches<'_>,
-        kind: &Kind,
+        kind: &GraphType,
         object: &mut Object,
     ) {
         let held = |object: &Object| kind.links.iter().any(|field| object.contains_key(*field));
@@ -168,14 +168,16 @@ impl Directory {
     fn add_caller(
         &self,
         switches: &mut Switches<'_>,
-        changes: &[Change<'_>],
+        changes: &[LinkChange<'_>],
         group: &mut Object,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), GraphError> {
         let Some(caller) = &self.caller else { return Ok(()) };
         let mut owners = ids(group.get("owners"));
         if owners.iter().any(|id| id.eq_ignore_ascii_case(caller)) {
             if switches.fires("graph-caller-owner-duplicate") {
-                return Err(Refusal::Quoted("Request contains a property with duplicate values."));
+                return Err(GraphError::Quoted(
+                    "Request contains a property with duplicate values.",
+                ));
             }
         } else if !changes.iter().any(|it| it.field == "owners" && it.form == Form::Replace) {
             owners.insert(0, caller);
@@ -192,7 +194,7 @@ impl Directory {
 }
 
 /// Whether a call comes from an extension that has links as arrays. Its own body tells best.
-fn reads_arrays(call: &ExtensionCall<'_>, kind: &Kind, object: &Object) -> bool {
+fn reads_arrays(call: &ExtensionCall<'_>, kind: &GraphType, object: &Object) -> bool {
     let shape = |holder: &Object| {
         let mut given = kind.links.iter().filter_map(|field| holder.get(*field));
         given.find(|value| !value.is_null()).map(Json::is_array)
@@ -204,7 +206,7 @@ fn reads_arrays(call: &ExtensionCall<'_>, kind: &Kind, object: &Object) -> bool 
 }
 
 /// Turns the links of an object into arrays of ids. With Graph's rules, absent ones are empty.
-pub(super) fn flatten(kind: Option<&Kind>, object: &mut Object) {
+pub(super) fn flatten(kind: Option<&GraphType>, object: &mut Object) {
     for field in LINKS {
         let is_link = kind.is_some_and(|kind| kind.links.contains(&field));
         if is_link || object.get(field).and_then(items).is_some() {

@@ -12,7 +12,7 @@ use armrepro_arm::name::strip_prefix;
 use armrepro_arm::{DefectSet, Method, Response, TENANT, Time};
 use collection::Collection;
 use indexmap::IndexMap;
-use kinds::Kind;
+use kinds::GraphType;
 pub(crate) use kinds::collection_names;
 use principals::Principals;
 use serde_json::Value as Json;
@@ -166,15 +166,17 @@ impl Directory {
     }
 
     fn collection(&mut self, name: &str) -> &mut Collection {
-        self.collections.entry(name.into()).or_insert_with(|| Collection::new(Kind::named(name)))
+        self.collections
+            .entry(name.into())
+            .or_insert_with(|| Collection::new(GraphType::named(name)))
     }
 
-    fn kind(&self, call: &ExtensionCall<'_>) -> Option<&'static Kind> {
+    fn kind(&self, call: &ExtensionCall<'_>) -> Option<&'static GraphType> {
         self.kind_named(strip_prefix(call.resource_type, "Microsoft.Graph/")?)
     }
 
-    fn kind_named(&self, name: &str) -> Option<&'static Kind> {
-        Kind::named(name).filter(|_| self.is_graph)
+    fn kind_named(&self, name: &str) -> Option<&'static GraphType> {
+        GraphType::named(name).filter(|_| self.is_graph)
     }
 }
 

@@ -6,7 +6,7 @@ use armrepro_arm::name::fold;
 use armrepro_arm::{DEPLOYER, Time, id};
 use serde_json::Value as Json;
 
-use super::kinds::Kind;
+use super::kinds::GraphType;
 use crate::merge::Object;
 
 #[derive(Debug)]
@@ -55,7 +55,7 @@ impl Principals {
         created.is_some_and(|created| self.delay > 0.0 && now < created.after(self.delay))
     }
 
-    pub(super) fn note_object(&mut self, kind: &Kind, object: &Object, created: Option<Time>) {
+    pub(super) fn note_object(&mut self, kind: &GraphType, object: &Object, created: Option<Time>) {
         let Some(id) = object.get("id").and_then(Json::as_str) else { return };
         let display_name = object.get("displayName").cloned().unwrap_or_default();
         self.note(id, Principal { kind: kind.principal_type, display_name, created });

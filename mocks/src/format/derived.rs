@@ -13,14 +13,14 @@ use crate::stable;
 /// Any JSON. Its strings may hold placeholders, and `$${` stands for `${`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Json")]
-pub(crate) struct Derived(#[schemars(with = "Json")] Node);
+pub(crate) struct Derived(#[schemars(with = "Json")] DerivedJson);
 
 #[derive(Clone, Debug)]
-enum Node {
+enum DerivedJson {
     Fixed(Json),
     Text(Vec<Piece>),
-    Array(Vec<Node>),
-    Object(Vec<(String, Node)>),
+    Array(Vec<DerivedJson>),
+    Object(Vec<(String, DerivedJson)>),
 }
 
 #[derive(Clone, Debug)]
@@ -70,7 +70,7 @@ impl TryFrom<Json> for Derived {
     type Error = String;
 
     fn try_from(json: Json) -> Result<Derived, String> {
-        Node::parse(json).map(Derived)
+        DerivedJson::parse(json).map(Derived)
     }
 }
 
@@ -86,31 +86,33 @@ impl Derived {
     }
 }
 
-impl Node {
-    fn parse(json: Json) -> Result<Node, String> {
+impl DerivedJson {
+    fn parse(json: Json) -> Result<DerivedJson, String> {
         Ok(match json {
-            Json::String(text) if text.contains("${") => Node::Text(parse_text(&text)?),
-            Json::Array(items) => {
-                Node::Array(items.into_iter().map(Node::parse).collect::<Result<_, _>>()?)
-            }
+            Json::String(text) if text.contains("${") => DerivedJson::Text(parse_text(&text)?),
+            Json::Array(items) => DerivedJson::Array(
+                items.into_iter().map(DerivedJson::parse).collect::<Result<_, _>>()?,
+            ),
             Json::Object(members) => {
                 let members =
-                    members.into_iter().map(|(key, value)| Ok((key, Node::parse(value)?)));
-                Node::Object(members.collect::<Result<_, String>>()?)
+                    members.into_iter().map(|(key, value)| Ok((key, DerivedJson::parse(value)?)));
+                DerivedJson::Object(members.collect::<Result<_, String>>()?)
             }
-            fixed => Node::Fixed(fixed),
+            fixed => DerivedJson::Fixed(fixed),
         })
     }
 
     fn fill(&self, values: &Placeholders<'_>) -> Option<Json> {
         Some(match self {
-            Node::Fixed(json) => json.clone(),
-            Node::Array(items) => items.iter().filter_map(|item| item.fill(values)).collect(),
-            Node::Object(members) => {
+            DerivedJson::Fixed(json) => json.clone(),
+            DerivedJson::Array(items) => {
+                items.iter().filter_map(|item| item.fill(values)).collect()
+            }
+            DerivedJson::Object(members) => {
                 members.iter().filter_map(|(key, node)| Some((key, node.fill(values)?))).collect()
             }
-            Node::Text(pieces) if pieces.len() == 1 => pieces[0].fill(values)?,
-            Node::Text(pieces) => {
+            DerivedJson::Text(pieces) if pieces.len() == 1 => pieces[0].fill(values)?,
+            DerivedJson::Text(pieces) => {
                 let texts = pieces.iter().map(|piece| match piece.fill(values)? {
                     Json::String(text) => Some(text),
                     other => Some(other.to_string()),
@@ -122,10 +124,12 @@ impl Node {
 
     fn quotes_resource(&self) -> bool {
         match self {
-            Node::Fixed(_) => false,
-            Node::Text(pieces) => pieces.iter().any(|piece| matches!(piece, Piece::Value(_))),
-            Node::Array(items) => items.iter().any(Node::quotes_resource),
-            Node::Object(members) => members.iter().any(|(_, node)| node.quotes_resource()),
+            DerivedJson::Fixed(_) => false,
+            DerivedJson::Text(pieces) => {
+                pieces.iter().any(|piece| matches!(piece, Piece::Value(_)))
+            }
+            DerivedJson::Array(items) => items.iter().any(DerivedJson::quotes_resource),
+            DerivedJson::Object(members) => members.iter().any(|(_, node)| node.quotes_resource()),
         }
     }
 }

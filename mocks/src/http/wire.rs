@@ -24,7 +24,7 @@ const OPERATIONS: [(Method, &str); 3] =
 type Wire<T> = Result<T, Box<dyn Error>>;
 
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-enum Kind {
+enum RequestKind {
     Provider,
     Preflight,
     Extension,
@@ -33,8 +33,8 @@ enum Kind {
     Whole,
 }
 
-struct Rest {
-    kind: Kind,
+struct RestCall {
+    kind: RequestKind,
     phase: Option<Phase>,
     method: Method,
     path: String,
@@ -50,9 +50,9 @@ pub(super) fn exchange(
     now: Time,
     request: &Request,
 ) -> Wire<Result<Response, Fault>> {
-    let rest = match as_rest(request)?.filter(Rest::fits_a_url) {
+    let rest = match as_rest(request)?.filter(RestCall::fits_a_url) {
         Some(rest) => rest,
-        None => Rest::post(Kind::Whole, "/request", request)?,
+        None => RestCall::post(RequestKind::Whole, "/request", request)?,
     };
     let query = rest.query.map(|(name, value)| format!("?{name}={}", escape(&value)));
     let head = ureq::http::Request::builder()
@@ -72,20 +72,20 @@ pub(super) fn exchange(
 /// Reads what [`exchange`] sent.
 pub(super) fn receive(http: &wiremock::Request) -> Wire<(Time, Request)> {
     let call = http.headers.get(CALL).ok_or("the request is not the engine's")?;
-    let (kind, now, phase): (Kind, Time, Option<Phase>) = parse(call.as_bytes())?;
+    let (kind, now, phase): (RequestKind, Time, Option<Phase>) = parse(call.as_bytes())?;
     let phase = phase.ok_or("the request has no phase");
     let path = unescape(http.url.path())?;
     let query =
         http.url.query_pairs().next().map(|(_, value)| value.into_owned()).unwrap_or_default();
     let request = match kind {
-        Kind::Provider => Request::Provider {
+        RequestKind::Provider => Request::Provider {
             phase: phase?,
             method: serde_json::from_value(http.method.as_str().into())?,
             path,
             api_version: query,
             body: (!http.body.is_empty()).then(|| parse(&http.body)).transpose()?,
         },
-        Kind::Preflight => {
+        RequestKind::Preflight => {
             let mut body: Json = parse(&http.body)?;
             let Json::Array(resources) = body["resources"].take() else { Err("no resources")? };
             Request::Preflight {
@@ -94,7 +94,7 @@ pub(super) fn receive(http: &wiremock::Request) -> Wire<(Time, Request)> {
                 resources,
             }
         }
-        Kind::Extension => {
+        RequestKind::Extension => {
             let mut body: Json = parse(&http.body)?;
             let operation = OPERATIONS.iter().find(|(_, operation)| *operation == path);
             Request::Extension {
@@ -107,12 +107,12 @@ pub(super) fn receive(http: &wiremock::Request) -> Wire<(Time, Request)> {
                 properties: body["resource"]["properties"].take(),
             }
         }
-        Kind::Secret => {
+        RequestKind::Secret => {
             let (vault, name) = path.rsplit_once("/secrets/").ok_or("no secret is named")?;
             Request::Secret { vault: vault.into(), name: name.into() }
         }
-        Kind::Link => Request::Link { uri: query },
-        Kind::Whole => parse(&http.body)?,
+        RequestKind::Link => Request::Link { uri: query },
+        RequestKind::Whole => parse(&http.body)?,
     };
     Ok((now, request))
 }
@@ -133,23 +133,23 @@ pub(super) fn respond(answer: Result<Response, Fault>) -> ResponseTemplate {
     ResponseTemplate::new(response.status).insert_header(ANSWER, head).set_body_json(body)
 }
 
-fn as_rest(request: &Request) -> Wire<Option<Rest>> {
+fn as_rest(request: &Request) -> Wire<Option<RestCall>> {
     Ok(Some(match request {
         Request::Provider { method: Method::Preview, .. }
         | Request::Provider { method: Method::Get | Method::Delete, body: Some(_), .. } => {
             return Ok(None);
         }
-        Request::Provider { phase, method, path, api_version, body } => Rest {
+        Request::Provider { phase, method, path, api_version, body } => RestCall {
             phase: Some(*phase),
             method: *method,
             query: Some(("api-version", api_version.clone())),
             body: body.as_ref().map(serde_json::to_vec).transpose()?.unwrap_or_default(),
-            ..Rest::get(Kind::Provider, path)
+            ..RestCall::get(RequestKind::Provider, path)
         },
         Request::Preflight { scope, resource_type, resources } => {
             let body = json!({"scope": scope, "type": resource_type, "resources": resources});
-            Rest::post(
-                Kind::Preflight,
+            RestCall::post(
+                RequestKind::Preflight,
                 &format!("{scope}/providers/{resource_type}/preflight"),
                 &body,
             )?
@@ -170,21 +170,22 @@ fn as_rest(request: &Request) -> Wire<Option<Rest>> {
                 "import": {"provider": provider, "version": version, "config": config},
                 "resource": {"type": resource_type, "properties": properties},
             });
-            Rest { phase: Some(*phase), ..Rest::post(Kind::Extension, path, &body)? }
+            RestCall { phase: Some(*phase), ..RestCall::post(RequestKind::Extension, path, &body)? }
         }
         Request::Secret { vault, name } if !name.contains('/') => {
-            Rest::get(Kind::Secret, &format!("{vault}/secrets/{name}"))
+            RestCall::get(RequestKind::Secret, &format!("{vault}/secrets/{name}"))
         }
-        Request::Link { uri } => {
-            Rest { query: Some(("uri", uri.clone())), ..Rest::get(Kind::Link, "/link") }
-        }
+        Request::Link { uri } => RestCall {
+            query: Some(("uri", uri.clone())),
+            ..RestCall::get(RequestKind::Link, "/link")
+        },
         _ => return Ok(None),
     }))
 }
 
-impl Rest {
-    fn get(kind: Kind, path: &str) -> Rest {
-        Rest {
+impl RestCall {
+    fn get(kind: RequestKind, path: &str) -> RestCall {
+        RestCall {
             kind,
             phase: None,
             method: Method::Get,
@@ -194,8 +195,12 @@ impl Rest {
         }
     }
 
-    fn post(kind: Kind, path: &str, body: &impl serde::Serialize) -> Wire<Rest> {
-        Ok(Rest { method: Method::Post, body: serde_json::to_vec(body)?, ..Rest::get(kind, path) })
+    fn post(kind: RequestKind, path: &str, body: &impl serde::Serialize) -> Wire<RestCall> {
+        Ok(RestCall {
+            method: Method::Post,
+            body: serde_json::to_vec(body)?,
+            ..RestCall::get(kind, path)
+        })
     }
 
     /// Whether the path would arrive as it left. A URL parser resolves dot segments.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use armrepro_arm::Fault;
 
 use super::error::misuse;
-use super::functions::{Builtin, Invocation, Kind};
+use super::functions::{Builtin, Evaluation, Invocation};
 use super::lazy::Lazy;
 use super::partial::{self, Taint};
 use super::stated::Stated;
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
 
     fn call(&mut self, expression: &Expr, call: &Call) -> Result<Value> {
         let value = match call.builtin {
-            Some(&Builtin { name, kind: Kind::Lazy(function) }) => {
+            Some(&Builtin { name, kind: Evaluation::Lazy(function) }) => {
                 Lazy::run(self, name, call, function, expression)?
             }
             None if call.is_read() => return self.read(expression, call),
@@ -67,7 +67,8 @@ impl Evaluator<'_> {
     /// Calls a function whose arguments have all been evaluated.
     fn apply(&self, call: &Call, arguments: &[Value]) -> Result<Value> {
         let context = self.context;
-        let Some(&Builtin { name, kind: Kind::Eager { function, depth } }) = call.builtin else {
+        let Some(&Builtin { name, kind: Evaluation::Eager { function, depth } }) = call.builtin
+        else {
             let name = &call.name;
             let undefined = || Problem::Undefined { name: name.to_string() };
             if !name.contains('.') {

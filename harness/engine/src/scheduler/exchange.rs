@@ -21,7 +21,7 @@ const EXTENSION_RETRY_SECONDS: f64 = 5.0;
 const TIMEOUT_SECONDS: f64 = 2.0 * 3600.0;
 
 /// What one step of an exchange came to.
-pub(super) enum Reply {
+pub(super) enum ExchangeStep {
     /// It goes on after so many seconds.
     Wait(f64),
     /// It has succeeded, with this answer.
@@ -115,13 +115,13 @@ impl Exchange {
         Exchange { tolerates_absence: true, ..self }
     }
 
-    pub(super) fn advance(&mut self, services: &Services) -> Result<Reply> {
+    pub(super) fn advance(&mut self, services: &Services) -> Result<ExchangeStep> {
         let answer = match self.travelling.take() {
             Some(answer) => answer,
             None => {
                 let answer = services.client.ask(self.request.clone())?;
                 if answer.response.seconds > 0.0 {
-                    return Ok(Reply::Wait(self.travelling.insert(answer).response.seconds));
+                    return Ok(ExchangeStep::Wait(self.travelling.insert(answer).response.seconds));
                 }
                 answer
             }
@@ -129,7 +129,7 @@ impl Exchange {
         self.handle(services, &answer).map_err(|stop| stop.on_call(answer.call))
     }
 
-    fn handle(&mut self, services: &Services, answer: &Answer) -> Result<Reply> {
+    fn handle(&mut self, services: &Services, answer: &Answer) -> Result<ExchangeStep> {
         let response = &answer.response;
         if !(200..300).contains(&response.status) {
             return self.handle_error(response);
@@ -139,11 +139,11 @@ impl Exchange {
             return match state(&response.body["status"]) {
                 OperationState::Succeeded if !response.body["status"].is_null() => {
                     if self.method == Method::Delete {
-                        return Ok(Reply::Done(Value::Null));
+                        return Ok(ExchangeStep::Done(Value::Null));
                     }
                     self.afterwards = None;
                     self.poll(afterwards);
-                    Ok(Reply::Wait(0.0))
+                    Ok(ExchangeStep::Wait(0.0))
                 }
                 OperationState::Failed(state) => {
                     Err(self.terminal_failure(state, response.body.get("error")))
@@ -153,14 +153,14 @@ impl Exchange {
         }
         match (response.status, self.state_in(response)) {
             (200 | 204, OperationState::Succeeded) if self.method == Method::Delete => {
-                Ok(Reply::Done(Value::Null))
+                Ok(ExchangeStep::Done(Value::Null))
             }
             (200 | 201, OperationState::Succeeded) => {
                 let value = services.client.import(answer);
                 if self.method == Method::Post {
                     services.keep_secret(&value);
                 }
-                Ok(Reply::Done(value))
+                Ok(ExchangeStep::Done(value))
             }
             (200 | 201, OperationState::Failed(state)) => Err(self.terminal_failure(state, None)),
             (200..=202, _) => {
@@ -197,14 +197,14 @@ impl Exchange {
         }
     }
 
-    fn handle_error(&mut self, response: &Response) -> Result<Reply> {
+    fn handle_error(&mut self, response: &Response) -> Result<ExchangeStep> {
         let error = ArmError::from_json(&response.body);
         let code = error.code.as_deref().unwrap_or_default();
         let is_deleting = self.method == Method::Delete && self.afterwards.is_none();
         if (self.tolerates_absence || is_deleting)
             && (response.status == 404 || self.is_extension() && code == "NotFound")
         {
-            return Ok(Reply::Done(Value::Null));
+            return Ok(ExchangeStep::Done(Value::Null));
         }
         let is_transient = matches!(response.status, 408 | 429 | 500..)
             || retry_after(response).is_some()
@@ -213,11 +213,11 @@ impl Exchange {
         if is_transient && !self.is_extension() && self.retries < MOST_RETRIES {
             self.retries += 1;
             let back_off = 2f64.powi(self.retries as i32 - 1).clamp(5.0, 1200.0);
-            return Ok(Reply::Wait(back_off.max(poll_interval(response))));
+            return Ok(ExchangeStep::Wait(back_off.max(poll_interval(response))));
         }
         if self.retry_on.1 > 0 && self.retry_on.0.iter().any(|listed| listed == code) {
             self.retry_on.1 -= 1;
-            return Ok(Reply::Wait(if self.is_extension() {
+            return Ok(ExchangeStep::Wait(if self.is_extension() {
                 EXTENSION_RETRY_SECONDS
             } else {
                 poll_interval(response)
@@ -236,7 +236,7 @@ impl Exchange {
         .into())
     }
 
-    fn wait(&mut self, services: &Services, response: &Response) -> Result<Reply> {
+    fn wait(&mut self, services: &Services, response: &Response) -> Result<ExchangeStep> {
         let now = services.client.now();
         if now >= *self.deadline.get_or_insert(now.after(TIMEOUT_SECONDS)) {
             return Err(self.failure(
@@ -245,7 +245,7 @@ impl Exchange {
                     .into(),
             ));
         }
-        Ok(Reply::Wait(poll_interval(response)))
+        Ok(ExchangeStep::Wait(poll_interval(response)))
     }
 
     fn poll(&mut self, target: String) {

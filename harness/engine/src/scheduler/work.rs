@@ -5,7 +5,7 @@ use std::rc::Rc;
 use armrepro_arm::name::{fold, same};
 use armrepro_arm::{Method, Phase, ResourceId};
 
-use super::exchange::{Exchange, Reply};
+use super::exchange::{Exchange, ExchangeStep};
 use super::record::check_not_active;
 use super::reference::Answers;
 use super::running::{Finished, Running, Work};
@@ -89,8 +89,8 @@ impl Worker<'_> {
         };
         let answer =
             match current.exchange.advance(self.services).map_err(|it| it.during(Stage::Run))? {
-                Reply::Wait(seconds) => return Ok(Progress::Wait(seconds)),
-                Reply::Done(answer) => answer,
+                ExchangeStep::Wait(seconds) => return Ok(Progress::Wait(seconds)),
+                ExchangeStep::Done(answer) => answer,
             };
         let (true, &Work::Node(node)) = (current.is_before_write, work) else {
             return Ok(Progress::Done(answer));

@@ -60,7 +60,7 @@ pub(in crate::expression) fn parse(text: &str) -> Option<Moment> {
     {
         return Some(Moment { local, offset: Some(0) }).filter(|_| local.year() >= 1);
     }
-    let mut fields = Fields::default();
+    let mut fields = DateFields::default();
     let mut rest = text;
     while !rest.is_empty() {
         rest = fields.read(rest)?;
@@ -70,7 +70,7 @@ pub(in crate::expression) fn parse(text: &str) -> Option<Moment> {
 
 /// The parts of a date, in the order that they are found.
 #[derive(Default)]
-struct Fields<'a> {
+struct DateFields<'a> {
     /// The numbers of the date.
     numbers: Vec<&'a str>,
     month: Option<i8>,
@@ -81,7 +81,7 @@ struct Fields<'a> {
     offset: Option<i32>,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> DateFields<'a> {
     /// Reads one part, and gives what follows it.
     fn read(&mut self, text: &'a str) -> Option<&'a str> {
         match (digits(text), span(text, |next| next.is_ascii_alphabetic())) {

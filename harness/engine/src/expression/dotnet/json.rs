@@ -80,17 +80,17 @@ fn write_string(text: &mut String, string: &str) {
 pub(in crate::expression) fn read(budget: &Budget, text: &str) -> Result<Option<Value>> {
     match (LenientParser { budget, rest: text }).value(0) {
         Ok(value) => Ok(Some(value)),
-        Err(Refusal::NotJson) => Ok(None),
-        Err(Refusal::Fault(fault)) => Err(Error::from(fault)),
+        Err(JsonError::NotJson) => Ok(None),
+        Err(JsonError::Fault(fault)) => Err(Error::from(fault)),
     }
 }
 
-enum Refusal {
+enum JsonError {
     NotJson,
     Fault(Fault),
 }
 
-type Read<T> = Result<T, Refusal>;
+type JsonResult<T> = Result<T, JsonError>;
 
 struct LenientParser<'a> {
     budget: &'a Budget,
@@ -98,10 +98,10 @@ struct LenientParser<'a> {
 }
 
 impl<'a> LenientParser<'a> {
-    fn value(&mut self, depth: usize) -> Read<Value> {
-        self.budget.spend(2 * MEMBER_COST).map_err(Refusal::Fault)?;
+    fn value(&mut self, depth: usize) -> JsonResult<Value> {
+        self.budget.spend(2 * MEMBER_COST).map_err(JsonError::Fault)?;
         if depth > VALUE_DEPTH {
-            return Err(Refusal::Fault(Fault::Limit(format!(
+            return Err(JsonError::Fault(Fault::Limit(format!(
                 "a value is nested more than {VALUE_DEPTH} deep"
             ))));
         }
@@ -126,54 +126,58 @@ impl<'a> LenientParser<'a> {
         }
     }
 
-    fn members(&mut self, close: char, mut member: impl FnMut(&mut Self) -> Read<()>) -> Read<()> {
+    fn members(
+        &mut self,
+        close: char,
+        mut member: impl FnMut(&mut Self) -> JsonResult<()>,
+    ) -> JsonResult<()> {
         while !self.accept(close) {
             member(self)?;
             if !self.accept(',') && !self.rest.starts_with(close) {
-                return Err(Refusal::NotJson);
+                return Err(JsonError::NotJson);
             }
         }
         Ok(())
     }
 
-    fn key(&mut self) -> Read<String> {
+    fn key(&mut self) -> JsonResult<String> {
         let key = match self.take_while(|next| next.is_alphanumeric() || matches!(next, '_' | '$'))
         {
             "" => self.string()?,
             bare => bare.into(),
         };
-        if self.accept(':') { Ok(key) } else { Err(Refusal::NotJson) }
+        if self.accept(':') { Ok(key) } else { Err(JsonError::NotJson) }
     }
 
-    fn string(&mut self) -> Read<String> {
+    fn string(&mut self) -> JsonResult<String> {
         let quote =
-            self.next().filter(|quote| matches!(quote, '"' | '\'')).ok_or(Refusal::NotJson)?;
+            self.next().filter(|quote| matches!(quote, '"' | '\'')).ok_or(JsonError::NotJson)?;
         let mut text = String::new();
         loop {
             text.push_str(self.take_while(|next| next != quote && next != '\\'));
             if self.rest.starts_with("\\u") {
                 text.push_str(&self.code_units()?);
-            } else if self.next().ok_or(Refusal::NotJson)? == quote {
+            } else if self.next().ok_or(JsonError::NotJson)? == quote {
                 return Ok(text);
             } else {
-                let letter = self.next().ok_or(Refusal::NotJson)?;
+                let letter = self.next().ok_or(JsonError::NotJson)?;
                 let meaning =
                     ESCAPES.iter().find(|escape| escape.0 == letter).map(|escape| escape.1);
                 text.push(
                     meaning
                         .or(matches!(letter, '/' | '\'').then_some(letter))
-                        .ok_or(Refusal::NotJson)?,
+                        .ok_or(JsonError::NotJson)?,
                 );
             }
         }
     }
 
     /// A run of `\uXXXX`, read together since two may make one character.
-    fn code_units(&mut self) -> Read<String> {
+    fn code_units(&mut self) -> JsonResult<String> {
         let mut units = Vec::new();
         while let Some(rest) = self.rest.strip_prefix("\\u") {
-            let (digits, rest) = rest.split_at_checked(4).ok_or(Refusal::NotJson)?;
-            units.push(u16::from_str_radix(digits, 16).map_err(|_| Refusal::NotJson)?);
+            let (digits, rest) = rest.split_at_checked(4).ok_or(JsonError::NotJson)?;
+            units.push(u16::from_str_radix(digits, 16).map_err(|_| JsonError::NotJson)?);
             self.rest = rest;
         }
         Ok(String::from_utf16_lossy(&units))
@@ -213,11 +217,11 @@ impl<'a> LenientParser<'a> {
 }
 
 /// A keyword or a number.
-fn word(word: &str) -> Read<Value> {
+fn word(word: &str) -> JsonResult<Value> {
     let unsupported =
-        |what: &str| Refusal::Fault(Fault::Unsupported(format!("{what} in JSON text")));
+        |what: &str| JsonError::Fault(Fault::Unsupported(format!("{what} in JSON text")));
     let integer = |digits, radix| {
-        i64::from_str_radix(digits, radix).map(Value::Int).map_err(|_| Refusal::NotJson)
+        i64::from_str_radix(digits, radix).map(Value::Int).map_err(|_| JsonError::NotJson)
     };
     match word.as_bytes() {
         b"null" => Ok(Value::Null),
@@ -233,9 +237,9 @@ fn word(word: &str) -> Read<Value> {
                     Ok(Value::Float(number))
                 }
                 (_, Ok(_)) => Err(unsupported("a number beyond 64 bits")),
-                _ => Err(Refusal::NotJson),
+                _ => Err(JsonError::NotJson),
             }
         }
-        _ => Err(Refusal::NotJson),
+        _ => Err(JsonError::NotJson),
     }
 }

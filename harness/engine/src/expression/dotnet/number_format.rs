@@ -183,7 +183,7 @@ fn push_digit(text: &mut String, digit: char, following: usize, grouped: bool) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Piece {
+enum FormatPiece {
     /// `0`, or `#` if it is not required.
     Digit {
         required: bool,
@@ -200,19 +200,20 @@ enum Piece {
 }
 
 /// The sections of a custom format: for positive numbers, negative ones and zero.
-fn sections(format: &str) -> Vec<Vec<Piece>> {
+fn sections(format: &str) -> Vec<Vec<FormatPiece>> {
     let (mut sections, mut section) = (Vec::new(), Vec::new());
     let mut characters = format.chars();
     while let Some(character) = characters.next() {
         match character {
             ';' => sections.push(std::mem::take(&mut section)),
-            '0' | '#' => section.push(Piece::Digit { required: character == '0' }),
-            '.' => section.push(Piece::Point),
-            ',' => section.push(Piece::Comma),
-            '%' => section.push(Piece::Percent),
-            '\\' => section.extend(characters.next().map(Piece::Text)),
-            '\'' | '"' => section
-                .extend(characters.by_ref().take_while(|&next| next != character).map(Piece::Text)),
+            '0' | '#' => section.push(FormatPiece::Digit { required: character == '0' }),
+            '.' => section.push(FormatPiece::Point),
+            ',' => section.push(FormatPiece::Comma),
+            '%' => section.push(FormatPiece::Percent),
+            '\\' => section.extend(characters.next().map(FormatPiece::Text)),
+            '\'' | '"' => section.extend(
+                characters.by_ref().take_while(|&next| next != character).map(FormatPiece::Text),
+            ),
             _ => {
                 let rest = characters.as_str();
                 let zeros = rest.strip_prefix(['+', '-']).unwrap_or(rest);
@@ -222,10 +223,14 @@ fn sections(format: &str) -> Vec<Vec<Piece>> {
                     zeros
                 };
                 section.push(match zeros.len() - after.len() {
-                    0 => Piece::Text(character),
+                    0 => FormatPiece::Text(character),
                     width => {
                         characters = after.chars();
-                        Piece::Exponent { letter: character, signed: rest.starts_with('+'), width }
+                        FormatPiece::Exponent {
+                            letter: character,
+                            signed: rest.starts_with('+'),
+                            width,
+                        }
                     }
                 });
             }
@@ -244,31 +249,35 @@ fn custom(number: Decimal, format: &str) -> String {
     }
 }
 
-fn lay_out(mut number: Decimal, pieces: &[Piece]) -> String {
-    let is_digit = |piece: &Piece| matches!(piece, Piece::Digit { .. });
-    let slots = |pieces: &[Piece]| -> Vec<bool> {
+fn lay_out(mut number: Decimal, pieces: &[FormatPiece]) -> String {
+    let is_digit = |piece: &FormatPiece| matches!(piece, FormatPiece::Digit { .. });
+    let slots = |pieces: &[FormatPiece]| -> Vec<bool> {
         pieces
             .iter()
             .filter(|piece| is_digit(piece))
-            .map(|piece| *piece == Piece::Digit { required: true })
+            .map(|piece| *piece == FormatPiece::Digit { required: true })
             .collect()
     };
-    let (before, after) = pieces
-        .split_at(pieces.iter().position(|piece| *piece == Piece::Point).unwrap_or(pieces.len()));
+    let (before, after) = pieces.split_at(
+        pieces.iter().position(|piece| *piece == FormatPiece::Point).unwrap_or(pieces.len()),
+    );
     let (whole_slots, fraction_slots) = (slots(before), slots(after));
 
     // A comma between digits groups them, and each one after the last digit divides by a thousand.
     let first = before.iter().position(is_digit).unwrap_or(before.len());
     let last = before.iter().rposition(is_digit).unwrap_or(before.len());
-    let grouped = before[first..last].contains(&Piece::Comma);
-    let count =
-        |pieces: &[Piece], wanted| pieces.iter().filter(|&&piece| piece == wanted).count() as i64;
-    number.point += 2 * count(pieces, Piece::Percent) - 3 * count(&before[last..], Piece::Comma);
-    let (number, power) = if pieces.iter().any(|piece| matches!(piece, Piece::Exponent { .. })) {
-        number.scientific(whole_slots.len(), fraction_slots.len())
-    } else {
-        (number.rounded_to_places(fraction_slots.len()), 0)
+    let grouped = before[first..last].contains(&FormatPiece::Comma);
+    let count = |pieces: &[FormatPiece], wanted| {
+        pieces.iter().filter(|&&piece| piece == wanted).count() as i64
     };
+    number.point +=
+        2 * count(pieces, FormatPiece::Percent) - 3 * count(&before[last..], FormatPiece::Comma);
+    let (number, power) =
+        if pieces.iter().any(|piece| matches!(piece, FormatPiece::Exponent { .. })) {
+            number.scientific(whole_slots.len(), fraction_slots.len())
+        } else {
+            (number.rounded_to_places(fraction_slots.len()), 0)
+        };
 
     let least_whole = whole_slots.iter().skip_while(|required| !**required).count();
     let least_places =
@@ -285,20 +294,20 @@ fn lay_out(mut number: Decimal, pieces: &[Piece]) -> String {
     let (mut digits, mut slots_left) = (whole.chars(), whole_slots.len());
     for (index, piece) in pieces.iter().enumerate() {
         match *piece {
-            Piece::Digit { .. } if index > before.len() => text.extend(fraction.next()),
-            Piece::Point if index > before.len() => {}
-            Piece::Digit { .. } | Piece::Point => {
+            FormatPiece::Digit { .. } if index > before.len() => text.extend(fraction.next()),
+            FormatPiece::Point if index > before.len() => {}
+            FormatPiece::Digit { .. } | FormatPiece::Point => {
                 slots_left = slots_left.saturating_sub(1);
                 while digits.as_str().len() > slots_left
                     && let Some(digit) = digits.next()
                 {
                     push_digit(&mut text, digit, digits.as_str().len(), grouped);
                 }
-                if *piece == Piece::Point && !fraction.as_str().is_empty() {
+                if *piece == FormatPiece::Point && !fraction.as_str().is_empty() {
                     text.push('.');
                 }
             }
-            Piece::Exponent { letter, signed, width } => {
+            FormatPiece::Exponent { letter, signed, width } => {
                 let sign = if power < 0 {
                     "-"
                 } else if signed {
@@ -308,9 +317,9 @@ fn lay_out(mut number: Decimal, pieces: &[Piece]) -> String {
                 };
                 text += &format!("{letter}{sign}{}", zero_padded(power.abs().to_string(), width));
             }
-            Piece::Comma => {}
-            Piece::Percent => text.push('%'),
-            Piece::Text(character) => text.push(character),
+            FormatPiece::Comma => {}
+            FormatPiece::Percent => text.push('%'),
+            FormatPiece::Text(character) => text.push(character),
         }
     }
     text

@@ -54,11 +54,11 @@ const FAMILIES: &[&[Builtin]] = &[
 #[derive(Debug)]
 pub(super) struct Builtin {
     pub(super) name: &'static str,
-    pub(super) kind: Kind,
+    pub(super) kind: Evaluation,
 }
 
 #[derive(Debug)]
-pub(super) enum Kind {
+pub(super) enum Evaluation {
     /// Its arguments are evaluated first.
     Eager {
         function: fn(&Invocation<'_>) -> Result<Value>,
@@ -77,8 +77,8 @@ macro_rules! eager {
     ($name:literal, $function:expr, depth = $depth:expr) => {
         super::Builtin {
             name: $name,
-            kind: super::Kind::Eager {
-                function: |invocation| super::signature::Function::invoke($function, invocation),
+            kind: super::Evaluation::Eager {
+                function: |invocation| super::signature::Callable::invoke($function, invocation),
                 depth: $depth,
             },
         }
@@ -88,7 +88,7 @@ use eager;
 
 /// The row of a function that evaluates its own arguments.
 const fn lazy(name: &'static str, function: fn(&mut Lazy<'_, '_>) -> Flow) -> Builtin {
-    Builtin { name, kind: Kind::Lazy(function) }
+    Builtin { name, kind: Evaluation::Lazy(function) }
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Builtin> {

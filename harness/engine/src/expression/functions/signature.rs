@@ -269,28 +269,28 @@ impl<'a, T: Parameter<'a>, const LEAST: usize> Parameter<'a> for Rest<T, LEAST> 
 }
 
 /// What a function may return: anything that makes a value, or a `Result` of it.
-pub(super) trait Output {
+pub(super) trait Returned {
     fn into_result(self) -> Result<Value>;
 }
 
-impl<T: Into<Value>> Output for T {
+impl<T: Into<Value>> Returned for T {
     fn into_result(self) -> Result<Value> {
         Ok(self.into())
     }
 }
 
-impl<T: Into<Value>> Output for Result<T> {
+impl<T: Into<Value>> Returned for Result<T> {
     fn into_result(self) -> Result<Value> {
         self.map(Into::into)
     }
 }
 
 /// A plain function whose parameters are `Parameters`.
-pub(super) trait Function<'a, Parameters> {
+pub(super) trait Callable<'a, Parameters> {
     fn invoke(self, invocation: &'a Invocation<'a>) -> Result<Value>;
 }
 
-impl<'a, F: Fn() -> R, R: Output> Function<'a, ()> for F {
+impl<'a, F: Fn() -> R, R: Returned> Callable<'a, ()> for F {
     fn invoke(self, invocation: &'a Invocation<'a>) -> Result<Value> {
         check_arity(invocation.name, 0..=0, invocation.arguments.len())?;
         self().into_result()
@@ -299,7 +299,7 @@ impl<'a, F: Fn() -> R, R: Output> Function<'a, ()> for F {
 
 macro_rules! functions {
     ($(($($type:ident),+))*) => {
-        $(impl<'a, F, R: Output, $($type: Parameter<'a>),+> Function<'a, ($($type,)+)> for F
+        $(impl<'a, F, R: Returned, $($type: Parameter<'a>),+> Callable<'a, ($($type,)+)> for F
         where
             F: Fn($($type),+) -> R,
         {
