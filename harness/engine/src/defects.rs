@@ -106,4 +106,8 @@ defects! {
         "https://github.com/Azure/bicep/issues/16801",
         "Two `existing` declarations of one id collide though neither is read.",
         None;
+    TypeRequired "type-required", None, Some("2025-08-18"), Recorded,
+        "https://github.com/Azure/bicep/issues/13399",
+        "Every parameter, output and type definition must name a `type`, so none can take any value.",
+        Some("The fix came with ARM's release of week 34 of 2025. The day is a guess.");
 }

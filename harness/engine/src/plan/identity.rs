@@ -1,24 +1,30 @@
 //! Each resource's condition, name, API version and scope.
 
 use armrepro_arm::id::segments;
+use armrepro_arm::name::same;
 use armrepro_arm::{ResourceId, Scope};
 
+use super::module;
 use super::resource::{Presence, Resource};
 use crate::defects::Defect;
-use crate::expression::{self, Expr, Value};
+use crate::expression::{self, ErrorKind, Expr, Value};
 use crate::frame::{Frame, Site};
 use crate::message::{Message, message, see};
 use crate::refusal::{Result, Stop};
 
-/// Why a resource has no identity. Most are false and set aside, so the message is made on demand.
+/// Why a resource has no identity. Most such resources are false and raise no error, so the
+/// message is made only when it is needed.
 enum Flaw {
     Expression(expression::Error),
     EmptyName,
+    EmptyApiVersion,
     Segments {
         expected: usize,
     },
-    /// The rest of "The template resource … is invalid."
-    Scope(&'static str),
+    /// A module's, with what follows "The template resource … is invalid."
+    Module(Message),
+    /// What-if cannot build the id. This is an error even for a false resource.
+    WhatIfId(expression::Error),
 }
 
 pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
@@ -51,13 +57,16 @@ pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
         let Err(flaw) = identify(frame, resource, parent) else { continue };
         let mut family =
             later.iter().take_while(|other| other.parent.is_some_and(|parent| parent >= index));
-        let is_fault = matches!(&flaw, Flaw::Expression(error) if error.is_fault());
-        if is_fault
+        let is_fatal = match &flaw {
+            Flaw::Expression(error) => error.is_fault(),
+            other => matches!(other, Flaw::WhatIfId(_)),
+        };
+        if is_fatal
             || resource.is_true()
             || family.any(Resource::is_true)
             || frame.services.defects.fires(Defect::FalseResourceEvaluated)
         {
-            return Err(refusal(frame, resource, flaw));
+            return Err(refusal(frame, resource, parent, flaw));
         }
         resource.presence = Presence::SetAside;
     }
@@ -84,7 +93,7 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
             Some(parent.id.split().0).filter(|owner| !owner.is_empty()).map(String::from),
         ),
         None => {
-            place(&frame.deployment.scope, declaration.is_module, subscription, group, extended)?
+            place(&frame.deployment.scope, declaration.is_module, subscription, group, extended)
         }
     };
     if resource.has_unknown_id {
@@ -98,8 +107,15 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
         resource.id = ResourceId { scope, short: resource.full_id.clone() };
         return Ok(());
     }
-    if resource.name.is_empty() {
+    if resource.name.trim().is_empty() {
         return Err(Flaw::EmptyName);
+    }
+    if resource.api_version.is_empty() {
+        return Err(Flaw::EmptyApiVersion);
+    }
+    if declaration.is_module {
+        module::check_api_version(&declaration, &resource.api_version, &scope)
+            .map_err(Flaw::Module)?;
     }
     let expected = segments(&declaration.resource_type).count()
         - parent.map_or(1, |parent| segments(&parent.declaration.resource_type).count());
@@ -113,7 +129,31 @@ fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -
     resource.id =
         ResourceId::new(scope, extended.as_deref(), &declaration.resource_type, &resource.name);
     resource.full_id = resource.id.to_string();
-    Ok(())
+    check_what_if_id(&site, resource, [subscription, group]).map_err(Flaw::WhatIfId)
+}
+
+/// What-if builds each id with `resourceId()`, which refuses a subscription or a group with a slash.
+fn check_what_if_id(
+    site: &Site,
+    resource: &Resource,
+    placing: [Option<&str>; 2],
+) -> expression::Result<()> {
+    if !site.frame.is_partial
+        || !placing.iter().flatten().any(|part| part.contains('/'))
+        || site.frame.services.defects.has(Defect::WhatIfSkipsModule)
+    {
+        return Ok(());
+    }
+    let arguments = (placing.into_iter().flatten())
+        .chain([resource.declaration.resource_type.as_str()])
+        .chain(segments(&resource.name));
+    let call = Expr::call("resourceId", arguments.map(|text| Expr::Value(text.into())).collect());
+    expression::evaluate(site, &call).map(drop).map_err(|mut error| {
+        if error.kind == ErrorKind::Invalid {
+            error.kind = ErrorKind::Unowned;
+        }
+        error
+    })
 }
 
 /// The scope of a resource, and the short id of the resource that it extends.
@@ -123,7 +163,7 @@ fn place(
     subscription: Option<&str>,
     group: Option<&str>,
     extended: Option<&str>,
-) -> Result<(Scope, Option<String>), Flaw> {
+) -> (Scope, Option<String>) {
     let scope = match (subscription, group) {
         (None, None) => own.clone(),
         (Some(subscription), None) => Scope::Subscription(subscription.into()),
@@ -132,22 +172,27 @@ fn place(
             None => own.clone(),
         },
     };
-    let Some(extended) = extended else { return Ok((scope, None)) };
-    // A full id only names the resource: ARM looks for it in this scope, wherever the id points.
+    let parts: Vec<&str> = segments(extended.unwrap_or_default()).collect();
+    let extended = match extended {
+        Some("/") => return (Scope::Tenant, None),
+        Some(extended) if !parts.is_empty() => extended,
+        _ => return (scope, None),
+    };
+    // ARM drops the subscription and the group from a resource's full id, wherever it points. Any
+    // other text, such as the id of a subscription or of a group, goes into the path whole.
     let short = ResourceId::parse(extended)
-        .map_or_else(|| segments(extended).collect::<Vec<_>>().join("/"), |id| id.short);
+        .filter(|_| extended.starts_with('/') || !same(parts[0], "providers"))
+        .filter(|_| parts.iter().any(|part| same(part, "providers")))
+        .map_or_else(|| parts.join("/"), |id| id.short);
+    let is_reachable = |named: &Scope| match named {
+        Scope::ManagementGroup(_) if !is_module => scope.subscription().is_none(),
+        Scope::ManagementGroup(_) | Scope::Subscription(_) => {
+            is_module && scope.resource_group().is_none()
+        }
+        _ => false,
+    };
     let named = extended.parse().or_else(|_| format!("/providers/{short}").parse());
-    match named {
-        Ok(Scope::ManagementGroup(_)) if is_module && scope.resource_group().is_some() => {
-            Ok((scope, None))
-        }
-        Ok(Scope::ManagementGroup(_)) if !is_module && scope.subscription().is_some() => {
-            Ok((scope, Some(short)))
-        }
-        Ok(named) => Ok((named, None)),
-        Err(_) if is_module => Err(Flaw::Scope("'Scope' property is not supported.")),
-        Err(_) => Ok((scope, Some(short))),
-    }
+    named.ok().filter(is_reachable).map_or((scope, Some(short)), |named| (named, None))
 }
 
 /// A member that holds text: null if it is absent, and unknown if what-if cannot tell.
@@ -172,22 +217,40 @@ fn shown(text: &Value) -> String {
     }
 }
 
-fn refusal(frame: &Frame, resource: &Resource, flaw: Flaw) -> Stop {
+fn refusal(frame: &Frame, resource: &Resource, parent: Option<&Resource>, flaw: Flaw) -> Stop {
     let (name, kind) = (&resource.name, &resource.declaration.resource_type);
     let offset = resource.declaration.entry("name").map_or(0, |entry| entry.offset);
     let line = frame.services.sources.line(resource.declaration.offset);
     let text = match flaw {
-        Flaw::Expression(error) => return resource.refuse(frame, error),
+        Flaw::Expression(error) | Flaw::WhatIfId(error) => return resource.refuse(frame, error),
+        Flaw::EmptyApiVersion => {
+            let sources = &frame.services.sources;
+            return resource.blame(resource.declaration.no_api_version(sources, &frame.template));
+        }
+        Flaw::Module(complaint) => {
+            let around =
+                |text: &str| format!("The template resource '{name}' at {line} is invalid. {text}");
+            return resource.blame(Stop::invalid(complaint.wrap(around)));
+        }
         Flaw::EmptyName => message!(
-            "'' of type '{kind}' at {line} is not valid. The name property cannot be null or empty."
+            "'{name}' of type '{kind}' at {line} is not valid. The name property cannot be null or \
+             empty."
         ),
-        Flaw::Segments { expected } => message!(
-            "'{name}' of type '{kind}' at {line} has an invalid name. The name '{name}' contains \
-             '{}' name segment(s) separated by '/', but '{expected}' segment(s) were expected.",
-            segments(name).count()
-        ),
-        Flaw::Scope(complaint) => {
-            Message::from(complaint).wrap(|text| format!("'{name}' at {line} is invalid. {text}"))
+        Flaw::Segments { expected } => {
+            let written_type = resource.declaration.value.member("type").map(Value::plain);
+            let (kind, owner) = match parent {
+                Some(parent) => (
+                    written_type.as_ref().unwrap_or(kind),
+                    format!(" with parent resource '{}'", parent.name),
+                ),
+                None => (kind, String::new()),
+            };
+            message!(
+                "'{name}' of type '{kind}' at {line}{owner} has an invalid name. The name '{name}' \
+                 contains '{}' name segment(s) separated by '/', but '{expected}' segment(s) were \
+                 expected.",
+                segments(name).count()
+            )
         }
     };
     resource.blame(

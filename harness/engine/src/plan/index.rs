@@ -46,7 +46,8 @@ impl Index {
             {
                 add(&mut index.symbols, symbol, position);
             }
-            if let Some(element) = resource.element.as_ref().filter(|_| resource.parent.is_none()) {
+            // The children that are declared inside a loop's resource belong to the loop too.
+            if let Some(element) = &resource.element {
                 add(&mut index.loops, &fold(&element.name), position);
             }
             if resource.is_identified() && !resource.is_extension() {

@@ -5,6 +5,7 @@ mod extension;
 mod graph;
 mod identity;
 mod index;
+mod module;
 mod outputs;
 mod reads;
 mod remainder;
@@ -22,6 +23,7 @@ pub(crate) use reads::{Read, ReadKind};
 pub(crate) use resource::{Presence, Resource};
 
 use crate::cause::Part;
+use crate::defects::Defect;
 use crate::deployment::{Deployment, Occasion};
 use crate::expression::{Object, Value};
 use crate::frame::{Frame, Site};
@@ -46,6 +48,12 @@ impl Plan {
         deployment: Deployment,
         is_partial: bool,
     ) -> Result<Plan> {
+        let template = services.templates.load(services.loader(), &deployment.template)?;
+        if let Some(untyped) = template.first_untyped.get()
+            && services.defects.fires(Defect::TypeRequired)
+        {
+            return Err(untyped.refusal());
+        }
         let frame = Frame::new(services, deployment, is_partial)?;
         let mut resources = resource::expand(&frame)?;
         identity::settle(&frame, &mut resources)?;
@@ -87,6 +95,8 @@ impl Plan {
         occasion: Occasion,
     ) -> Result<Deployment> {
         let Resource { name, id, api_version, declaration, template, .. } = module;
+        module::check_request(&self.frame.services.sources, module, &body, occasion)
+            .map_err(|stop| module.blame(stop))?;
         let offset = declaration.entry("properties").map_or(0, |entry| entry.offset);
         let mut request = DeploymentRequest::of_module(name, &id.scope, api_version, body, offset);
         if let Some(template) = template {

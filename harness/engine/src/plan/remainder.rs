@@ -7,7 +7,7 @@ use super::identity::text;
 use super::reads::{self, Address, ReadKind};
 use super::resource::{Presence, Resource};
 use crate::defects::Defect;
-use crate::expression::{self, Entry, Error, Object, Value};
+use crate::expression::{self, Entry, Error, ErrorKind, Object, Value};
 use crate::frame::{Frame, Site};
 use crate::message::{message, see};
 use crate::refusal::{Result, Stop, tried};
@@ -55,7 +55,7 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
         {
             return Err(resource.refuse(frame, error));
         }
-        // ARM still reads these two, though the error left them as text.
+        // The error left these two as expression text, which ARM then fails to deserialise.
         for name in ["plan", "identity"] {
             let left = resource
                 .declaration
@@ -64,21 +64,25 @@ pub(super) fn settle(frame: &Frame, resource: &mut Resource) -> Result<()> {
             left.into_iter().for_each(|entry| drop(evaluated.insert_entry(entry.clone())));
         }
     }
-    for entry in
-        BODY.iter().filter_map(|name| evaluated.entry(name)).filter(|entry| !entry.value.is_null())
-    {
-        let checked = if same(&entry.key, "tags") {
-            body::check_tags(&frame.services.sources, entry)
-        } else {
-            Ok(())
-        };
-        let value = checked.and_then(|()| body::respell(&frame.services.sources, entry));
-        let value = value.map_err(|error| {
-            resource.blame(Stop::unparsed(error.message).at_offset(error.offset))
-        })?;
-        resource.body.insert_entry(Entry { value, ..entry.clone() });
+    for entry in BODY.iter().filter_map(|name| evaluated.entry(name)) {
+        let value = as_sent(frame, resource, entry).map_err(|stop| resource.blame(stop))?;
+        if !value.is_null() {
+            resource.body.insert_entry(Entry { value, ..entry.clone() });
+        }
     }
     check_id(frame, resource)
+}
+
+/// Checks an evaluated member of the body, and gives it as ARM sends it.
+fn as_sent(frame: &Frame, resource: &Resource, member: &Entry) -> Result<Value> {
+    let (sources, declaration) = (&frame.services.sources, &resource.declaration);
+    if &*member.key == "tags" {
+        declaration.check_tags(sources, &resource.name, member)?;
+    }
+    let written = declaration.value.member(&member.key).and_then(Value::as_str);
+    let is_computed = written.is_some() && written != member.value.as_str();
+    body::deserialise(sources, member, is_computed)
+        .map_err(|error| Stop::unparsed(error.message).at_offset(error.offset))
 }
 
 /// `{"properties": …}` with its loops expanded, and without a template that the module evaluates itself.
@@ -96,12 +100,36 @@ fn properties(site: &Site, resource: &mut Resource) -> expression::Result<Object
         resource.template = members.remove("template");
         value = members.into();
     }
-    pending.insert_entry(Entry {
-        key: "properties".into(),
-        value: site.expand_loops(&value)?,
-        offset: entry.offset,
-    });
+    // ARM expands no loops in a child that is declared inside its parent.
+    let expanded =
+        if resource.parent.is_some() { value.clone() } else { site.expand_loops(&value)? };
+    if let Some(element) =
+        resource.element.as_ref().filter(|_| expanded.address() != value.address())
+        && let Some(name) = loop_named(&value, &element.name)
+    {
+        let text = message!(
+            "The template resource '{}' at {} has repeated names. The name '{name}' is already \
+             being used in another copy element of this resource, please use unique names.",
+            resource.name,
+            site.frame.services.sources.line(entry.offset)
+        );
+        let error = Error::new(ErrorKind::Declaration, see(text, "arm-resource-loops"));
+        return Err(error.at_offset(entry.offset));
+    }
+    pending.insert_entry(Entry { key: "properties".into(), value: expanded, offset: entry.offset });
     Ok(pending)
+}
+
+/// Finds a property loop called `name` in any letter case, and gives its own spelling.
+fn loop_named<'v>(value: &'v Value, name: &str) -> Option<&'v str> {
+    if let Some(items) = value.as_array() {
+        return items.iter().find_map(|item| loop_named(item, name));
+    }
+    let loops = value.member("copy").and_then(Value::as_array).unwrap_or_default();
+    let mut names = (loops.iter().filter(|definition| definition.member("input").is_some()))
+        .filter_map(|definition| definition.member("name")?.as_str());
+    let deeper = || value.as_object()?.iter().find_map(|(_, member)| loop_named(member, name));
+    names.find(|own| same(own, name)).or_else(deeper)
 }
 
 fn dependencies(site: &Site, resource: &mut Resource) -> expression::Result<()> {
@@ -144,10 +172,13 @@ fn evaluate_body(
     for name in EVALUATION_ORDER {
         let Some(written) = resource.declaration.entry(name) else { continue };
         let mut entry = Entry { key: name.into(), ..written.clone() };
-        if matches!(name, "location" | "kind" | "managedBy") {
-            let is_absent =
-                name != "location" && site.evaluate(&written.value, written.offset)?.is_null();
-            entry.value = if is_absent { Value::Null } else { text(site, Some(written))? };
+        if matches!(name, "location" | "kind" | "managedBy" | "managedByExtended") {
+            entry.value = match site.evaluate(&written.value, written.offset)? {
+                Value::Null => Value::Null,
+                _ if name == "managedByExtended" => site.evaluate_as(written, "Array")?,
+                text @ Value::String(_) => text,
+                _ => text(site, Some(written))?,
+            };
         } else if matches!(name, "tags" | "sku")
             && site.frame.template.language.is_unlimited()
             && site.frame.services.expressions.holds_call(written, expression::Call::is_read)?
@@ -194,8 +225,13 @@ fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()>
 
 fn check_id(frame: &Frame, resource: &Resource) -> Result<()> {
     let site = frame.site().in_element(resource.element.as_ref());
-    let id = tried(text(&site, resource.declaration.entry("id")))?.unwrap_or_default();
-    let Some(id) = id.as_str().filter(|id| !same(id, &resource.full_id)) else { return Ok(()) };
+    let id = match text(&site, resource.declaration.entry("id")) {
+        Err(error) if resource.is_true() => return Err(resource.refuse(frame, error)),
+        id => tried(id)?.unwrap_or_default(),
+    };
+    let Some(id) = id.as_str().filter(|id| !id.is_empty() && !same(id, &resource.full_id)) else {
+        return Ok(());
+    };
     let text = message!(
         "The template resource '{}' at {} has invalid value of 'id' property. Expected value \
          '{}' and actual value '{id}'.",

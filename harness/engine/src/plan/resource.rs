@@ -249,8 +249,9 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
         member("name", "String")?.as_ref().and_then(Value::as_str).unwrap_or_default().into();
     let count = site.count(&copy.value, copy.offset).map_err(refuse)?;
     let mode = member("mode", "String")?;
+    let mode = mode.as_ref().and_then(Value::as_str).filter(|mode| !mode.is_empty());
     let size = member("batchSize", "Integer")?.as_ref().and_then(Value::as_int);
-    let batch_size = match (mode.as_ref().and_then(Value::as_str).unwrap_or("Parallel"), size) {
+    let batch_size = match (mode.unwrap_or("Parallel"), size) {
         (mode, Some(..0)) if same(mode, "Serial") => {
             let complaint = "has an invalid copy batch size. The copy batch size must be a non-negative \
                  integer value.";

@@ -7,12 +7,13 @@ use armrepro_arm::id::segments;
 use armrepro_arm::name::same;
 use armrepro_arm::resource_type::DEPLOYMENTS;
 
-use super::members::{Unreadable, mismatch};
-use super::{BODY, Loader, Options, Template, extensions};
+use super::members::truth;
+use super::{BODY, Loader, Options, Template, evaluation_scope, extensions};
 use crate::cause::Part;
 use crate::expression::{Entry, Offset, Text, Value, source};
 use crate::message::{Message, message, see};
 use crate::refusal::{Result, Stop};
+use crate::sources::Sources;
 
 pub(crate) struct Declaration {
     pub(crate) value: Value,
@@ -46,6 +47,53 @@ impl Declaration {
     /// What ARM's messages call it before its name is known.
     pub(crate) fn label(&self) -> &str {
         self.symbol.as_deref().unwrap_or_else(|| self.written_name())
+    }
+
+    /// The refusal of a resource with no API version, or with an empty one.
+    pub(crate) fn no_api_version(&self, sources: &Sources, template: &Template) -> Stop {
+        let (name, line) = (self.written_name(), sources.line(self.offset));
+        let Some(profile) = template.value.member("apiProfile").and_then(Value::as_str) else {
+            return refuse(message!(
+                "The template resource '{name}' is not valid. Both api-version property at \
+                 {line} and api-profile property for the template cannot be null or empty. \
+                 Either explicitly specify the api-version for the resource or specify the \
+                 api-profile for the template."
+            ));
+        };
+        // Which versions a real profile holds is in Azure's provider registry, which is not emulated.
+        if profile.ends_with("-profile") || profile.ends_with("-hybrid") {
+            return Fault::Unsupported(format!(
+                "taking an API version from the apiProfile '{profile}'"
+            ))
+            .into();
+        }
+        refuse(message!(
+            "The template resource '{name}' is not valid. The api-version property at {line} is \
+             not defined. The api-profile '{profile}' for the template does not match any valid \
+             api-version for the resource type '{}'.  Either explicitly specify the api-version \
+             for the resource or specify the correct api-profile for the template..",
+            self.resource_type
+        ))
+    }
+
+    /// Refuses `tags` that are plain text. ARM checks this before it evaluates them, and again after.
+    pub(crate) fn check_tags(&self, sources: &Sources, name: &str, tags: &Entry) -> Result<()> {
+        let is_text =
+            tags.value.type_name() == "String" && !matches!(tags.value, Value::Unknown(_));
+        if !is_text || tags.value.as_str().and_then(source).is_some() {
+            return Ok(());
+        }
+        let text = message!(
+            "The template resource '{name}' at {} has invalid Tags property. The Tags property \
+             should be a dictionary or a valid expression.",
+            sources.line(tags.offset)
+        );
+        Err(Stop::invalid(see(text, "arm-syntax-resources").wrap(|text| format!("{text} "))))
+    }
+
+    /// Whether it has a `scope` that is not empty as written.
+    fn has_scope(&self) -> bool {
+        self.entry("scope").is_some_and(|scope| scope.value.as_str() != Some(""))
     }
 }
 
@@ -107,7 +155,7 @@ impl DeclarationList<'_> {
             resource_type,
             parent,
             is_relative: owner.is_some(),
-            is_existing: value.member("existing").and_then(Value::as_bool).unwrap_or(false),
+            is_existing: value.member("existing").and_then(truth).unwrap_or(false),
             is_outer: false,
             extension: None,
             options: Options::default(),
@@ -131,7 +179,11 @@ impl DeclarationList<'_> {
         self.check_copy(declaration)?;
         declaration.options = Options::of(self.template, &declaration.value, declaration.label())?;
         if declaration.is_module {
-            declaration.is_outer = self.is_outer(declaration)?;
+            declaration.is_outer = evaluation_scope::is_outer(
+                self.loader.sources,
+                &self.template.language,
+                &declaration.value,
+            )?;
         } else if let Some(properties) = declaration.entry("properties") {
             let reads_target =
                 self.loader.expressions.holds_call(properties, |call| call.is("target"));
@@ -191,20 +243,21 @@ impl DeclarationList<'_> {
         }
         if declaration.value.member("apiVersion").is_none_or(|version| version.as_str() == Some(""))
         {
-            return Err(self.no_api_version(declaration));
+            return Err(declaration.no_api_version(self.loader.sources, self.template));
         }
-        if declaration.is_existing {
+        if declaration.entry("existing").is_some() {
             self.template.language.require("ExistingResources")?;
-            if let Some(member) = BODY
+        }
+        if declaration.is_existing
+            && let Some(member) = BODY
                 .iter()
-                .chain(&["properties"])
+                .chain(&["properties", "id"])
                 .find(|member| declaration.entry(member).is_some())
-            {
-                return Err(Stop::invalid(message!(
-                    "Property '{member}' cannot be supplied for a resource with 'existing' set \
+        {
+            return Err(Stop::invalid(message!(
+                "Property '{member}' cannot be supplied for a resource with 'existing' set \
                      to true."
-                )));
-            }
+            )));
         }
         for member in ["subscriptionId", "resourceGroup"]
             .into_iter()
@@ -222,24 +275,14 @@ impl DeclarationList<'_> {
                 )));
             }
         }
-        if let Some(tags) = declaration
-            .entry("tags")
-            .filter(|tags| tags.value.as_str().is_some_and(|text| source(text).is_none()))
-        {
-            let text = message!(
-                "The template resource '{name}' at {} has invalid Tags property. The Tags \
-                 property should be a dictionary or a valid expression.",
-                self.loader.sources.line(tags.offset)
-            );
-            return Err(Stop::invalid(
-                see(text, "arm-syntax-resources").wrap(|text| format!("{text} ")),
-            ));
+        if let Some(tags) = declaration.entry("tags") {
+            declaration.check_tags(self.loader.sources, name, tags)?;
         }
         if let Some(other) = ["ResourceGroup", "SubscriptionId"]
             .into_iter()
             .find(|other| declaration.entry(other).is_some())
             && declaration.is_module
-            && declaration.entry("scope").is_some()
+            && declaration.has_scope()
         {
             return Err(Stop::invalid(message!(
                 "{} is invalid. The nested deployment scope is ambiguous. Both 'Scope' and \
@@ -256,40 +299,13 @@ impl DeclarationList<'_> {
                 subject()
             )));
         }
-        if declaration.is_relative && declaration.entry("scope").is_some() {
+        if declaration.parent.is_some() && !declaration.is_module && declaration.has_scope() {
             return Err(refuse(message!(
                 "{} is invalid. 'Scope' property is not allowed for a nested resource.",
                 subject()
             )));
         }
         Ok(())
-    }
-
-    fn no_api_version(&self, declaration: &Declaration) -> Stop {
-        let (name, line) =
-            (declaration.written_name(), self.loader.sources.line(declaration.offset));
-        let Some(profile) = self.template.value.member("apiProfile").and_then(Value::as_str) else {
-            return refuse(message!(
-                "The template resource '{name}' is not valid. Both api-version property at \
-                 {line} and api-profile property for the template cannot be null or empty. \
-                 Either explicitly specify the api-version for the resource or specify the \
-                 api-profile for the template."
-            ));
-        };
-        // Which versions a real profile holds is in Azure's provider registry, which is not emulated.
-        if profile.ends_with("-profile") || profile.ends_with("-hybrid") {
-            return Fault::Unsupported(format!(
-                "taking an API version from the apiProfile '{profile}'"
-            ))
-            .into();
-        }
-        refuse(message!(
-            "The template resource '{name}' is not valid. The api-version property at {line} is \
-             not defined. The api-profile '{profile}' for the template does not match any valid \
-             api-version for the resource type '{}'.  Either explicitly specify the api-version \
-             for the resource or specify the correct api-profile for the template..",
-            declaration.resource_type
-        ))
     }
 
     fn check_copy(&self, declaration: &Declaration) -> Result<()> {
@@ -327,36 +343,6 @@ impl DeclarationList<'_> {
             _ => return Ok(()),
         };
         Err(Stop::invalid(see(text, "arm-resource-loops")))
-    }
-
-    fn is_outer(&self, declaration: &Declaration) -> Result<bool> {
-        let path = ["properties", "expressionEvaluationOptions", "scope"];
-        let scope = path
-            .iter()
-            .try_fold(&declaration.value, |value, key| value.member(key))
-            .and_then(Value::as_str);
-        match (scope, &self.template.language.0) {
-            (None, version) => Ok(version.is_none()),
-            (Some(scope), _) if same(scope, "inner") => Ok(false),
-            (Some(scope), None) if same(scope, "outer") || same(scope, "notSpecified") => Ok(true),
-            (Some(scope), Some(version)) if same(scope, "outer") => Err(Stop::invalid(message!(
-                "Template language version '{version}' does not support 'Outer' expression \
-                 evaluation. Ensure you have set expressionEvaluationOptions.scope to 'Inner'."
-            ))),
-            (Some(scope), _) => {
-                let complaint = mismatch(
-                    &scope.into(),
-                    "Azure.Deployments.Core.Definitions.Schema.TemplateExpressionEvaluationScope",
-                );
-                let error = Unreadable::new(
-                    self.loader.sources,
-                    complaint,
-                    "expressionEvaluationOptions.scope",
-                    declaration.offset,
-                );
-                Err(Stop::unparsed(error.message))
-            }
-        }
     }
 }
 

@@ -6,6 +6,9 @@ use crate::expression::{Entry, Text, Value};
 use crate::message::{message, see};
 use crate::refusal::{Result, Stop};
 
+/// The extension that stands for Azure itself, whose resources are ordinary ones. Its case matters.
+const AZURE: &str = "AzureResourceManager";
+
 /// An entry of `imports` or of `extensions`.
 pub(crate) struct Extension {
     pub(crate) alias: Text,
@@ -39,7 +42,7 @@ pub(super) fn read(template: &Template) -> Result<Vec<Extension>> {
     Ok(extensions)
 }
 
-/// The index of the extension that the resource `declaration` names, if it names one.
+/// The index of the extension that the resource `declaration` names, if it names one other than Azure.
 pub(super) fn of(template: &Template, declaration: &Value, label: &str) -> Result<Option<usize>> {
     let Some(alias) = declaration.member("import").or(declaration.member("extension")) else {
         return Ok(None);
@@ -62,6 +65,9 @@ pub(super) fn of(template: &Template, declaration: &Value, label: &str) -> Resul
             ),
         }));
     };
+    if template.extensions[index].name == AZURE {
+        return Ok(None);
+    }
     let version = is_import.then_some("apiVersion");
     let mut azure_only = ["name", "scope", "subscriptionId", "resourceGroup", "id"]
         .into_iter()

@@ -25,18 +25,18 @@ pub(crate) struct Function {
 pub(super) fn read(loader: Loader, template: &Template) -> Result<FxHashMap<String, Function>> {
     let mut functions = FxHashMap::default();
     let mut order = Vec::new();
-    for namespace in
-        template.value.member("functions").and_then(Value::as_array).unwrap_or_default()
-    {
+    let namespaces = template.value.member("functions").and_then(Value::as_array);
+    for (position, namespace) in namespaces.unwrap_or_default().iter().enumerate() {
         let prefix = namespace.member("namespace").and_then(Value::as_str).unwrap_or_default();
         for member in namespace
             .member("members")
             .and_then(Value::as_object)
             .map_or(&[][..], |members| members.entries())
         {
-            let function = read_one(loader, template, prefix, member).map_err(|stop| {
-                stop.at(Part::Function(format!("{prefix}.{}", member.key)), member.offset)
-            })?;
+            let function =
+                read_one(loader, template, (position, prefix), member).map_err(|stop| {
+                    stop.at(Part::Function(format!("{prefix}.{}", member.key)), member.offset)
+                })?;
             let key = fold(&function.name);
             if functions.contains_key(&key) {
                 return Err(refuse(message!(
@@ -61,7 +61,13 @@ pub(super) fn read(loader: Loader, template: &Template) -> Result<FxHashMap<Stri
     Ok(functions)
 }
 
-fn read_one(loader: Loader, template: &Template, prefix: &str, member: &Entry) -> Result<Function> {
+/// Reads one `member` of the namespace `prefix`, which is at `position` in the template's list.
+fn read_one(
+    loader: Loader,
+    template: &Template,
+    (position, prefix): (usize, &str),
+    member: &Entry,
+) -> Result<Function> {
     let Entry { key, value, offset } = member;
     let not_valid =
         |complaint: Message| {
@@ -95,7 +101,9 @@ fn read_one(loader: Loader, template: &Template, prefix: &str, member: &Entry) -
         )));
     }
     let mut names = Vec::new();
-    for parameter in parameters {
+    let place = (Part::Function(format!("{prefix}.{key}")), *offset);
+    let root = format!("functions[{position}].members.{key}");
+    for (index, parameter) in parameters.iter().enumerate() {
         let name = parameter.member("name").and_then(Value::as_str).unwrap_or_default();
         if name.is_empty() {
             return Err(refuse(message!(
@@ -108,10 +116,17 @@ fn read_one(loader: Loader, template: &Template, prefix: &str, member: &Entry) -
             return not_valid(message!("There are duplicated parameter names defined: '{name}'."));
         }
         names.push(fold(name));
-        schema::check(template, "template parameter", "functions", name, parameter)?;
+        let path = format_args!("{root}.parameters[{index}]");
+        schema::check(template, ("template parameter", name), path, &place, parameter)?;
     }
     let output = value.member("output").cloned().unwrap_or_default();
-    schema::check(template, "template output", "functions", key, &output)?;
+    schema::check(
+        template,
+        ("template output", key),
+        format_args!("{root}.output"),
+        &place,
+        &output,
+    )?;
     let Some(body) = output.as_object().and_then(|output| output.entry("value")) else {
         return Err(refuse(message!(
             "The template function '{key}' at {} has invalid output. The 'value' property must \

@@ -1,6 +1,7 @@
 //! A template as declared, checked as far as that needs no evaluation. Loop copies share it.
 
 mod declaration;
+mod evaluation_scope;
 mod extensions;
 mod functions;
 mod language;
@@ -9,7 +10,7 @@ mod options;
 mod schema;
 pub(crate) mod types;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use armrepro_arm::Fault;
@@ -40,6 +41,8 @@ pub(crate) struct Template {
     /// In order, each child that is declared inside its parent after that parent.
     pub(crate) resources: Vec<Rc<Declaration>>,
     pub(crate) outputs: Object,
+    /// The first declaration that names no type, which ARM once refused.
+    pub(crate) first_untyped: OnceCell<schema::Untyped>,
 }
 
 pub(crate) struct Variable {
@@ -82,6 +85,7 @@ impl Template {
             variable_index: FxHashMap::default(),
             resources: Vec::new(),
             outputs: section(value, "outputs"),
+            first_untyped: OnceCell::new(),
         };
         template.functions = functions::read(loader, &template)?;
         template.extensions = extensions::read(&template)?;
@@ -123,8 +127,9 @@ impl Template {
                     format!("The template parameter '{key}' at {line} is not valid. {text}")
                 })));
             }
-            schema::check(self, "template parameter", "parameters", key, value)
-                .map_err(|stop| stop.at(Part::Parameter(key.to_string()), *offset))?;
+            let place = (Part::Parameter(key.to_string()), *offset);
+            let path = format_args!("parameters.{key}");
+            schema::check(self, ("template parameter", key), path, &place, value)?;
             if value.member("defaultValue").is_some() && types::is_nullable(&self.value, value) {
                 return Err(refuse(message!(
                     "The provided properties for the template parameter '{key}' are not valid, \
@@ -199,8 +204,9 @@ impl Template {
                     )
                 }));
             }
-            schema::check(self, "template output", "outputs", key, value)
-                .map_err(|stop| stop.at(part.clone(), *offset))?;
+            let place = (Part::Output(key.to_string()), *offset);
+            let path = format_args!("outputs.{key}");
+            schema::check(self, ("template output", key), path, &place, value)?;
             let written = value.as_object().and_then(|output| output.get("value"));
             let has_value = written.is_some_and(|written| {
                 !written.is_null() || types::is_nullable(&self.value, value)
@@ -251,15 +257,19 @@ pub(crate) fn check_count(
     }))
 }
 
-/// A section whose keys ignore case: of two that are alike, the first spelling and the last value stay.
+/// A section of a template, such as `parameters`, whose keys ignore case.
 pub(crate) fn section(template: &Value, name: &str) -> Object {
-    let entries = template.member(name).and_then(Value::as_object).map_or(&[][..], Object::entries);
-    let mut section = Object::with_capacity(entries.len());
-    for entry in entries {
-        let key = section.entry(&entry.key).unwrap_or(entry).key.clone();
-        section.insert_entry(Entry { key, ..entry.clone() });
+    template.member(name).and_then(Value::as_object).map(merge_keys).unwrap_or_default()
+}
+
+/// Merges the keys that differ only in letter case. The first spelling and the last value stay.
+pub(crate) fn merge_keys(object: &Object) -> Object {
+    let mut merged = Object::with_capacity(object.len());
+    for entry in object.entries() {
+        let key = merged.entry(&entry.key).unwrap_or(entry).key.clone();
+        merged.insert_entry(Entry { key, ..entry.clone() });
     }
-    section
+    merged
 }
 
 fn name_complaint(what: &str, name: &str) -> Option<Message> {

@@ -1,11 +1,13 @@
 //! Checks that the types a template declares make sense, before any value meets them.
 
+use std::fmt::Arguments;
+
 use armrepro_arm::Fault;
 
 use super::types::{self, Kind};
 use super::{Template, section};
 use crate::cause::Part;
-use crate::expression::{Entry, Value};
+use crate::expression::{Entry, Offset, Value};
 use crate::message::{message, see};
 use crate::refusal::{Result, Stop};
 
@@ -54,28 +56,57 @@ pub(super) fn check_definitions(template: &Template) -> Result<()> {
         template.language.require("AggregateTypeValidation")?;
     }
     for Entry { key, value, offset } in section(&template.value, "definitions").entries() {
-        check(template, "type definition", "definitions", key, value)
-            .map_err(|stop| stop.at(Part::Definition(key.to_string()), *offset))?;
+        let place = (Part::Definition(key.to_string()), *offset);
+        check(
+            template,
+            ("type definition", key),
+            format_args!("definitions.{key}"),
+            &place,
+            value,
+        )?;
     }
     Ok(())
 }
 
-/// Checks the type of the `what` called `name`, which stands in the template's `section`.
+/// Checks the type of one declaration, which ARM's messages call the `what` named `name`.
+///
+/// `root` is its path in the template, and `place` is where an error points.
 pub(super) fn check(
     template: &Template,
-    what: &str,
-    section: &str,
-    name: &str,
+    (what, name): (&str, &str),
+    root: Arguments,
+    place: &(Part, Offset),
     schema: &Value,
 ) -> Result<()> {
-    SchemaChecker { template, what, section, name, path: Vec::new() }.check(schema)
+    let mut checker = SchemaChecker { template, what, name, root, place, path: Vec::new() };
+    checker.check(schema).map_err(|stop| stop.at(place.0.clone(), place.1))
+}
+
+/// A type with neither `type` nor `$ref`, which accepts any value.
+pub(crate) struct Untyped {
+    location: String,
+    place: (Part, Offset),
+}
+
+impl Untyped {
+    /// ARM's refusal from the time when every type needed a name.
+    pub(crate) fn refusal(&self) -> Stop {
+        let text = message!(
+            "Invalid schema definition encountered at '{}'. Template schema definitions must \
+             supply a 'type' property.",
+            self.location
+        );
+        Stop::invalid(see(text, "arm-functions")).at(self.place.0.clone(), self.place.1)
+    }
 }
 
 struct SchemaChecker<'a> {
     template: &'a Template,
     what: &'a str,
-    section: &'a str,
     name: &'a str,
+    root: Arguments<'a>,
+    place: &'a (Part, Offset),
+    /// The keys from `root` to the type that is being checked.
     path: Vec<&'a str>,
 }
 
@@ -83,18 +114,11 @@ impl<'a> SchemaChecker<'a> {
     fn check(&mut self, schema: &'a Value) -> Result<()> {
         let Some(members) = schema.as_object() else { return Ok(()) };
         self.check_reference(schema)?;
-        let Some(kind) = types::kind(&self.template.value, schema) else {
-            if self.template.language.is_symbolic() {
-                return Ok(());
-            }
-
-            let text = message!(
-                "Invalid schema definition encountered at '{}'. Template schema definitions must \
-                 supply a 'type' property.",
-                self.location()
-            );
-            return Err(Stop::invalid(see(text, "arm-functions")));
-        };
+        let kind = types::kind(&self.template.value, schema);
+        if kind.is_none() {
+            let untyped = || Untyped { location: self.location(), place: self.place.clone() };
+            self.template.first_untyped.get_or_init(untyped);
+        }
         for (key, value) in members.iter().filter(|(_, value)| !value.is_null()) {
             let is = |name: &str| key.eq_ignore_ascii_case(name);
             if is("sealed") || is("required") || is("pattern") {
@@ -111,7 +135,7 @@ impl<'a> SchemaChecker<'a> {
             if !in_version_1 {
                 self.template.language.require("AggregateTypeValidation")?;
             }
-            if !kinds.contains(&kind) {
+            if let Some(kind) = kind.filter(|kind| !kinds.contains(kind)) {
                 let text = message!(
                     "The provided properties for the {} '{}' are not valid. Only {only}, but the \
                      target was of type '{}'.",
@@ -184,11 +208,7 @@ impl<'a> SchemaChecker<'a> {
     }
 
     fn location(&self) -> String {
-        ["properties.template", self.section, self.name]
-            .iter()
-            .chain(&self.path)
-            .copied()
-            .collect::<Vec<_>>()
-            .join(".")
+        let root = format!("properties.template.{}", self.root);
+        [&[root.as_str()][..], &self.path].concat().join(".")
     }
 }

@@ -71,12 +71,16 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn add_resource(&mut self, index: usize, resource: &Resource) -> Result<()> {
         let Plan { frame, resources, .. } = self.plan;
+        let mut false_ids = FxHashSet::default();
         for (address, offset) in &resource.depends_on {
             let found = self
                 .dependencies(resource, address, *offset)
                 .map_err(|text| Stop::invalid(text).at_offset(*offset))?;
             frame.services.budget.spend(found.len() * limits::EDGE)?;
             found.iter().for_each(|&earlier| self.mark_used(earlier, true));
+            if let Some(hidden) = self.hidden_by_false(resource, &found, &mut false_ids) {
+                self.not_defined(resource, &resources[hidden].id, *offset);
+            }
             self.graph.waits[index].extend(found);
         }
         self.graph.waits[index].extend(resource.batch.iter());
@@ -113,6 +117,38 @@ impl Builder<'_> {
         );
         self.undefined = Some(resource.blame(Stop::invalid(see(text, "arm-syntax-resources"))));
         Ok(())
+    }
+
+    /// With symbolic names, ARM loses a written resource that `dependsOn` names after a false one
+    /// with the same id. This finds such a resource among those that one entry has `found`.
+    ///
+    /// `false_ids` gathers the folded ids of the false resources that the entries have named so far.
+    fn hidden_by_false(
+        &self,
+        user: &Resource,
+        found: &[usize],
+        false_ids: &mut FxHashSet<String>,
+    ) -> Option<usize> {
+        let Plan { frame, resources, .. } = self.plan;
+        // The engine that still evaluated false resources did not lose any.
+        if !user.is_true()
+            || !frame.template.language.is_symbolic()
+            || frame.services.defects.has(Defect::FalseResourceEvaluated)
+        {
+            return None;
+        }
+        let mut written = found.iter().copied().filter(|&index| resources[index].is_written());
+        if written.clone().next().is_some() {
+            let is_hidden = |&index: &usize| false_ids.contains(&fold(&resources[index].full_id));
+            return if false_ids.is_empty() { None } else { written.find(is_hidden) };
+        }
+        let false_ones = found.iter().map(|&index| &resources[index]).filter(|resource| {
+            matches!(resource.presence, Presence::False)
+                && !resource.is_extension()
+                && !resource.declaration.is_existing
+        });
+        false_ids.extend(false_ones.map(|resource| fold(&resource.full_id)));
+        None
     }
 
     fn dependencies(

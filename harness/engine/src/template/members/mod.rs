@@ -9,11 +9,11 @@ use std::cell::RefCell;
 use armrepro_arm::name::same;
 use armrepro_arm::{JsonPath, Segment};
 use rustc_hash::FxHashMap;
-use shapes::Shape::{Any, List, Map, Resources, Schema, Text, TypeName};
-use shapes::{DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
+use shapes::Shape::{Any, Dictionary, List, Map, Resources, Schema, Text, TypeName};
+use shapes::{DEBUG_SETTING, DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
 
 use super::types::Kind;
-use crate::expression::{Array, Entry, Object, Offset, Value};
+use crate::expression::{Array, Entry, Object, Offset, Value, source};
 use crate::message::{Message, message};
 use crate::sources::Sources;
 
@@ -33,6 +33,10 @@ pub(crate) const BODY: [&str; 12] = [
     "identity",
 ];
 
+/// The .NET type of an object whose keys ignore case.
+pub(crate) const INSENSITIVE_MAP: &str =
+    "Microsoft.WindowsAzure.ResourceStack.Common.Collections.InsensitiveDictionary";
+
 /// Why a value cannot be read, and where it stands.
 pub(crate) struct Unreadable {
     pub(crate) message: Message,
@@ -47,13 +51,26 @@ impl Unreadable {
         offset: Offset,
     ) -> Unreadable {
         let (line, column) = sources.line_and_column(offset);
+        Unreadable::at(complaint, &format!("'{path}', line {line}, position {column}"), offset)
+    }
+
+    /// For a value that an expression computed, and that so has no position in the template's text.
+    pub(crate) fn without_position(complaint: Message, path: &str, offset: Offset) -> Unreadable {
+        Unreadable::at(complaint, &format!("'{path}'"), offset)
+    }
+
+    fn at(complaint: Message, place: &str, offset: Offset) -> Unreadable {
         let space = if complaint.text.ends_with('\n') { "" } else { " " };
-        Unreadable {
-            message: complaint.wrap(|text| {
-                format!("{text}{space}Path '{path}', line {line}, position {column}.")
-            }),
-            offset,
-        }
+        Unreadable { message: complaint.wrap(|text| format!("{text}{space}Path {place}.")), offset }
+    }
+}
+
+/// A boolean as ARM's deserialiser reads it, which also takes a number, or text in any case.
+pub(super) fn truth(value: &Value) -> Option<bool> {
+    match value {
+        Value::Int(number) => Some(*number != 0),
+        Value::String(text) => text.trim().to_ascii_lowercase().parse().ok(),
+        _ => value.as_bool(),
     }
 }
 
@@ -125,8 +142,32 @@ impl<'a> ShapeWalk<'a> {
         match (shape, value) {
             (Any, _)
             | (_, Value::Null | Value::Unknown(_) | Value::Marked(_))
-            | (Schema | Shape::Truth, Value::Bool(_))
+            | (Schema, Value::Bool(_))
             | (Text, Value::String(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
+            (Shape::Truth, _) if truth(value).is_some() => Ok(()),
+            (Shape::Bound, Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
+            (Shape::Bound, Value::String(text))
+                if text.is_empty()
+                    || text.trim().parse::<i64>().is_ok()
+                    || source(text).is_some() =>
+            {
+                Ok(())
+            }
+            // The deserialiser takes an empty string for null.
+            (List(..) | Map(..) | Dictionary(..), Value::String(text)) if text.is_empty() => Ok(()),
+            (Shape::Flags(names, _), Value::String(text))
+                if text.split(',').all(|part| names.iter().any(|name| same(name, part.trim()))) =>
+            {
+                Ok(())
+            }
+            (Resources, Value::String(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => {
+                let message = message!(
+                    "TemplateResourceConverter encountered JSON token of type {} but expected \
+                     StartArray or StartObject",
+                    value.type_name()
+                );
+                Err(Unreadable { message, offset })
+            }
             (Schema, _) => self.check(Shape::Record(&DEFINITION), value, offset),
             (Shape::Mode, Value::String(mode))
                 if same(mode, "Incremental") || same(mode, "Complete") =>
@@ -136,7 +177,7 @@ impl<'a> ShapeWalk<'a> {
             (TypeName, Value::String(name)) if Kind::named(name).is_some() => Ok(()),
             (List(item, _), Value::Array(items)) => self.each_item(*item, items),
             (Resources, Value::Array(items)) => self.each_item(resource, items),
-            (Map(member, _), Value::Object(members)) => {
+            (Map(member, _) | Dictionary(member, _), Value::Object(members)) => {
                 self.each_member(members.entries(), |_| Some(*member), "")
             }
             (Resources, Value::Object(members)) => {
@@ -146,7 +187,7 @@ impl<'a> ShapeWalk<'a> {
                 self.check_record(record, members, offset)
             }
             _ => {
-                if matches!(shape, TypeName) {
+                if matches!(shape, TypeName | Shape::Bound) {
                     self.path.clear();
                 }
                 self.fail(complaint(shape, value), offset)
@@ -242,8 +283,6 @@ impl<'a> ShapeWalk<'a> {
 /// The complaint about a value that does not have `shape`.
 fn complaint(shape: Shape, value: &Value) -> Message {
     const CORE: &str = "Azure.Deployments.Core";
-    const MAP: &str =
-        "Microsoft.WindowsAzure.ResourceStack.Common.Collections.InsensitiveDictionary";
     let wanted = match (shape, value) {
         (Text | TypeName, Value::Array(_) | Value::Object(_)) => {
             let token = if value.as_array().is_some() { '[' } else { '{' };
@@ -263,11 +302,18 @@ fn complaint(shape: Shape, value: &Value) -> Message {
                 ),
             };
         }
+        (Shape::Record(Record { name, .. }), _) if *name == DEBUG_SETTING.name => {
+            format!("{CORE}.Entities.{name}")
+        }
         (Shape::Record(Record { name, .. }), _) => format!("{CORE}.Definitions.{name}"),
         (Shape::Mode, _) => format!("{CORE}.Entities.DeploymentMode"),
         (List(_, item), _) => format!("{item}[]"),
-        (Map(_, member), _) => format!("{MAP}`1[{member}]"),
-        (Resources, _) => format!("{CORE}.Definitions.Schema.TemplateResource[]"),
+        (Shape::Bound, _) => "System.Nullable`1[System.Int64]".into(),
+        (Shape::Flags(_, name), _) => name.into(),
+        (Map(_, member), _) => format!("{INSENSITIVE_MAP}`1[{member}]"),
+        (Dictionary(_, member), _) => {
+            format!("System.Collections.Generic.Dictionary`2[System.String,{member}]")
+        }
         _ => format!("{CORE}.Entities.TemplateParameterType"),
     };
     mismatch(value, &wanted)

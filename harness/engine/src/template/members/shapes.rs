@@ -6,16 +6,22 @@ pub(super) enum Shape {
     Any,
     /// Anything but an object or an array.
     Text,
-    /// A boolean, and not an expression.
+    /// A boolean, a number, or the text `true` or `false`. It cannot be an expression.
     Truth,
+    /// A number, which may be written as text.
+    Bound,
     /// The name of a deployment mode.
     Mode,
+    /// One or more of these names, with commas between them, and the .NET type of that.
+    Flags(&'static [&'static str], &'static str),
     /// The name of a parameter type.
     TypeName,
     /// An array, with the .NET type that ARM reads it into.
     List(&'static Shape, &'static str),
-    /// An object with free keys.
+    /// An object with free keys that ignore case, and the .NET type of its members.
     Map(&'static Shape, &'static str),
+    /// The same, for keys that keep their case.
+    Dictionary(&'static Shape, &'static str),
     /// An object with these members, of which the first so many are required.
     Record(&'static Record),
     /// An array in version 1, and an object with symbolic names.
@@ -32,7 +38,7 @@ pub(super) struct Record {
     pub(super) typed: bool,
 }
 
-use Shape::{Any, List, Map, Resources, Schema, Text, TypeName};
+use Shape::{Any, Dictionary, List, Map, Resources, Schema, Text, TypeName};
 
 const TOKEN: &str =
     "Azure.Deployments.Core.Entities.TemplateGenericProperty`1[Newtonsoft.Json.Linq.JToken]";
@@ -60,7 +66,7 @@ pub(super) const TEMPLATE: Record = record(
         ("resources", Resources),
         ("languageVersion", Text),
         ("apiProfile", Text),
-        ("metadata", Any),
+        ("metadata", Map(&Any, TOKEN)),
         ("definitions", Map(&Shape::Record(&DEFINITION), TYPE_DEFINITION)),
         (
             "parameters",
@@ -108,10 +114,10 @@ pub(super) const TYPE: &[(&str, Shape)] = &[
     ("nullable", Text),
     ("metadata", Any),
     ("allowedValues", List(&Any, "Newtonsoft.Json.Linq.JToken")),
-    ("minValue", Text),
-    ("maxValue", Text),
-    ("minLength", Text),
-    ("maxLength", Text),
+    ("minValue", Shape::Bound),
+    ("maxValue", Shape::Bound),
+    ("minLength", Shape::Bound),
+    ("maxLength", Shape::Bound),
     ("properties", Map(&Schema, TYPE_DEFINITION)),
     ("additionalProperties", Schema),
     ("items", Schema),
@@ -236,27 +242,57 @@ const REFERENCE: Record = record(
     ],
 );
 
+const ENTRIES: Shape = Dictionary(
+    &Shape::Record(&ENTRY),
+    "Azure.Deployments.Core.Definitions.DeploymentParameterDefinition",
+);
+pub(super) const DEBUG_SETTING: Record = record(
+    "DeploymentDebugSetting",
+    1,
+    &[(
+        "detailLevel",
+        Shape::Flags(
+            &["None", "RequestContent", "ResponseContent"],
+            "Azure.Deployments.Core.Entities.DeploymentDebugDetailLevel",
+        ),
+    )],
+);
+
 pub(super) const PROPERTIES: Record = record(
     "DeploymentPropertiesContent",
     1,
     &[
         ("mode", Shape::Mode),
         ("template", Shape::Record(&TEMPLATE)),
-        (
-            "parameters",
-            Map(
-                &Shape::Record(&ENTRY),
-                "Azure.Deployments.Core.Definitions.DeploymentParameterDefinition",
-            ),
-        ),
+        ("parameters", ENTRIES),
         ("expressionEvaluationOptions", Any),
         ("templateLink", Any),
         ("parametersLink", Any),
-        ("debugSetting", Any),
+        ("debugSetting", Shape::Record(&DEBUG_SETTING)),
         ("onErrorDeployment", Any),
         ("extensionConfigs", Any),
         ("externalInputs", Any),
         ("externalInputDefinitions", Any),
         ("validationLevel", Any),
+        // These belong to a deployment's response. ARM reads them in a request too, and ignores them.
+        ("outputs", ENTRIES),
+        ("correlationId", Text),
+        ("templateHash", Text),
+        ("timestamp", Text),
+        ("duration", Text),
+        ("error", Any),
+        ("providers", List(&Any, "Azure.Deployments.Core.Definitions.MinResourceProvider")),
+        (
+            "dependencies",
+            List(&Any, "Azure.Deployments.Core.Definitions.DeploymentDependencyDefinition"),
+        ),
+        (
+            "outputResources",
+            List(&Any, "Azure.Deployments.Core.Definitions.Resources.ResourceProxyDefinition"),
+        ),
+        (
+            "validatedResources",
+            List(&Any, "Azure.Deployments.Core.Definitions.DeploymentPreflightResource"),
+        ),
     ],
 );
