@@ -120,6 +120,11 @@ pub fn is_short(text: &str) -> bool {
         && !same(namespace, GRAPH)
 }
 
+/// The collection and the key in a Graph id: `groups` and `team` in `Microsoft.Graph/groups/team`.
+pub fn split_graph(id: &str) -> Option<(&str, &str)> {
+    strip_prefix(id, GRAPH)?.strip_prefix('/')?.split_once('/')
+}
+
 /// The full id for a short one such as `Microsoft.Storage/storageAccounts/logs`, at `scope`.
 ///
 /// `Microsoft.Resources/resourceGroups/NAME` is that group in the scope's subscription. Any other

@@ -96,6 +96,45 @@ impl JsonPath {
         self.iter().rev().find_map(Segment::as_key)
     }
 
+    /// Whether this path is `outer`, or leads into it.
+    pub fn is_within(&self, outer: &JsonPath) -> bool {
+        let is_same = |pair: (&Segment, &Segment)| match pair {
+            (Segment::Key(own), Segment::Key(other)) => name::same(own, other),
+            (own, other) => own == other,
+        };
+        self.len() >= outer.len() && self.iter().zip(outer.iter()).all(is_same)
+    }
+
+    /// Whether the path ends in these keys. A `*` stands for any one key or index.
+    pub fn ends_in(&self, keys: &[&str]) -> bool {
+        let fits = |(segment, key): (&Segment, &&str)| {
+            *key == "*" || segment.as_key().is_some_and(|own| name::same(own, key))
+        };
+        self.len() >= keys.len() && self.iter().rev().zip(keys.iter().rev()).all(fits)
+    }
+
+    /// The paths of all members or elements of the value at this path below `root`.
+    pub fn children(&self, root: &Json) -> Vec<JsonPath> {
+        match self.get(root) {
+            Some(Json::Array(items)) => (0..items.len()).map(|index| self.child(index)).collect(),
+            Some(Json::Object(members)) => members.keys().map(|key| self.child(&**key)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Takes the value at this path out of `root`. The others keep their order.
+    pub fn remove(&self, root: &mut Json) -> Option<Json> {
+        match (self.parent()?.get_mut(root)?, self.last()?) {
+            (Json::Object(members), Segment::Key(key)) => {
+                members.shift_remove(&*name::spelling(members, key))
+            }
+            (Json::Array(items), Segment::Index(index)) => {
+                (*index < items.len()).then(|| items.remove(*index))
+            }
+            _ => None,
+        }
+    }
+
     /// The value at this path below `root`.
     pub fn get<'a>(&self, root: &'a Json) -> Option<&'a Json> {
         self.iter().try_fold(root, |json, segment| segment.get(json))

@@ -38,6 +38,7 @@ mod template;
 mod term;
 mod trace;
 mod validation;
+mod view;
 mod what_if;
 
 pub use cause::{Cause, Missing, Part, Place, Stage};
@@ -54,3 +55,7 @@ pub use request::{DEFAULT_NAME, DeploymentRequest, Parameters};
 pub use run::{Operation, Run, RunOptions, run};
 pub use secrets::{SHORTEST_INSIDE_TEXT, Secrets};
 pub use term::Term;
+pub use view::{
+    DeclaredType, Nesting, OutputView, ParameterView, ResourceView, TemplateView, ValueType,
+    VariableView, evaluate_at,
+};

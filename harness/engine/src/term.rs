@@ -28,6 +28,34 @@ impl Term {
         Some(Term::of(&parse(source(text)?).ok()?))
     }
 
+    /// The expression that gives what `json` gives when it stands in a template.
+    pub fn from_template(json: &Json) -> Term {
+        match json {
+            Json::String(text) if text.starts_with("[[") && text.ends_with(']') => {
+                Term::Literal(text[1..].into())
+            }
+            Json::String(text) => Term::parse(text).unwrap_or_else(|| Term::Literal(json.clone())),
+            Json::Array(items) => {
+                Term::Call("createArray".into(), items.iter().map(Term::from_template).collect())
+            }
+            Json::Object(members) => {
+                let pairs = members.iter().flat_map(|(key, value)| {
+                    [Term::from_template(&key.as_str().into()), Term::from_template(value)]
+                });
+                Term::Call("createObject".into(), pairs.collect())
+            }
+            _ => Term::Literal(json.clone()),
+        }
+    }
+
+    /// What to write in a template to get this expression's value.
+    pub fn to_template(&self) -> Json {
+        let Term::Literal(value) = self else { return format!("[{self}]").into() };
+        let mut json = value.clone();
+        escape(&mut json);
+        json
+    }
+
     /// The expressions directly inside this one.
     pub fn operands(&self) -> &[Term] {
         match self {
@@ -89,6 +117,16 @@ impl Term {
             }
             Term::Access(pair) => Expr::access(pair[0].to_expression(), pair[1].to_expression()),
         }
+    }
+}
+
+/// Doubles the opening bracket of each string that a template would take for an expression.
+fn escape(json: &mut Json) {
+    match json {
+        Json::String(text) if text.starts_with('[') && text.ends_with(']') => text.insert(0, '['),
+        Json::Array(items) => items.iter_mut().for_each(escape),
+        Json::Object(members) => members.values_mut().for_each(escape),
+        _ => {}
     }
 }
 

@@ -15,13 +15,14 @@ mod bicep;
 mod case;
 mod cli;
 mod error;
+mod error_pattern;
 mod explain;
 mod files;
 mod judge;
 mod lint;
 mod mask;
-mod outline;
-mod plan;
+mod missing_mocks;
+mod placeholder;
 mod profile;
 mod reduce;
 mod regex;
@@ -31,6 +32,7 @@ mod result;
 mod scaffold;
 mod suite;
 mod terminal;
+mod test_runner;
 
 #[doc(hidden)]
 pub use cli::main;

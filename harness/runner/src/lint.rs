@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use armrepro_arm::JsonPath;
 use serde_json::json;
 
 use crate::case::{Case, Expected, FILES, MockFiles, Test};
 use crate::error::{Error, unknown};
-use crate::files::{Root, key};
-use crate::plan::isolated;
+use crate::files::Root;
 use crate::profile::Defects;
+use crate::test_runner::isolated;
 
 /// The findings for these tests, in order, each once.
 pub(crate) fn tests(tests: &[Test]) -> Vec<Error> {
@@ -83,7 +84,7 @@ fn idle_defects<'a>(mocks: impl Iterator<Item = &'a MockFiles>) -> Vec<Error> {
     for file in &files {
         for name in file.merged["defects"].as_object().into_iter().flat_map(|all| all.keys()) {
             if !used.contains(name.as_str()) && built_in.get(name).is_none() {
-                let path = [key("defects"), key(name)];
+                let path = JsonPath::of(["defects", name]);
                 findings.push(
                     file.error(&path, format!("no reply or rule has \"defect\": \"{name}\"")),
                 );

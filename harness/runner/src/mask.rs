@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::regex::regex;
 
 /// What stands in a secret's place.
-const MASKED: &str = "***";
+pub(crate) const MASKED: &str = "***";
 
 /// Finds a set of secrets: alone, inside longer text, and escaped as JSON or ARM would.
 #[derive(Debug, Default)]

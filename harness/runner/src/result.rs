@@ -33,7 +33,7 @@ pub(crate) struct TestResult {
     pub(crate) blocked_by: Vec<String>,
     /// The evidence for each defect in `fired`, `known` and `blocked_by`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) defects: Vec<Defect>,
+    pub(crate) defects: Vec<DefectSummary>,
     /// The reason for any verdict but `passed` and `reproduced`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) message: Option<String>,
@@ -126,7 +126,7 @@ impl fmt::Display for Tally {
 
 /// A defect with its evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Defect {
+pub(crate) struct DefectSummary {
     pub(crate) name: String,
     pub(crate) summary: String,
     pub(crate) issue: Option<String>,
@@ -137,7 +137,7 @@ pub(crate) struct Defect {
     pub(crate) note: Option<String>,
 }
 
-impl Defect {
+impl DefectSummary {
     /// When it held, such as `since 2025-04-01, open` or `fixed 2024-09-18`.
     pub(crate) fn dates(&self) -> String {
         let end = self.until.as_ref().map_or("open".into(), |until| format!("fixed {until}"));
@@ -150,10 +150,10 @@ impl Defect {
     }
 }
 
-impl From<&DefectInfo> for Defect {
-    fn from(info: &DefectInfo) -> Defect {
+impl From<&DefectInfo> for DefectSummary {
+    fn from(info: &DefectInfo) -> DefectSummary {
         let DefectInfo { name, summary, issue, since, until, evidence, note } = info.clone();
-        Defect { name, summary, issue, since, until, evidence, note }
+        DefectSummary { name, summary, issue, since, until, evidence, note }
     }
 }
 

@@ -10,12 +10,12 @@ use libtest_mimic::{Arguments, Completion, Trial};
 
 use crate::case::{Test, Transport, discover};
 use crate::error::{Error, Result};
-use crate::plan::{Plan, isolated, shell};
 use crate::profile::Era;
 use crate::render;
 use crate::report::Recorder;
 use crate::result::{Tally, TestResult, Verdict};
 use crate::terminal::{Terminal, plain};
+use crate::test_runner::{TestRunner, isolated, shell};
 
 const PROFILE: &str = "ARMREPRO_PROFILE";
 
@@ -42,7 +42,7 @@ pub struct Suite {
 }
 
 /// The results of the tests that have run.
-type Results = Arc<Mutex<Vec<TestResult>>>;
+type SharedResults = Arc<Mutex<Vec<TestResult>>>;
 
 impl Suite {
     /// The cases in or below `root`. Cargo runs tests in the folder of their package.
@@ -62,11 +62,11 @@ impl Suite {
     }
 
     fn conclude(&self, arguments: &Arguments) -> Result<ExitCode> {
-        let plan = Arc::new(plan()?);
-        let recorder = Recorder::start(&self.root, &plan, arguments)?;
-        let results = Results::default();
+        let runner = Arc::new(runner()?);
+        let recorder = Recorder::start(&self.root, &runner, arguments)?;
+        let results = SharedResults::default();
         let tests = self.tests(arguments)?;
-        let trials = tests.into_iter().flat_map(|test| trials(test, &plan, &results)).collect();
+        let trials = tests.into_iter().flat_map(|test| trials(test, &runner, &results)).collect();
         let conclusion = libtest_mimic::run(arguments, trials);
 
         let results = results.lock().unwrap_or_else(PoisonError::into_inner);
@@ -98,29 +98,29 @@ impl Suite {
 }
 
 /// The test harness exits on flags that it does not know, so options come from the environment.
-fn plan() -> Result<Plan> {
+fn runner() -> Result<TestRunner> {
     let transport = if cfg!(feature = "http") { Transport::Http } else { Transport::InProcess };
-    let mut plan = Plan { transport, absolute_paths: true, ..Plan::default() };
+    let mut runner = TestRunner { transport, absolute_paths: true, ..TestRunner::default() };
     let names = env::var_os(PROFILE).unwrap_or_default();
     for name in names.to_string_lossy().split(',').map(str::trim) {
         match name {
             "" => {}
-            "matrix" => plan.matrix = true,
-            _ => plan.eras.push(name.parse().map_err(|e| Error::new(format!("{PROFILE}: {e}")))?),
+            "matrix" => runner.matrix = true,
+            _ => runner.eras.push(name.parse().map_err(|e| Error::new(format!("{PROFILE}: {e}")))?),
         }
     }
-    Ok(plan)
+    Ok(runner)
 }
 
 /// Each trial loads its case again, so that a large suite is never in memory all at once.
-fn trials(test: Test, plan: &Arc<Plan>, results: &Results) -> Vec<Trial> {
+fn trials(test: Test, runner: &Arc<TestRunner>, results: &SharedResults) -> Vec<Trial> {
     let case = isolated(|| test.load()).ok();
     let trial = |era: Era| {
         let skipped = case.as_ref().is_some_and(|case| case.skip_reason(&era).is_some());
         let name = plain(&format!("{}::{era}", test.name));
-        let (test, plan, results) = (test.clone(), plan.clone(), results.clone());
+        let (test, runner, results) = (test.clone(), runner.clone(), results.clone());
         let run = move || {
-            let result = plan.run_one(&test, &isolated(|| test.load()), era);
+            let result = runner.run_one(&test, &isolated(|| test.load()), era);
             let completion = match result.verdict {
                 Verdict::Skipped => Ok(Completion::ignored_with(plain(
                     result.message.as_deref().unwrap_or_default(),
@@ -133,7 +133,7 @@ fn trials(test: Test, plan: &Arc<Plan>, results: &Results) -> Vec<Trial> {
         };
         Trial::ignorable_test(name, run).with_ignored_flag(skipped)
     };
-    plan.eras(&test, case.as_ref()).into_iter().map(trial).collect()
+    runner.eras(&test, case.as_ref()).into_iter().map(trial).collect()
 }
 
 fn explanation(result: &TestResult) -> String {

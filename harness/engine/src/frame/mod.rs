@@ -14,6 +14,7 @@ use armrepro_arm::name::fold;
 pub(crate) use facts::unknown_resource;
 use rustc_hash::FxHashMap;
 pub(crate) use site::{Element, ReadResolver, Site};
+pub(crate) use supplied::unknown;
 pub(crate) use type_check::{ValueOwner, check_type};
 
 use crate::cause::Part;
@@ -60,19 +61,7 @@ impl Frame {
         is_partial: bool,
     ) -> Result<Frame> {
         let template = services.templates.load(services.loader(), &deployment.template)?;
-        let mut frame = Frame {
-            services: services.clone(),
-            deployment,
-            is_partial,
-            resource_info: OnceCell::new(),
-            supplied: Object::default(),
-            parameters: RefCell::new(vec![Slot::Untouched; template.parameters.len()]),
-            variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),
-            pending: RefCell::default(),
-            facts: RefCell::default(),
-            new_guids: Cell::new(0),
-            template: template.clone(),
-        };
+        let mut frame = Frame::unevaluated(services, deployment, &template, is_partial);
         frame.supplied = supplied::read(&frame)?;
         for Entry { key, offset, .. } in template.parameters.entries() {
             frame.parameter(key).map_err(|error| {
@@ -85,6 +74,49 @@ impl Frame {
             })?;
         }
         Ok(frame)
+    }
+
+    /// A frame for partial evaluation that evaluates a parameter or a variable only when it is used.
+    ///
+    /// The template's resources and outputs are not checked. A parameter is unknown if it holds a
+    /// secret, or if its entry fails.
+    pub(crate) fn lazy(services: &Rc<Services>, deployment: Deployment) -> Result<Frame> {
+        let mut declarations = deployment.template.as_object().cloned().unwrap_or_default();
+        for section in ["resources", "outputs"] {
+            declarations.remove(section);
+        }
+        let template = services.templates.load(services.loader(), &declarations.into())?;
+        let mut frame = Frame::unevaluated(services, deployment, &template, true);
+        for (slot, (_, schema)) in
+            frame.parameters.get_mut().iter_mut().zip(template.parameters.iter())
+        {
+            if types::holds_secret(&template.value, schema) {
+                *slot = Slot::Known(unknown());
+            }
+        }
+        frame.supplied = supplied::read_leniently(&frame);
+        Ok(frame)
+    }
+
+    fn unevaluated(
+        services: &Rc<Services>,
+        deployment: Deployment,
+        template: &Rc<Template>,
+        is_partial: bool,
+    ) -> Frame {
+        Frame {
+            services: services.clone(),
+            deployment,
+            is_partial,
+            resource_info: OnceCell::new(),
+            supplied: Object::default(),
+            parameters: RefCell::new(vec![Slot::Untouched; template.parameters.len()]),
+            variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),
+            pending: RefCell::default(),
+            facts: RefCell::default(),
+            new_guids: Cell::new(0),
+            template: template.clone(),
+        }
     }
 
     /// The place outside any loop, where no read may stand.

@@ -67,6 +67,18 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
         .at(Part::Parameter(first.key.to_string()), first.offset))
 }
 
+/// The same with no checks: a value that fails is unknown.
+pub(super) fn read_leniently(frame: &Frame) -> Object {
+    let value = |name, entry| value_of(frame, name, entry).unwrap_or_else(|_| unknown());
+    let entries = frame.deployment.parameters.iter();
+    entries.map(|(name, entry)| (name.clone(), value(name, entry))).collect()
+}
+
+/// A value of which partial evaluation knows nothing, not even where it comes from.
+pub(crate) fn unknown() -> Value {
+    Value::Unknown(Expr::call("unknown", Vec::new()).into())
+}
+
 /// The refusal for secrets that could not be fetched. Of several, each has its HTTP status as its code.
 fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Stop {
     if refusals.len() == 1 {
@@ -87,7 +99,7 @@ fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Stop {
 
 fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {
     if matches!(entry, Value::Unknown(_)) {
-        return Ok(Value::Unknown(Expr::call("unknown", Vec::new()).into()));
+        return Ok(unknown());
     }
     if matches!(entry, Value::Marked(_)) {
         let value = Expr::access(Expr::Value(entry.clone()), Expr::Value("value".into()));

@@ -7,10 +7,10 @@ use crate::regex::regex;
 
 /// The compiler's errors, without its warnings. They print one a line.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Diagnostics(Vec<Diagnostic>);
+pub(crate) struct Diagnostics(Vec<CompilerMessage>);
 
 #[derive(Clone, Debug, PartialEq)]
-struct Diagnostic {
+struct CompilerMessage {
     file: String,
     /// `line:column`.
     position: String,
@@ -22,7 +22,7 @@ impl Diagnostics {
     /// The errors in what the compiler printed, if there are any.
     pub(super) fn parse(printed: &str) -> Option<Diagnostics> {
         let line = regex!(r"(?m)^(.*?)\((\d+),(\d+)\) ?: Error ([\w-]+): (.*?)\r?$");
-        let errors = line.captures_iter(printed).map(|captures| Diagnostic {
+        let errors = line.captures_iter(printed).map(|captures| CompilerMessage {
             file: captures[1].into(),
             position: format!("{}:{}", &captures[2], &captures[3]),
             code: captures[4].into(),

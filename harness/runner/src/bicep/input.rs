@@ -7,7 +7,7 @@ use armrepro_engine::Parameters;
 
 use super::{BicepOptions, has_extension};
 use crate::error::{Error, Result};
-use crate::files::{self, Source};
+use crate::files::{self, JsonFile};
 
 impl BicepOptions {
     /// Reads a template, and parameters over it. A `.bicepparam` file as the template gives both.
@@ -15,10 +15,10 @@ impl BicepOptions {
         &self,
         template: &Path,
         parameters: Option<&Path>,
-    ) -> Result<(Source, Parameters)> {
+    ) -> Result<(JsonFile, Parameters)> {
         // Positions count in the JSON, so they must not look like those of the source.
         let compiled =
-            |json| Source::parse(Path::new(&format!("{} (compiled)", template.display())), json);
+            |json| JsonFile::parse(Path::new(&format!("{} (compiled)", template.display())), json);
         let (source, mut values) = if has_extension(template, "bicep") {
             (compiled(self.find()?.build(template)?)?, Parameters::default())
         } else if has_extension(template, "bicepparam") {

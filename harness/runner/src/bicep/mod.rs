@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 pub(crate) use self::diagnostics::Diagnostics;
 use crate::error::{Error, Result};
-use crate::files::{self, Source};
+use crate::files::{self, JsonFile};
 
 /// How long one call of the compiler may take. The largest public modules need under a minute.
 const TIME_LIMIT: Duration = Duration::from_secs(180);
@@ -119,7 +119,7 @@ impl Bicep {
         }
         let built: Built = serde_json::from_str(&self.compile("build-params", source)?)
             .map_err(|_| self.unusable("it printed no parameters"))?;
-        let parameters = files::parameters_of(&Source::parse(source, built.parameters_json)?)?;
+        let parameters = files::parameters_of(&JsonFile::parse(source, built.parameters_json)?)?;
         // A position in the compiled JSON would be a wrong line of the source.
         let parameters = Parameters { file: None, ..parameters };
         Ok((parameters, built.template_json))

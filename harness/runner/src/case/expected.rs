@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use armrepro_arm::{DefectSet, Segment};
+use armrepro_arm::{DefectSet, JsonPath};
 use armrepro_engine::Status;
 use armrepro_mocks::wildcard_match;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::error::{Result, unknown};
-use crate::files::{Source, key};
-use crate::judge::ABSENT;
+use crate::files::JsonFile;
 use crate::profile::Defects;
+
+/// The key of `{"$absent": true}`.
+pub(crate) const ABSENT: &str = "$absent";
 
 /// What a person asserts about a case.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -91,19 +93,19 @@ pub(crate) struct CallPattern {
 }
 
 /// The way to a value, and what is wrong with it.
-type Mistake = (Vec<Segment>, String);
+type Mistake = (JsonPath, String);
 
 impl Expected {
     /// Reads the file of a case that has `steps` steps and knows `defects`.
-    pub(crate) fn read(source: &Source, steps: usize, defects: &Defects) -> Result<Expected> {
+    pub(crate) fn read(source: &JsonFile, steps: usize, defects: &Defects) -> Result<Expected> {
         let expected: Expected = source.typed()?;
         if !expected.correct.defects.is_empty() {
             let cause = "'defects' belongs in a 'known' entry: 'correct' holds without any";
-            return Err(source.error(&[key("correct"), key("defects")], cause));
+            return Err(source.error(&JsonPath::of(["correct", "defects"]), cause));
         }
         for entry in [None].into_iter().chain((0..expected.known.len()).map(Some)) {
             if let Err((path, cause)) = expected.entry(entry).check(steps, defects) {
-                return Err(source.error(&[Expected::path_of(entry), path].concat(), cause));
+                return Err(source.error(&Expected::path_of(entry).join(&path), cause));
             }
         }
         Ok(expected)
@@ -115,8 +117,8 @@ impl Expected {
     }
 
     /// Where that entry stands in the file.
-    pub(crate) fn path_of(index: Option<usize>) -> Vec<Segment> {
-        index.map_or(vec![key("correct")], |index| vec![key("known"), Segment::Index(index)])
+    pub(crate) fn path_of(index: Option<usize>) -> JsonPath {
+        index.map_or(JsonPath::of(["correct"]), |index| JsonPath::of(["known"]).child(index))
     }
 
     /// The index of the first `known` entry whose defects are all `active`.
@@ -135,20 +137,20 @@ impl Expectation {
     fn check(&self, steps: usize, defects: &Defects) -> Result<(), Mistake> {
         if let Some(index) = self.defects.iter().position(|name| defects.get(name).is_none()) {
             let cause = unknown("defect", &self.defects[index], defects.names());
-            return Err((vec![key("defects"), Segment::Index(index)], cause));
+            return Err((JsonPath::of(["defects"]).child(index), cause));
         }
         if let Some(step) = self.step.filter(|step| step.get() > steps) {
             return Err((
-                vec![key("step")],
+                JsonPath::of(["step"]),
                 format!("there is no step {step}: the last is {steps}"),
             ));
         }
         if let Some(error) = &self.error {
-            check_error(error, vec![key("error")])?;
+            check_error(error, JsonPath::of(["error"]))?;
         }
         for (section, calls) in [("calls", &self.calls), ("noCalls", &self.no_calls)] {
             for (index, call) in calls.iter().flatten().enumerate() {
-                let place = |name| vec![key(section), Segment::Index(index), key(name)];
+                let place = |name: &str| JsonPath::of([section]).child(index).child(name);
                 if section == "noCalls" && call.times.is_some() {
                     return Err((place("times"), "'times' belongs in 'calls'".into()));
                 }
@@ -177,18 +179,16 @@ impl CallPattern {
     }
 }
 
-fn check_error(error: &Json, path: Vec<Segment>) -> Result<(), Mistake> {
+fn check_error(error: &Json, path: JsonPath) -> Result<(), Mistake> {
     const KEYS: [&str; 5] = ["code", "message", "target", "details", ABSENT];
     let Json::Object(members) = error else {
         return Err((path, "an error is an object with 'code', 'message' or 'details'".into()));
     };
     if let Some(name) = members.keys().find(|name| !KEYS.contains(&name.as_str())) {
-        return Err(([path, vec![key(name)]].concat(), unknown("key", name, KEYS)));
+        return Err((path.child(&**name), unknown("key", name, KEYS)));
     }
     let mut details = error["details"].as_array().into_iter().flatten().enumerate();
-    details.try_for_each(|(index, detail)| {
-        check_error(detail, [&path[..], &[key("details"), Segment::Index(index)]].concat())
-    })
+    details.try_for_each(|(index, detail)| check_error(detail, path.child("details").child(index)))
 }
 
 fn error_schema(_: &mut SchemaGenerator) -> Schema {

@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use armrepro_arm::name::member;
-use armrepro_arm::{Scope, Segment};
+use armrepro_arm::{JsonPath, Scope};
 use armrepro_engine::Parameters;
 
 use super::discover::present;
 use super::settings::StepSettings;
 use super::{
     BICEP, CASE, Case, EXPECTED, Expected, MOCKS, MockFiles, PARAMETERS, SNAPSHOT, Scenario,
-    Settings, Step, TEMPLATE, Test,
+    ScenarioStep, Settings, TEMPLATE, Test,
 };
 use crate::error::{Error, Result};
-use crate::files::{Layers, Root, Source, key, read_parameters, read_template};
+use crate::files::{JsonFile, Layers, Root, read_parameters, read_template};
 use crate::profile::parse_day;
 
 /// The most steps of one case. Each has the engine's whole budget of work.
@@ -36,10 +36,12 @@ impl Test {
         let layers = Layers::new(sources)?;
         let settings: Settings = layers.typed()?;
         if outermost.content()?["title"].as_str().is_none_or(|title| title.trim().is_empty()) {
-            return Err(outermost.error(&[key("title")], "a case needs a 'title' at its root"));
+            return Err(
+                outermost.error(&JsonPath::of(["title"]), "a case needs a 'title' at its root")
+            );
         }
 
-        let wrong = |name, cause| layers.error(&[key(name)], cause);
+        let wrong = |name, cause| layers.error(&JsonPath::of([name]), cause);
         if let Some(version) = settings.version.filter(|version| *version != 1) {
             return Err(wrong("version", format!("this armrepro reads version 1, not {version}")));
         }
@@ -82,12 +84,12 @@ struct Folders {
 }
 
 impl Folders {
-    fn read(&self, path: &Path) -> Result<Source> {
-        Source::read(self.root.admit(path)?)
+    fn read(&self, path: &Path) -> Result<JsonFile> {
+        JsonFile::read(self.root.admit(path)?)
     }
 
     /// Every file of this name, the outermost first.
-    fn all(&self, name: &str) -> Result<Vec<Source>> {
+    fn all(&self, name: &str) -> Result<Vec<JsonFile>> {
         let paths = self.lineage.iter().map(|folder| folder.join(name));
         paths.filter(|path| present(path)).map(|path| self.read(&path)).collect()
     }
@@ -97,17 +99,19 @@ impl Folders {
         self.lineage.iter().rev().map(|folder| folder.join(name)).find(|path| present(path))
     }
 
-    fn steps(&self, settings: &Settings, layers: &Layers) -> Result<Vec<Step>> {
+    fn steps(&self, settings: &Settings, layers: &Layers) -> Result<Vec<ScenarioStep>> {
         let only = [StepSettings::default()];
         let steps = settings.steps.as_deref().filter(|steps| !steps.is_empty()).unwrap_or(&only);
         if steps.len() > STEPS {
-            return Err(layers.error(&[key("steps")], format!("a case has at most {STEPS} steps")));
+            return Err(
+                layers.error(&JsonPath::of(["steps"]), format!("a case has at most {STEPS} steps"))
+            );
         }
         let template = self.template()?;
         let parameters = self.parameters()?;
         let load = |(index, step): (usize, &StepSettings)| {
             let wrong = |name, cause| {
-                layers.error(&[key("steps"), Segment::Index(index), key(name)], cause)
+                layers.error(&JsonPath::of(["steps"]).child(index).child(name), cause)
             };
             let find = |name, file: &Option<String>| -> Result<Option<PathBuf>> {
                 let Some(file) = file else { return Ok(None) };
@@ -134,20 +138,20 @@ impl Folders {
             }
             let parameters = find("parameters", &step.parameters)?;
             let mocks = find("mocks", &step.mocks)?;
-            Ok(Step {
+            Ok(ScenarioStep {
                 parameters: parameters.map_or(Ok(inherited), |path| read_parameters(&path))?,
                 operation: step.operation.or(settings.operation).unwrap_or_default(),
                 mocks: mocks.map(|path| MockFiles::read(&path, &self.root)).transpose()?,
                 wait: step.wait.unwrap_or_default(),
                 status: step.status,
-                ..Step::new(template)
+                ..ScenarioStep::new(template)
             })
         };
         steps.iter().enumerate().map(load).collect()
     }
 
     /// The nearest template. A source that was never compiled must not let an outer one run.
-    fn template(&self) -> Result<Option<Source>> {
+    fn template(&self) -> Result<Option<JsonFile>> {
         for folder in self.lineage.iter().rev() {
             let (json, bicep) = (folder.join(TEMPLATE), folder.join(BICEP));
             if present(&json) {
@@ -177,7 +181,7 @@ impl Folders {
 }
 
 /// Those of the case's parameters that a step's own template declares.
-fn declared_by(template: &Source, parameters: &Parameters) -> Parameters {
+fn declared_by(template: &JsonFile, parameters: &Parameters) -> Parameters {
     let template = template.document.to_json();
     let declares =
         |name: &str| member(&template, "parameters").and_then(|all| member(all, name)).is_some();

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use armrepro_arm::{DefectInfo, DefectSet, Scope, Segment, Time};
+use armrepro_arm::{DefectInfo, DefectSet, JsonPath, Scope, Time};
 use armrepro_mocks::{Cloud, Mocks, builtin_names};
 use serde_json::Value as Json;
 
 use crate::error::{Result, unknown};
-use crate::files::{Layers, Root, Source, key};
+use crate::files::{JsonFile, Layers, Root};
 use crate::profile::Defects;
 
 /// The longest chain of files that each `use` the next.
@@ -31,7 +31,7 @@ impl Default for MockFiles {
 impl MockFiles {
     /// Reads one file, and those that it uses.
     pub(crate) fn read(path: &Path, root: &Root) -> Result<MockFiles> {
-        MockFiles::resolve(Layers::new([Source::read(root.admit(path)?)?])?, root)
+        MockFiles::resolve(Layers::new([JsonFile::read(root.admit(path)?)?])?, root)
     }
 
     /// Reads the files that `layers` use. A path is relative to the file in which it stands.
@@ -59,7 +59,7 @@ impl MockFiles {
                 self.builtins.insert(builtin);
                 continue;
             }
-            let place = [key("use"), Segment::Index(index)];
+            let place = JsonPath::of(["use"]).child(index);
             let wrong = |cause: String| layers.error(&place, cause);
             let folder = layers.origin(&place).and_then(|(source, _)| source.path.parent());
             let path = folder.unwrap_or(Path::new("")).join(name);
@@ -81,7 +81,7 @@ impl MockFiles {
             }
             if seen.insert(real.clone()) {
                 open.push(real);
-                self.add(Layers::new([Source::read(&path)?])?, root, open, seen)?;
+                self.add(Layers::new([JsonFile::read(&path)?])?, root, open, seen)?;
                 open.pop();
             }
         }

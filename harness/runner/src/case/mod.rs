@@ -8,20 +8,22 @@ mod expected;
 mod load;
 mod mocks;
 mod scenario;
+mod schema;
 mod settings;
 
 use std::path::PathBuf;
 
 pub(crate) use discover::{Test, discover};
-pub(crate) use expected::{Expectation, Expected};
+pub(crate) use expected::{ABSENT, Expectation, Expected};
 use jiff::civil::Date;
 pub(crate) use mocks::MockFiles;
-pub(crate) use scenario::{Run, Scenario, Step, Transport};
+pub(crate) use scenario::{Scenario, ScenarioRun, ScenarioStep, Transport};
+pub(crate) use schema::SchemaFile;
 use serde_json::Value as Json;
 pub(crate) use settings::Settings;
 
 use crate::error::Result;
-use crate::files::Source;
+use crate::files::JsonFile;
 use crate::profile::Era;
 
 pub(crate) const CASE: &str = "case.json";
@@ -44,7 +46,7 @@ pub(crate) struct Case {
     pub(crate) scenario: Scenario,
     pub(crate) expected: Expected,
     /// Where `expected` was read from, so that a failure can point into it.
-    pub(crate) expected_source: Option<Source>,
+    pub(crate) expected_source: Option<JsonFile>,
     /// A snapshot that cannot be read breaks the test, but `bless` can still replace it.
     pub(crate) snapshot: Result<Option<Json>>,
     /// The files that steps and `use` named.

@@ -3,17 +3,17 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use armrepro_arm::{DefectSet, Fault, Mode, Scope, Time, World};
+use armrepro_arm::{DefectSet, Fault, JsonPath, Mode, Scope, Time, World};
 use armrepro_engine::{
     DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, RunError, RunOptions, Secrets,
-    Status,
+    Status, Term,
 };
 use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
 use super::MockFiles;
 use crate::error::Result;
-use crate::files::Source;
+use crate::files::JsonFile;
 use crate::mask::Mask;
 use crate::profile::Defects;
 
@@ -24,13 +24,13 @@ pub(crate) struct Scenario {
     pub(crate) mode: Mode,
     pub(crate) mocks: MockFiles,
     /// At least one.
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<ScenarioStep>,
 }
 
 /// One deployment, validation or what-if.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
-    pub(crate) template: Source,
+pub(crate) struct ScenarioStep {
+    pub(crate) template: JsonFile,
     pub(crate) parameters: Parameters,
     pub(crate) operation: Operation,
     /// The deployment's name.
@@ -45,11 +45,11 @@ pub(crate) struct Step {
     pub(crate) status: Option<Status>,
 }
 
-impl Step {
+impl ScenarioStep {
     /// A deployment of `template` with no parameters.
-    pub(crate) fn new(template: Source) -> Step {
+    pub(crate) fn new(template: JsonFile) -> ScenarioStep {
         let (parameters, operation, location, mocks, wait, status) = Default::default();
-        Step {
+        ScenarioStep {
             template,
             parameters,
             operation,
@@ -64,7 +64,7 @@ impl Step {
 
 /// Where a scenario stopped. Nothing in it is masked.
 #[derive(Debug)]
-pub(crate) struct Run {
+pub(crate) struct ScenarioRun {
     /// The number of the judged step, from 1.
     pub(crate) step: usize,
     /// That step's outcome, with the fired defects and the secrets of the earlier steps too.
@@ -100,12 +100,16 @@ impl Scenario {
     }
 
     /// Runs the steps on a new cloud, up to the first that does not end as it should.
-    pub(crate) fn run(&self, defects: &DefectSet, transport: Transport) -> Result<Run, RunError> {
+    pub(crate) fn run(
+        &self,
+        defects: &DefectSet,
+        transport: Transport,
+    ) -> Result<ScenarioRun, RunError> {
         let cloud = self.mocks.cloud(&self.scope, defects);
         match transport {
             Transport::InProcess => {
                 let (step, outcome, cloud) = self.run_steps(cloud, defects, MockFiles::lay_over)?;
-                Ok(Run { step, outcome, cloud })
+                Ok(ScenarioRun { step, outcome, cloud })
             }
             #[cfg(feature = "http")]
             Transport::Http => {
@@ -116,7 +120,7 @@ impl Scenario {
                     })?;
                 let empty = Cloud::new(&[], &[], &self.scope, defects);
                 let cloud = std::mem::replace(&mut *served.cloud(), empty);
-                Ok(Run { step, outcome, cloud })
+                Ok(ScenarioRun { step, outcome, cloud })
             }
             #[cfg(not(feature = "http"))]
             Transport::Http => {
@@ -127,11 +131,22 @@ impl Scenario {
     }
 
     /// The request that `step` sends to ARM.
-    pub(crate) fn request(&self, step: &Step) -> DeploymentRequest {
+    pub(crate) fn request(&self, step: &ScenarioStep) -> DeploymentRequest {
         let mut request = DeploymentRequest::new(&step.template.document, &step.parameters);
         (request.name, request.location) = (step.name.clone(), step.location.clone());
         (request.scope, request.mode) = (self.scope.clone(), self.mode);
         request
+    }
+
+    /// The value of `term` at `place` in the template of `step`, if it is known up front and no secret.
+    pub(crate) fn evaluate(
+        &self,
+        step: &ScenarioStep,
+        place: &JsonPath,
+        term: &Term,
+    ) -> Option<Json> {
+        let cloud = Rc::new(RefCell::new(self.mocks.cloud(&self.scope, &DefectSet::new())));
+        armrepro_engine::evaluate_at(cloud, &self.request(step), place, term)
     }
 
     /// Gives the number of the last step that ran, its outcome, and the world back.
@@ -167,7 +182,7 @@ impl Scenario {
     }
 
     /// The content of `snapshot.json` for `run`, with its secrets masked.
-    pub(crate) fn snapshot(&self, run: &Run) -> Json {
+    pub(crate) fn snapshot(&self, run: &ScenarioRun) -> Json {
         let mut outcome = run.outcome.clone();
         Mask::new(&run.outcome.secrets).outcome(&mut outcome);
         let mut snapshot = json!(outcome);
@@ -182,8 +197,17 @@ impl Scenario {
         self.secrets_of(&self.steps)
     }
 
+    /// The secrets that stand in its templates and parameters.
+    pub(crate) fn secrets_in_requests(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        for step in &self.steps {
+            secrets.append(armrepro_engine::declared_secrets(&self.request(step)));
+        }
+        secrets
+    }
+
     /// The secrets in all the mocks, and in the requests of `steps`.
-    fn secrets_of(&self, steps: &[Step]) -> Secrets {
+    fn secrets_of(&self, steps: &[ScenarioStep]) -> Secrets {
         let mut secrets = Secrets::default();
         self.all_mocks()
             .flat_map(MockFiles::secret_values)

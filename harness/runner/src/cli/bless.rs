@@ -10,10 +10,10 @@ use crate::error::Result;
 use crate::files::{pretty, write_atomically};
 use crate::judge::{Grounds, Mismatch, judge};
 use crate::mask::Mask;
-use crate::plan::isolated;
 use crate::profile::Era;
 use crate::render;
 use crate::terminal::{BOLD, Console, RED, YELLOW, counted};
+use crate::test_runner::isolated;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

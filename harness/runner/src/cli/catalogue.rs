@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use super::Exit;
 use crate::case::{CASE, Settings, discover};
 use crate::error::Result;
-use crate::files::Source;
+use crate::files::JsonFile;
 use crate::profile::Defects;
 use crate::render::markdown::{link, text};
-use crate::result::Defect;
+use crate::result::DefectSummary;
 use crate::terminal::{Console, Terminal, counted};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub(super) struct Args {
 }
 
 /// A case with all its variants.
-struct Entry {
+struct CatalogueEntry {
     settings: Settings,
     tests: usize,
     defects: BTreeSet<String>,
@@ -34,8 +34,9 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         let case = test.load()?;
         let lineage = test.lineage();
         let name = test.name.rsplitn(lineage.len(), '/').last().unwrap_or_default();
-        let settings = Source::read(&lineage[0].join(CASE))?.typed()?;
-        let blank = Entry { settings, tests: 0, defects: BTreeSet::new(), unexplained: false };
+        let settings = JsonFile::read(&lineage[0].join(CASE))?.typed()?;
+        let blank =
+            CatalogueEntry { settings, tests: 0, defects: BTreeSet::new(), unexplained: false };
         let entry = entries.entry(name.to_owned()).or_insert(blank);
         entry.tests += 1;
         entry.defects.extend(case.expected.named_defects().cloned());
@@ -50,7 +51,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-fn cases(out: &mut Terminal<'_>, entries: &BTreeMap<String, Entry>) {
+fn cases(out: &mut Terminal<'_>, entries: &BTreeMap<String, CatalogueEntry>) {
     let tests = entries.values().map(|entry| entry.tests).sum();
     out.verbatim("## Cases\n\n");
     out.line(format_args!(
@@ -59,7 +60,7 @@ fn cases(out: &mut Terminal<'_>, entries: &BTreeMap<String, Entry>) {
         counted(tests, "variant")
     ));
     out.verbatim("\n| Case | Report | Variants | Defects | Tags |\n|---|---|---|---|---|\n");
-    for (name, Entry { settings, tests, defects, unexplained }) in entries {
+    for (name, CatalogueEntry { settings, tests, defects, unexplained }) in entries {
         let defects = defects.iter().map(String::as_str).chain(unexplained.then_some("no switch"));
         out.line(format_args!(
             "| {} | {} | {tests} | {} | {} |",
@@ -71,13 +72,13 @@ fn cases(out: &mut Terminal<'_>, entries: &BTreeMap<String, Entry>) {
     }
 }
 
-fn defects(out: &mut Terminal<'_>, defects: &Defects, entries: &BTreeMap<String, Entry>) {
+fn defects(out: &mut Terminal<'_>, defects: &Defects, entries: &BTreeMap<String, CatalogueEntry>) {
     out.verbatim(
         "## Defects\n\nA defect held from *since* up to, but not on, *until*. The evidence is `recorded` if \
          Microsoft's engine shows it,\n`stated` if a maintainer named the cause, and else `inferred`.\n\n\
          | Defect | Mechanism | Since | Until | Evidence | Cases |\n|---|---|---|---|---|---|\n",
     );
-    for defect in defects.iter().map(Defect::from) {
+    for defect in defects.iter().map(DefectSummary::from) {
         let shown_by = entries.iter().filter(|(_, entry)| entry.defects.contains(&defect.name));
         let note = defect.note.as_ref().map(|note| format!(". {note}")).unwrap_or_default();
         out.line(format_args!(

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Exit, Output};
+use super::{Exit, OutputFormat};
 use crate::case::MockFiles;
 use crate::error::Result;
 use crate::files::Root;
 use crate::profile::{Defects, Era};
 use crate::render;
-use crate::result::Defect;
+use crate::result::DefectSummary;
 use crate::terminal::Console;
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub(super) struct Args {
     mocks: Option<PathBuf>,
     /// The form of the list
     #[arg(long, value_enum, default_value_t)]
-    output: Output,
+    output: OutputFormat,
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
@@ -31,11 +31,11 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let defects = Defects::new(mocks.iter().flat_map(MockFiles::defects));
     let active = args.profile.map(|era| defects.active(&era.into()));
     let listed = defects.iter().filter(|d| active.as_ref().is_none_or(|on| on.contains(&d.name)));
-    let listed: Vec<Defect> = listed.map(Defect::from).collect();
+    let listed: Vec<DefectSummary> = listed.map(DefectSummary::from).collect();
     let matrix: Vec<String> = defects.matrix().iter().map(Era::to_string).collect();
     match args.output {
-        Output::Json => console.out.json(&json!({"defects": listed, "matrix": matrix})),
-        Output::Text => {
+        OutputFormat::Json => console.out.json(&json!({"defects": listed, "matrix": matrix})),
+        OutputFormat::Text => {
             for defect in &listed {
                 render::defect(&mut console.out, 0, defect);
                 console.out.end();

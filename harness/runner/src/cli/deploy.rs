@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use armrepro_arm::name::member;
 use armrepro_arm::{Mode, Scope};
-use armrepro_engine::{DEFAULT_NAME, Document, Operation};
+use armrepro_engine::{DEFAULT_NAME, Document, Operation, TemplateView, ValueType};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
-use super::{Exit, Output};
+use super::{Exit, OutputFormat};
 use crate::bicep::BicepOptions;
-use crate::case::{MockFiles, Scenario, Step, Transport};
+use crate::case::{MockFiles, Scenario, ScenarioStep, Transport};
 use crate::error::{Error, Result, unknown};
-use crate::files::{ParameterEntries, Root, declared_type};
+use crate::files::{ParameterEntries, Root};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
 use crate::terminal::{Console, Terminal};
@@ -50,7 +49,7 @@ pub(super) struct Args {
     switches: Switches,
     /// The form of the result
     #[arg(long, value_enum, default_value_t)]
-    output: Output,
+    output: OutputFormat,
     /// Print secure parameters, secrets and the answers of list*() in clear
     #[arg(long)]
     show_secrets: bool,
@@ -72,12 +71,12 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
         scope: args.scope.unwrap_or_default(),
         mode: args.mode,
         mocks: mocks.transpose()?.unwrap_or_default(),
-        steps: vec![Step {
+        steps: vec![ScenarioStep {
             parameters,
             operation,
             name: args.name,
             location: args.location,
-            ..Step::new(template)
+            ..ScenarioStep::new(template)
         }],
     };
     scenario.check()?;
@@ -91,14 +90,16 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
     })?;
     // Before masking, which would change the ids that the causes refer to.
     let causes = Terminal::capture(|out| {
-        if args.output == Output::Text {
+        if args.output == OutputFormat::Text {
             explain::failure(out, &scenario, &run, args.show_secrets);
         }
     });
     Mask::unless(args.show_secrets, &run.outcome.secrets).outcome(&mut run.outcome);
     match args.output {
-        Output::Json => console.out.json(&run.outcome),
-        Output::Text => render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects),
+        OutputFormat::Json => console.out.json(&run.outcome),
+        OutputFormat::Text => {
+            render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects)
+        }
     }
     console.out.verbatim(&causes);
     Ok(Exit::success_if(run.outcome.status.is_success()))
@@ -113,31 +114,32 @@ fn assign(
     if assignments.is_empty() {
         return Ok(());
     }
-    let template = template.to_json();
-    let declared = member(&template, "parameters").unwrap_or(&Json::Null);
+    let template = TemplateView::new(template);
     for assignment in assignments {
         // No message quotes the value, which may be a secret.
         let (name, text) = assignment.split_once('=').ok_or_else(|| {
             Error::new("-p takes NAME=VALUE, and one has no '='; a file goes after --parameters")
         })?;
-        let Some(declaration) = member(declared, name) else {
-            let names = declared.as_object().into_iter().flat_map(|all| all.keys());
+        let Some(declaration) = template.parameter(name) else {
+            let declared = template.parameters();
             return Err(Error::new(format!(
                 "-p: {}",
-                unknown("parameter", name, names.map(String::as_str))
+                unknown("parameter", name, declared.iter().map(|it| it.name.as_str()))
             )));
         };
-        let value = match declared_type(&template, declaration).as_str() {
-            "string" | "securestring" => text.into(),
-            "bool" if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => {
+        let value = match declaration.declared_type.value_type() {
+            Some(ValueType::String | ValueType::SecureString) => text.into(),
+            Some(ValueType::Bool)
+                if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") =>
+            {
                 text.eq_ignore_ascii_case("true").into()
             }
-            kind => match Document::parse("", text) {
-                Ok(value) => value.to_json(),
-                Err(_) if kind.is_empty() => text.into(),
-                Err(_) => {
+            value_type => match (Document::parse("", text), value_type) {
+                (Ok(value), _) => value.to_json(),
+                (Err(_), None) => text.into(),
+                (Err(_), Some(value_type)) => {
                     return Err(Error::new(format!(
-                        "-p {name}: the type is {kind}, so give the value as JSON"
+                        "-p {name}: the type is {value_type}, so give the value as JSON"
                     )));
                 }
             },

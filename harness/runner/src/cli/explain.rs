@@ -1,16 +1,16 @@
 //! `armrepro explain`.
 
 use super::Exit;
-use super::subject::Subject;
+use super::case_choice::CaseChoice;
 use crate::error::Result;
 use crate::explain;
-use crate::plan::Plan;
 use crate::terminal::Console;
+use crate::test_runner::TestRunner;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    subject: Subject,
+    case_choice: CaseChoice,
     /// Print only the job graph, as a Mermaid block to paste into an issue
     #[arg(long)]
     mermaid: bool,
@@ -20,15 +20,18 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
-    let (test, case, profile) = args.subject.load()?;
+    let (test, case, profile) = args.case_choice.load()?;
     let active = case.scenario.defects().active(&profile);
     if args.mermaid {
         explain::job_graph(console, &case.scenario, &active, args.show_secrets)?;
         return Ok(Exit::Success);
     }
-    let plan =
-        Plan { switches: profile.switches, show_secrets: args.show_secrets, ..Plan::default() };
-    let result = plan.run_one(&test, &Ok(case.clone()), profile.era);
+    let runner = TestRunner {
+        switches: profile.switches,
+        show_secrets: args.show_secrets,
+        ..TestRunner::default()
+    };
+    let result = runner.run_one(&test, &Ok(case.clone()), profile.era);
     explain::case(&mut console.out, &case, &active, &result, args.show_secrets);
     Ok(Exit::success_if(!result.verdict.fails()))
 }

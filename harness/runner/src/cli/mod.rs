@@ -2,6 +2,7 @@
 
 mod bless;
 mod build;
+mod case_choice;
 mod catalogue;
 mod completions;
 mod defects;
@@ -11,9 +12,9 @@ mod lint;
 mod new;
 mod reduce;
 mod report;
-pub(crate) mod schema;
-mod subject;
+mod schema;
 mod test;
+mod typed_values;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -24,8 +25,8 @@ use armrepro_engine::Operation;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::error::Result;
-use crate::plan::isolated;
 use crate::terminal::{Console, RED, Terminal};
+use crate::test_runner::isolated;
 
 /// Turns a Bicep or ARM bug report into a regression test that runs offline.
 #[derive(Parser)]
@@ -110,7 +111,7 @@ impl Exit {
 
 /// The values of `--output`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Output {
+enum OutputFormat {
     #[default]
     Text,
     Json,
@@ -155,10 +156,10 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(mut console: Console<'_>, args: Vec<OsString>) -> Exit {
-    let ended = match Cli::try_parse_from(["armrepro".into()].into_iter().chain(args)) {
+    let ended = match Cli::try_parse_from(["armrepro".into()].into_iter().chain(args.clone())) {
         Ok(cli) => isolated(|| cli.command.run(&mut console)),
         Err(usage) if usage.use_stderr() => {
-            console.err.block(0, &usage.to_string());
+            console.err.block(0, &typed_values::hide(&usage.to_string(), &args));
             Ok(Exit::Unusable)
         }
         Err(help) => {
@@ -174,7 +175,8 @@ fn execute(mut console: Console<'_>, args: Vec<OsString>) -> Exit {
         _ => ended,
     };
     let exit = ended.unwrap_or_else(|error| {
-        console.err.paint(RED.bold(), "error").text(": ").block(0, &error.to_string());
+        let message = typed_values::hide(&error.to_string(), &args);
+        console.err.paint(RED.bold(), "error").text(": ").block(0, &message);
         Exit::Unusable
     });
     // There is nowhere left to report that standard error failed.

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Exit, Output};
+use super::{Exit, OutputFormat};
 use crate::case::{Test, Transport, discover};
 use crate::error::{Error, Result};
-use crate::plan::{Plan, isolated};
 use crate::profile::{Defects, Era, Switches};
 use crate::render;
 use crate::report::{LaneOptions, Report, annotate, on_github};
 use crate::result::{Tally, TestResult};
 use crate::terminal::Console;
+use crate::test_runner::{TestRunner, isolated};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,7 +42,7 @@ pub(super) struct Args {
     transport: Transport,
     /// The form of the results
     #[arg(long, value_enum, default_value_t)]
-    output: Output,
+    output: OutputFormat,
     /// Print secure parameters, secrets and the answers of list*() in clear
     #[arg(long)]
     show_secrets: bool,
@@ -50,7 +50,7 @@ pub(super) struct Args {
 
 /// What `--output json` prints.
 #[derive(Serialize)]
-struct Results<'a> {
+struct TestOutput<'a> {
     results: &'a [TestResult],
     summary: &'a Tally,
 }
@@ -60,7 +60,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let lane = args.lane.open()?;
     let tests = discover(&args.paths)?;
     check_switches(&args.switches, &tests)?;
-    let plan = Plan {
+    let runner = TestRunner {
         eras: args.profiles,
         matrix: args.matrix,
         switches: args.switches,
@@ -69,11 +69,11 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         show_secrets: args.show_secrets,
         absolute_paths: false,
     };
-    let run = |plan: &Plan| -> Vec<TestResult> {
-        tests.par_iter().flat_map_iter(|test| lane.run(plan, test)).collect()
+    let run = |runner: &TestRunner| -> Vec<TestResult> {
+        tests.par_iter().flat_map_iter(|test| lane.run(runner, test)).collect()
     };
-    let results = run(&plan);
-    if let Some(filter) = plan.filter.as_ref().filter(|_| results.is_empty()) {
+    let results = run(&runner);
+    if let Some(filter) = runner.filter.as_ref().filter(|_| results.is_empty()) {
         return Err(Error::new(format!("no case found: no test's name holds '{filter}'")));
     }
     let summary: Tally = results.iter().map(|result| result.verdict).collect();
@@ -81,17 +81,19 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         console.err.line(format_args!("lane: {description}"));
     }
     match args.output {
-        Output::Json => console.out.json(&Results { results: &results, summary: &summary }),
-        Output::Text => render::results(&mut console.out, &results),
+        OutputFormat::Json => {
+            console.out.json(&TestOutput { results: &results, summary: &summary })
+        }
+        OutputFormat::Text => render::results(&mut console.out, &results),
     }
 
     if args.report.is_some() || on_github() {
         // These are passed around, so they hold no secret whatever the terminal shows.
-        let masked = Plan { show_secrets: false, ..plan };
+        let masked = TestRunner { show_secrets: false, ..runner };
         let report = Report::new(&lane, if args.show_secrets { run(&masked) } else { results });
         args.report.map(|folder| report.write(&folder)).transpose()?;
         annotate(
-            if args.output == Output::Json { &mut console.err } else { &mut console.out },
+            if args.output == OutputFormat::Json { &mut console.err } else { &mut console.out },
             &report,
         );
     }

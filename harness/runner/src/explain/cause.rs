@@ -2,13 +2,12 @@
 
 use armrepro_arm::{Method, id};
 use armrepro_engine::{Call, Cause, Place, Position, Problem, Term};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::excerpt::{clip, excerpt};
 use super::{describe, heading, phase};
-use crate::case::{Run, Scenario, Step};
+use crate::case::{Scenario, ScenarioRun, ScenarioStep};
 use crate::mask::Mask;
-use crate::outline;
 use crate::terminal::{CYAN, DIM, Terminal};
 
 /// The most characters of an expression, and of each part and value.
@@ -18,7 +17,7 @@ const PART: usize = 200;
 const PARTS: usize = 12;
 
 /// The expression that a provider's preflight was sent as text, if that is what it refused.
-pub(crate) fn refused_text(cause: &Cause) -> Option<&Term> {
+fn refused_text(cause: &Cause) -> Option<&Term> {
     cause.expression.as_ref().filter(|_| cause.problem == Problem::Unevaluated)
 }
 
@@ -33,13 +32,13 @@ fn later_write(calls: &[Call], index: usize) -> Option<usize> {
 /// Prints the causes of one run.
 pub(super) struct Tracer<'a> {
     scenario: &'a Scenario,
-    run: &'a Run,
-    step: &'a Step,
+    run: &'a ScenarioRun,
+    step: &'a ScenarioStep,
     mask: &'a Mask,
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn new(scenario: &'a Scenario, run: &'a Run, mask: &'a Mask) -> Tracer<'a> {
+    pub(super) fn new(scenario: &'a Scenario, run: &'a ScenarioRun, mask: &'a Mask) -> Tracer<'a> {
         Tracer { scenario, run, step: &scenario.steps[run.step - 1], mask }
     }
 
@@ -141,16 +140,16 @@ impl<'a> Tracer<'a> {
 
     /// The operands that are known up front, and the reads that are not.
     fn unevaluated(&self, term: &Term, position: &Position) -> Vec<(String, Option<Json>)> {
-        let document = &self.step.template.document;
-        let root = json!({"template": outline::read(document), "parameters": self.step.parameters.entries});
-        let pointer = format!("/template{}", outline::pointer_at(&root["template"], position));
-        let template = outline::scope_of(&root, "/template", &pointer);
-        let known = term.operands().iter().take(PARTS).filter_map(|operand| {
-            Some((
-                operand.to_string(),
-                Some(outline::evaluate(&root, &template, &self.scenario.scope, operand)?),
-            ))
-        });
+        // A path in a linked template means nothing in the root.
+        let is_in_root = position.document().name() == self.step.template.document.name();
+        let place = position.path();
+        let known =
+            term.operands().iter().take(PARTS).filter(|_| is_in_root).filter_map(|operand| {
+                Some((
+                    operand.to_string(),
+                    Some(self.scenario.evaluate(self.step, &place, operand)?),
+                ))
+            });
         let mut parts: Vec<_> =
             known.chain(term.reads().iter().map(|read| (read.to_string(), None))).collect();
         parts.dedup();

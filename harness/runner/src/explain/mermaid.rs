@@ -55,7 +55,7 @@ fn flowchart(out: &mut Terminal<'_>, jobs: &[Job], mask: &Mask) {
     for (index, job) in jobs.iter().enumerate() {
         job.module.map_or(&mut top, |module| &mut members[module]).push(index);
     }
-    nodes(out, &Graph { jobs, members, mask }, &top, 2);
+    nodes(out, &Flowchart { jobs, members, mask }, &top, 2);
     for (index, job) in jobs.iter().enumerate() {
         job.waits_for
             .iter()
@@ -73,14 +73,14 @@ fn flowchart(out: &mut Terminal<'_>, jobs: &[Job], mask: &Mask) {
     out.line("```");
 }
 
-struct Graph<'a> {
+struct Flowchart<'a> {
     jobs: &'a [Job],
     /// For each module that started, its jobs.
     members: Vec<Vec<usize>>,
     mask: &'a Mask,
 }
 
-fn nodes(out: &mut Terminal<'_>, graph: &Graph<'_>, indexes: &[usize], indent: usize) {
+fn nodes(out: &mut Terminal<'_>, graph: &Flowchart<'_>, indexes: &[usize], indent: usize) {
     for &index in indexes {
         let (job, members) = (&graph.jobs[index], &graph.members[index]);
         let kind = match job.kind {

@@ -8,14 +8,13 @@ use armrepro_arm::{DefectSet, Method, Phase, Scope, id};
 use armrepro_engine::{Call, CallKind, Cause, Operation, Outcome, Stage};
 
 use self::cause::Tracer;
-pub(crate) use self::cause::refused_text;
 pub(crate) use self::mermaid::job_graph;
-use crate::case::{Case, MOCKS, Run, Scenario, Transport};
+use crate::case::{Case, MOCKS, Scenario, ScenarioRun, Transport};
 use crate::judge::compare;
 use crate::mask::Mask;
+use crate::missing_mocks::missing_mocks;
 use crate::render;
 use crate::result::{TestResult, Verdict};
-use crate::scaffold::missing_mocks;
 use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Terminal, counted};
 
 /// The most causes that are traced. A loop may fail hundreds of times over.
@@ -65,7 +64,12 @@ pub(crate) fn case(
 }
 
 /// What a failed `deploy` adds to ARM's error: where each cause stands, and the mocks that are missing.
-pub(crate) fn failure(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, show_secrets: bool) {
+pub(crate) fn failure(
+    out: &mut Terminal<'_>,
+    scenario: &Scenario,
+    run: &ScenarioRun,
+    show_secrets: bool,
+) {
     if run.outcome.error.is_none() {
         return;
     }
@@ -76,7 +80,7 @@ pub(crate) fn failure(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, sh
 }
 
 /// A mask for the run's secrets, also as the judged step's template spells them.
-fn mask(scenario: &Scenario, run: &Run, show_secrets: bool) -> Mask {
+fn mask(scenario: &Scenario, run: &ScenarioRun, show_secrets: bool) -> Mask {
     if show_secrets {
         return Mask::default();
     }
@@ -108,7 +112,7 @@ fn verdict(out: &mut Terminal<'_>, result: &TestResult) {
 }
 
 /// The status, the phase and ARM's error tree.
-fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &Run, mask: &Mask) {
+fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &ScenarioRun, mask: &Mask) {
     let operation = match scenario.steps[run.step - 1].operation {
         Operation::Deploy => "deployment",
         Operation::Validate => "validation",

@@ -3,25 +3,25 @@
 use std::fmt;
 use std::path::Path;
 
-use armrepro_arm::Segment;
+use armrepro_arm::{JsonPath, Segment};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 
-use super::Source;
-use super::source::from_json;
+use super::JsonFile;
+use super::json_file::from_json;
 use crate::error::{Error, Result};
 
 /// The merged content of several files. An error still names the file that gave the value.
 #[derive(Clone, Debug)]
 pub(crate) struct Layers {
     /// Each file with its own content, the outermost first.
-    files: Vec<(Source, Json)>,
+    files: Vec<(JsonFile, Json)>,
     pub(crate) merged: Json,
 }
 
 impl Layers {
     /// Merges `sources`, each over the one before. None at all give an empty object.
-    pub(crate) fn new(sources: impl IntoIterator<Item = Source>) -> Result<Layers> {
+    pub(crate) fn new(sources: impl IntoIterator<Item = JsonFile>) -> Result<Layers> {
         let mut layers = Layers { files: Vec::new(), merged: Map::new().into() };
         for source in sources {
             let content = source.content()?;
@@ -52,8 +52,8 @@ impl Layers {
         }
     }
 
-    /// The file that gave the value at `path`, and the way to it in that file.
-    pub(crate) fn origin(&self, path: &[Segment]) -> Option<(&Source, Vec<Segment>)> {
+    /// The file that gave the value at `path`, and its path in that file.
+    pub(crate) fn origin(&self, path: &[Segment]) -> Option<(&JsonFile, JsonPath)> {
         let mut path = path.to_vec();
         if let [Segment::Key(section), Segment::Index(index), ..] = &mut path[..]
             && section == REPLIES
@@ -61,7 +61,7 @@ impl Layers {
             for (source, content) in self.files.iter().rev() {
                 let count = content[REPLIES].as_array().map_or(0, Vec::len);
                 if *index < count {
-                    return Some((source, path));
+                    return Some((source, path[..].into()));
                 }
                 *index -= count;
             }
@@ -73,7 +73,7 @@ impl Layers {
             keys().scan(content, |json, key| json.get(key).map(|inner| *json = inner)).count()
         };
         let (source, _) = self.files.iter().max_by_key(|(_, content)| reach(content))?;
-        Some((source, path))
+        Some((source, path[..].into()))
     }
 }
 

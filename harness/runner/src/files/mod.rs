@@ -1,19 +1,21 @@
 //! Every read and write of a user's file.
 
+mod folder;
+mod json_file;
 mod layers;
 mod root;
-mod source;
 mod template;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+pub(crate) use folder::{absolute, check_free, write_folder};
+pub(crate) use json_file::JsonFile;
 pub(crate) use layers::Layers;
 pub(crate) use root::Root;
-pub(crate) use source::{Source, key};
 pub(crate) use template::{
-    ParameterEntries, declared_type, parameters_of, read_parameters, read_template,
+    ParameterEntries, parameters_file, parameters_of, read_parameters, read_template,
 };
 
 use crate::error::{Error, Result};

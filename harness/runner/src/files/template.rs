@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use armrepro_arm::JsonPath;
 use armrepro_arm::name::member;
 use armrepro_engine::Parameters;
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
-use super::{Source, key};
+use super::JsonFile;
 use crate::error::Result;
 
 /// Parameter entries by name: `{"value": …}` or `{"reference": …}`.
@@ -16,8 +17,8 @@ pub(crate) type ParameterEntries = Map<String, Json>;
 const ENTRY_KEYS: [&str; 3] = ["value", "reference", "expression"];
 
 /// Reads a template. Its faults are ARM's to report, but for a file of the wrong kind.
-pub(crate) fn read_template(path: &Path) -> Result<Source> {
-    let source = Source::read(path)?;
+pub(crate) fn read_template(path: &Path) -> Result<JsonFile> {
+    let source = JsonFile::read(path)?;
     if !source.document.has_key("resources") && is_parameters_file(&source.document.to_json()) {
         let cause = "this is a parameters file, not a template; were the two swapped?";
         return Err(source.error(&[], cause));
@@ -27,11 +28,11 @@ pub(crate) fn read_template(path: &Path) -> Result<Source> {
 
 /// Reads a parameters file, with or without its wrapper.
 pub(crate) fn read_parameters(path: &Path) -> Result<Parameters> {
-    parameters_of(&Source::read(path)?)
+    parameters_of(&JsonFile::read(path)?)
 }
 
 /// The content of a parsed parameters file.
-pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
+pub(crate) fn parameters_of(source: &JsonFile) -> Result<Parameters> {
     let json = source.document.to_json();
     let declares_resources = member(&json, "resources").is_some_and(|r| !is_entry(r));
     if schema_names(&json, "deploymenttemplate") && declares_resources {
@@ -39,8 +40,8 @@ pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
         return Err(source.error(&[], cause));
     }
     let (place, entries) = match wrapped(&json) {
-        Some(entries) => (vec![key("parameters")], entries),
-        None => (Vec::new(), &json),
+        Some(entries) => (JsonPath::of(["parameters"]), entries),
+        None => (JsonPath::default(), &json),
     };
     let Json::Object(entries) = entries else {
         return Err(source.error(&place, "expected an object of parameters by name"));
@@ -58,7 +59,7 @@ pub(crate) fn parameters_of(source: &Source) -> Result<Parameters> {
             }
             if !is_entry(entry) {
                 let cause = format!(r#"give the parameter as "{name}": {{"value": …}}"#);
-                return Err(source.error(&[key(name)], cause));
+                return Err(source.error(&JsonPath::of([name]), cause));
             }
         }
         parameters.entries.insert(name.clone(), with_usual_keys(entry));
@@ -102,15 +103,15 @@ fn with_usual_keys(entry: &Json) -> Json {
     members.iter().map(|(key, value)| (usual(key), value.clone())).collect()
 }
 
-/// The type of a parameter's declaration in lower case, through any `$ref`. Empty if it has none.
-pub(crate) fn declared_type<'a>(template: &'a Json, mut declaration: &'a Json) -> String {
-    // References may form a circle, which is for the engine to report.
-    for _ in 0..64 {
-        let reference = member(declaration, "$ref").and_then(Json::as_str);
-        let Some(target) = reference.and_then(|to| template.pointer(to.strip_prefix('#')?)) else {
-            break;
-        };
-        declaration = target;
+/// ARM's own form of a parameters file, so that it can be given to `az` as it is.
+pub(crate) fn parameters_file(parameters: &Parameters) -> Json {
+    let mut file = json!({
+        "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentParameters.json#",
+        "contentVersion": "1.0.0.0",
+        "parameters": parameters.entries,
+    });
+    for (name, setting) in &parameters.settings {
+        file[name] = setting.clone();
     }
-    member(declaration, "type").and_then(Json::as_str).unwrap_or_default().to_ascii_lowercase()
+    file
 }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json, json};
 use similar::TextDiff;
 
 use super::pattern::{Unordered, absence, matches, project};
-use crate::case::{Expectation, Run, Scenario};
+use crate::case::{Expectation, Scenario, ScenarioRun};
 use crate::files::pretty;
 
 /// How many ids or calls are shown in place of one that was not found.
@@ -36,7 +36,7 @@ impl Mismatch {
 pub(crate) fn compare(
     scenario: &Scenario,
     expectation: &Expectation,
-    run: &Run,
+    run: &ScenarioRun,
 ) -> Option<Mismatch> {
     let mut expected = given(json!(expectation));
     if scenario.steps.len() > 1 {
@@ -63,7 +63,7 @@ fn given(json: Json) -> Map<String, Json> {
 }
 
 /// One section of the run, in the shape of its pattern.
-fn section(name: &str, pattern: &Json, run: &Run, scope: &Scope) -> Option<Json> {
+fn section(name: &str, pattern: &Json, run: &ScenarioRun, scope: &Scope) -> Option<Json> {
     let outcome = &run.outcome;
     let by_resource_id = |changes: &[Change]| {
         changes.iter().map(|change| (change.resource_id.clone(), json!(change))).collect()
@@ -131,7 +131,7 @@ fn id_matcher(pattern: &str, scope: &Scope) -> impl Fn(&str) -> bool {
 }
 
 /// Each pattern that holds as it is, and each that does not with the calls that say why.
-fn calls(patterns: &[Json], must_occur: bool, run: &Run, scope: &Scope) -> Json {
+fn calls(patterns: &[Json], must_occur: bool, run: &ScenarioRun, scope: &Scope) -> Json {
     let made: Vec<Json> = run.outcome.calls.iter().map(|call| json!(call)).collect();
     let judge = |original: &Json| {
         let mut pattern = given(original.clone());

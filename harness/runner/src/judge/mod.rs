@@ -6,10 +6,9 @@ mod pattern;
 use armrepro_arm::{DefectSet, Fault};
 use armrepro_engine::RunError;
 pub(crate) use compare::{Mismatch, compare};
-pub(crate) use pattern::ABSENT;
 use serde_json::{Value as Json, json};
 
-use crate::case::{Case, Run, Transport};
+use crate::case::{Case, ScenarioRun, Transport};
 use crate::error::Error;
 use crate::mask::Mask;
 use crate::profile::{Defects, Era, Profile};
@@ -22,7 +21,7 @@ pub(crate) struct Judgement {
     /// The index of the `known` entry that applies.
     pub(crate) entry: Option<usize>,
     /// Absent if the case was skipped, or the engine gave no answer.
-    pub(crate) run: Option<Run>,
+    pub(crate) run: Option<ScenarioRun>,
     pub(crate) grounds: Grounds,
 }
 
@@ -100,7 +99,7 @@ pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Jud
 }
 
 /// An older snapshot may show in clear what has since been recognised as a secret.
-fn is_same_snapshot(stored: &Json, actual: &Json, run: &Run) -> bool {
+fn is_same_snapshot(stored: &Json, actual: &Json, run: &ScenarioRun) -> bool {
     stored == actual || {
         let (mask, mut both) = (Mask::new(&run.outcome.secrets), json!([stored, actual]));
         mask.json(&mut both);
@@ -115,7 +114,7 @@ fn blockers(
     case: &Case,
     defects: &Defects,
     mut active: DefectSet,
-    run: &Run,
+    run: &ScenarioRun,
     transport: Transport,
 ) -> Option<DefectSet> {
     let excuses = |name: &String| {

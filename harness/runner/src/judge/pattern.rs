@@ -3,8 +3,7 @@
 use armrepro_mocks::wildcard_match;
 use serde_json::{Map, Value as Json};
 
-/// The key of `{"$absent": true}`.
-pub(crate) const ABSENT: &str = "$absent";
+use crate::case::ABSENT;
 
 /// Names the keys whose arrays match in any order.
 pub(super) type Unordered<'a> = &'a [&'a str];

@@ -1,159 +1,155 @@
 //! The passes that only remove.
 
+use armrepro_arm::JsonPath;
+use armrepro_engine::{ResourceView, TemplateView};
 use serde_json::Value as Json;
 
 use super::draft;
-use super::search::Search;
-use crate::outline::{
-    self, at, child, children, expressions, is_module, is_within, remove_all, remove_unused, split,
-};
+use super::edits::{is_named, remove_all, remove_unused};
+use super::search::DraftSearch;
 
-/// Whole steps, and whole sections of the mocks.
-pub(super) fn surroundings(search: &mut Search) {
-    search.cut(|draft| children(draft, "/steps"));
-    search.cut(|draft| children(draft, "/mocks"));
+/// Removes whole steps, and whole sections of the mocks.
+pub(super) fn surroundings(search: &mut DraftSearch) {
+    search.cut(|draft| JsonPath::of(["steps"]).children(draft));
+    search.cut(|draft| JsonPath::of(["mocks"]).children(draft));
 }
 
-/// In each template on the way to a fault, all resources and outputs that are not on that way.
-pub(super) fn bystanders(search: &mut Search) {
+/// In each template that holds a fault, removes at once all resources and outputs that hold none.
+pub(super) fn bystanders(search: &mut DraftSearch) {
     let mut before = usize::MAX;
     while search.size() < before {
         before = search.size();
         for depth in 0.. {
             let faults = search.faults().to_vec();
             let mut templates = draft::templates(search.draft());
-            templates.retain(|template| is_on_the_way(search, template));
+            templates.retain(|template| search.has_fault_within(&template.path));
             let Some(template) = templates.get(depth) else { break };
-            let _ = [Company::None, Company::Read, Company::Awaited]
+            let _ = [AlsoKeep::Nothing, AlsoKeep::Read, AlsoKeep::ReadAndAwaited]
                 .into_iter()
-                .any(|company| search.attempt(|draft| isolate(draft, template, &faults, company)));
+                .any(|keep| search.attempt(|draft| isolate(draft, template, &faults, keep)));
         }
-        search.attempt(drop_unused);
+        search.attempt(remove_unused);
     }
 }
 
-/// Whether a fault stands at or below `pointer`.
-pub(super) fn is_on_the_way(search: &Search, pointer: &str) -> bool {
-    search.faults().iter().any(|fault| is_within(fault, pointer))
-}
-
-/// Which resources stay with those that hold a fault.
+/// Which other resources stay with those that hold a fault.
 #[derive(Clone, Copy, PartialEq)]
-enum Company {
-    None,
+enum AlsoKeep {
+    Nothing,
     /// Those that their expressions name.
     Read,
     /// Those that they depend on, too.
-    Awaited,
+    ReadAndAwaited,
 }
 
-fn isolate(draft: &mut Json, template: &str, faults: &[String], company: Company) -> Option<()> {
-    let holds_fault = |part: &String| faults.iter().any(|fault| is_within(fault, part));
-    let section = |name| {
-        children(draft, &child(template, name)).into_iter().partition::<Vec<_>, _>(holds_fault)
+fn isolate(
+    draft: &mut Json,
+    template: &TemplateView,
+    faults: &[JsonPath],
+    keep: AlsoKeep,
+) -> Option<()> {
+    let holds_fault = |part: &JsonPath| faults.iter().any(|fault| fault.is_within(part));
+    let (mut kept, mut others): (Vec<_>, Vec<_>) =
+        top_resources(template).into_iter().partition(|resource| holds_fault(&resource.path));
+    let (mut open, outputs): (Vec<_>, Vec<_>) =
+        template.outputs().into_iter().map(|output| output.path).partition(holds_fault);
+    open.extend(kept.iter().map(|resource| resource.path.clone()));
+    // An entry of `dependsOn` may be a bare name, so each text is quoted as an expression would.
+    let quoted = |path: &JsonPath| {
+        format!("'{}'", path.get(draft).and_then(Json::as_str).unwrap_or_default())
     };
-    let ((mut kept, mut others), (mut open, outputs)) = (section("resources"), section("outputs"));
-    open.extend(kept.iter().cloned());
-    let waits_of = |resources: &[String]| -> Vec<String> {
-        resources
-            .iter()
-            .flat_map(|resource| children(draft, &child(resource, "dependsOn")))
-            .collect()
-    };
-    // An entry of `dependsOn` may be a bare name.
-    let quoted =
-        |pointer: &String| format!("'{}'", at(draft, pointer).as_str().unwrap_or_default());
-    let mut all = expressions(draft, template);
-    all.retain(|pointer| !pointer.contains("/dependsOn/"));
-    while company != Company::None && !open.is_empty() {
-        let inside = all.iter().filter(|pointer| open.iter().any(|part| is_within(pointer, part)));
-        let waits = if company == Company::Awaited { waits_of(&open) } else { Vec::new() };
-        let text: String = inside.chain(&waits).map(quoted).collect();
-        open = others.extract_if(.., |resource| is_named(draft, resource, &text)).collect();
-        kept.extend(open.iter().cloned());
+    let mut expressions = template.expressions();
+    expressions.retain(|path| !path.ends_in(&["dependsOn", "*"]));
+    while keep != AlsoKeep::Nothing && !open.is_empty() {
+        let waits = if keep == AlsoKeep::ReadAndAwaited { dependencies(&kept) } else { Vec::new() };
+        let is_open = |path: &&JsonPath| open.iter().any(|part| path.is_within(part));
+        let text: String = expressions.iter().chain(&waits).filter(is_open).map(quoted).collect();
+        let named: Vec<_> = others.extract_if(.., |resource| is_named(resource, &text)).collect();
+        open = named.iter().map(|resource| resource.path.clone()).collect();
+        kept.extend(named);
     }
-    let mut waits = waits_of(&kept);
-    waits.retain(|entry| !kept.iter().any(|resource| is_named(draft, resource, &quoted(entry))));
+    let mut waits = dependencies(&kept);
+    waits.retain(|entry| !kept.iter().any(|resource| is_named(resource, &quoted(entry))));
+    let others = others.into_iter().map(|resource| resource.path).collect();
     remove_all(draft, &[others, outputs, waits].concat());
     Some(())
 }
 
-/// Whether the text of an expression seems to name `resource`: by its symbol, or else by its name.
-pub(super) fn is_named(draft: &Json, resource: &str, text: &str) -> bool {
-    let (section, symbol) = split(resource);
-    if at(draft, section).is_object() {
-        return text.contains(&format!("'{symbol}'")) || text.contains(&format!("'{symbol}["));
-    }
-    let name = at(draft, resource)["name"].as_str().unwrap_or_default();
-    match name.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
-        Some(expression) => text.contains(expression),
-        None => text.contains(&format!("'{name}'")),
-    }
+/// The resources that are not declared inside another.
+fn top_resources(template: &TemplateView) -> Vec<ResourceView> {
+    let mut resources = template.resources();
+    resources.retain(|resource| resource.path.len() == template.path.len() + 2);
+    resources
 }
 
-pub(super) fn drop_unused(draft: &mut Json) -> Option<()> {
-    draft::roots(draft).iter().for_each(|root| remove_unused(draft, root));
-    Some(())
+/// The paths of all `dependsOn` entries.
+fn dependencies(resources: &[ResourceView]) -> Vec<JsonPath> {
+    let entries = resources.iter().flat_map(|resource| &resource.depends_on);
+    entries.map(|(path, _)| path.clone()).collect()
 }
 
-/// Outputs, dependencies, resources and functions, from the root inwards.
-pub(super) fn declarations(search: &mut Search) {
+/// Removes outputs, dependencies, resources and functions, from the root inwards.
+pub(super) fn declarations(search: &mut DraftSearch) {
     // A cut only changes the templates that come later in the list.
     for index in 0.. {
         let Some(template) = draft::templates(search.draft()).into_iter().nth(index) else { break };
-        let section = |name| child(&template, name);
-        search.cut(|draft| children(draft, &section("outputs")));
-        search.cut(|draft| {
-            let resources = children(draft, &section("resources"));
-            resources
-                .iter()
-                .flat_map(|resource| children(draft, &child(resource, "dependsOn")))
-                .collect()
-        });
-        search.cut(|draft| children(draft, &section("resources")));
-        search.cut(|draft| children(draft, &section("functions")));
+        let section = |draft: &Json, name| template.path.child(name).children(draft);
+        search.cut(|draft| section(draft, "outputs"));
+        search.cut(|draft| dependencies(&top_resources(&TemplateView::at(draft, &template.path))));
+        search.cut(|draft| section(draft, "resources"));
+        search.cut(|draft| section(draft, "functions"));
         if search.is_spent() {
             break;
         }
     }
 }
 
-/// Parameters, variables and types that nothing names. The failure may need some all the same.
-pub(super) fn unused(search: &mut Search) {
-    search.attempt(drop_unused);
+/// Removes the parameters, variables and types that nothing names. The failure may need some all the same.
+pub(super) fn unused(search: &mut DraftSearch) {
+    search.attempt(remove_unused);
     for template in draft::templates(search.draft()).iter().rev() {
-        search.cut(|draft| outline::unused(draft, template));
+        search.cut(|draft| TemplateView::at(draft, &template.path).unused());
     }
 }
 
-/// Every member and element there is, from the top down.
-pub(super) fn members(search: &mut Search) {
-    let mut open = vec![String::new()];
-    while let Some(pointer) = open.pop().filter(|_| !search.is_spent()) {
+/// Tries to remove every member and element there is, from the top down.
+pub(super) fn members(search: &mut DraftSearch) {
+    let mut open = vec![JsonPath::default()];
+    while let Some(path) = open.pop().filter(|_| !search.is_spent()) {
         search.cut(|draft| {
-            let mut parts = children(draft, &pointer);
-            parts.retain(|part| !is_fixed(draft, part));
+            let mut parts = path.children(draft);
+            parts.retain(|part| !must_stay(draft, part));
             parts
         });
-        open.extend(children(search.draft(), &pointer).into_iter().rev());
+        open.extend(path.children(search.draft()).into_iter().rev());
     }
 }
 
 /// What the failure may not need, but a reader or the real ARM does.
-fn is_fixed(draft: &Json, pointer: &str) -> bool {
-    let (holder, name) = split(pointer);
-    match name.as_str() {
-        "$schema" | "contentVersion" | "resources" => holder.ends_with("/template"),
-        // Its members go one by one, and take along what they are given.
-        "parameters" if holder.ends_with("/template") => !children(draft, pointer).is_empty(),
-        "type" | "$ref" => ["/template/parameters", "/template/outputs"]
-            .iter()
-            .any(|section| split(holder).0.ends_with(section)),
-        "existing" => split(holder).0.ends_with("/resources"),
-        "properties" => is_module(at(draft, holder)),
-        "template" | "mode" => is_module(at(draft, split(holder).0)),
-        "operation" => split(holder).0 == "/steps",
-        "scope" if holder.is_empty() => draft::scope(draft).resource_group().is_none(),
-        _ => split(holder).0.ends_with("/mocks/defects"),
-    }
+const REQUIRED: [&[&str]; 10] = [
+    &["template", "$schema"],
+    &["template", "contentVersion"],
+    &["template", "resources"],
+    &["template", "parameters", "*", "type"],
+    &["template", "parameters", "*", "$ref"],
+    &["template", "outputs", "*", "type"],
+    &["template", "outputs", "*", "$ref"],
+    &["resources", "*", "existing"],
+    &["steps", "*", "operation"],
+    &["mocks", "defects", "*", "*"],
+];
+
+fn must_stay(draft: &Json, path: &JsonPath) -> bool {
+    let is_module = |levels_up: usize| {
+        let holder = JsonPath::from(&path[..path.len() - levels_up]);
+        let resources = draft::templates(draft).into_iter().flat_map(|it| it.resources());
+        resources.filter(|resource| resource.is_module).any(|module| module.path == holder)
+    };
+    let is_in_properties = |key| path.ends_in(&["resources", "*", "properties", key]);
+    REQUIRED.iter().any(|keys| path.ends_in(keys))
+        // Parameters go one by one, so that each takes along the value that it is given.
+        || path.ends_in(&["template", "parameters"]) && !path.children(draft).is_empty()
+        || path.ends_in(&["resources", "*", "properties"]) && is_module(1)
+        || (is_in_properties("template") || is_in_properties("mode")) && is_module(2)
+        || *path == JsonPath::of(["scope"]) && draft::scope(draft).resource_group().is_none()
 }

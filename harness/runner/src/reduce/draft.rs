@@ -1,28 +1,29 @@
 //! A case as one JSON value, so that one kind of edit can remove any part of it.
 //!
 //! ```text
-//! {"steps": [{"template", "parameters", "operation", "mocks", "wait", "status"}], "mocks", "scope", "mode"}
+//! {"steps": [{"template", "parameters", "settings", "operation", "mocks", "wait", "status"}], "mocks", "scope", "mode"}
 //! ```
 //!
 //! What has its default is left out.
 
 use std::path::Path;
 
-use armrepro_arm::{Mode, Scope};
+use armrepro_arm::{JsonPath, Mode, Scope};
+use armrepro_engine::{Parameters, TemplateView};
 use armrepro_mocks::builtin_names;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::case::{MOCKS, MockFiles, Scenario, Step, TEMPLATE};
-use crate::files::{Layers, Root, Source};
-use crate::outline::{self, child, children};
+use crate::case::{MOCKS, MockFiles, Scenario, ScenarioStep, TEMPLATE};
+use crate::files::{JsonFile, Layers, Root};
 
 /// The draft of `scenario`.
 pub(super) fn of(scenario: &Scenario) -> Json {
-    let step = |step: &Step| {
+    let step = |step: &ScenarioStep| {
         without_nulls(json!({
-            "template": outline::read(&step.template.document),
+            "template": step.template.document.to_json(),
             "parameters": step.parameters.entries,
+            "settings": Some(&step.parameters.settings).filter(|settings| !settings.is_empty()),
             "operation": step.operation,
             "mocks": step.mocks.as_ref().map(flatten),
             "wait": Some(step.wait).filter(|wait| *wait > 0.0),
@@ -32,28 +33,25 @@ pub(super) fn of(scenario: &Scenario) -> Json {
     without_nulls(json!({
         "steps": scenario.steps.iter().map(step).collect::<Json>(),
         "mocks": flatten(&scenario.mocks),
-        "scope": match &scenario.scope {
-            Scope::Tenant => Some("/".into()),
-            scope => (*scope != Scope::default()).then(|| scope.to_string()),
-        },
+        "scope": scope_setting(&scenario.scope),
         "mode": Some(scenario.mode).filter(|mode| *mode != Mode::default()),
     }))
 }
 
 /// What `draft` runs, if it is still a valid case.
 pub(super) fn scenario(draft: &Json) -> Option<Scenario> {
-    let source = |name: &str, json: &Json| Source::parse(Path::new(name), json.to_string()).ok();
+    let source = |name: &str, json: &Json| JsonFile::parse(Path::new(name), json.to_string()).ok();
     let mocks = |json: &Json| {
         MockFiles::resolve(Layers::new([source(MOCKS, json)?]).ok()?, &Root::Anywhere).ok()
     };
     let step = |step: &Json| {
-        Some(Step {
-            parameters: step["parameters"].as_object().cloned().unwrap_or_default().into(),
+        Some(ScenarioStep {
+            parameters: parameters(step),
             operation: setting(step, "operation")?,
             mocks: step.get("mocks").map_or(Some(None), |json| mocks(json).map(Some))?,
             wait: step["wait"].as_f64().unwrap_or_default(),
             status: setting(step, "status"),
-            ..Step::new(source(TEMPLATE, step.get("template")?)?)
+            ..ScenarioStep::new(source(TEMPLATE, step.get("template")?)?)
         })
     };
     let scenario = Scenario {
@@ -69,14 +67,33 @@ pub(super) fn scope(draft: &Json) -> Scope {
     draft["scope"].as_str().and_then(|id| id.parse().ok()).unwrap_or_default()
 }
 
-/// The pointer to each step's template.
-pub(super) fn roots(draft: &Json) -> Vec<String> {
-    children(draft, "/steps").iter().map(|step| child(step, "template")).collect()
+/// How a draft writes `scope`. The default is left out.
+pub(super) fn scope_setting(scope: &Scope) -> Option<String> {
+    match scope {
+        Scope::Tenant => Some("/".into()),
+        scope => (*scope != Scope::default()).then(|| scope.to_string()),
+    }
 }
 
-/// The pointer to every template, each before those that it holds.
-pub(super) fn templates(draft: &Json) -> Vec<String> {
-    roots(draft).iter().flat_map(|root| outline::templates(draft, root)).collect()
+/// The content of the parameters file of one of a draft's steps.
+pub(super) fn parameters(step: &Json) -> Parameters {
+    let members = |key: &str| step[key].as_object().cloned().unwrap_or_default();
+    Parameters { entries: members("parameters"), settings: members("settings"), file: None }
+}
+
+/// The path of each step's template.
+pub(super) fn roots(draft: &Json) -> Vec<JsonPath> {
+    JsonPath::of(["steps"]).children(draft).iter().map(|step| step.child("template")).collect()
+}
+
+/// Every template as it is now, each before those that it holds.
+pub(super) fn templates(draft: &Json) -> Vec<TemplateView> {
+    roots(draft).iter().flat_map(|root| TemplateView::at(draft, root).templates()).collect()
+}
+
+/// The path of the parameter entries that a template is given. A step has them beside it, as a module does.
+pub(super) fn arguments(template: &JsonPath) -> JsonPath {
+    template.parent().unwrap_or_default().child("parameters")
 }
 
 pub(super) fn without_nulls(mut json: Json) -> Json {
@@ -102,7 +119,7 @@ fn flatten(mocks: &MockFiles) -> Json {
             let is_used = |name: &&str| used().any(|used| used.eq_ignore_ascii_case(name));
             flat["use"] = builtin_names().into_iter().filter(is_used).collect();
         }
-        None => outline::remove(&mut flat, "/use"),
+        None => drop(JsonPath::of(["use"]).remove(&mut flat)),
     }
     flat
 }

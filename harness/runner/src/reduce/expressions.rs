@@ -1,11 +1,11 @@
 //! The pass that makes expressions and long texts simpler.
 
-use armrepro_engine::Term;
+use armrepro_arm::JsonPath;
+use armrepro_engine::{TemplateView, Term};
 use serde_json::{Value as Json, json};
 
 use super::draft;
-use super::search::Search;
-use crate::outline::{at, children, expressions, has_own_scope, to_json};
+use super::search::DraftSearch;
 
 /// A plain text of more bytes than this is worth a run to be rid of.
 const LONG_TEXT: usize = 200;
@@ -25,28 +25,26 @@ const VARIADIC: [&str; 9] = [
     "uniqueString",
 ];
 
-pub(super) fn simplify(search: &mut Search) {
-    for template in draft::templates(search.draft()) {
-        if has_own_scope(search.draft(), &template) {
-            expressions(search.draft(), &template)
-                .iter()
-                .for_each(|pointer| expression(search, &template, pointer));
+pub(super) fn simplify(search: &mut DraftSearch) {
+    for template in draft::templates(search.draft()).iter().filter(|it| it.has_own_scope()) {
+        for path in TemplateView::at(search.draft(), &template.path).expressions() {
+            expression(search, &path);
         }
     }
-    shorten_texts(search, "");
+    shorten_texts(search, &JsonPath::default());
 }
 
 /// Works through one expression from the outside in, staying at a part for as long as it shrinks.
-fn expression(search: &mut Search, template: &str, pointer: &str) {
-    let parse = |search: &Search| at(search.draft(), pointer).as_str().and_then(Term::parse);
+fn expression(search: &mut DraftSearch, path: &JsonPath) {
+    let parse = |search: &DraftSearch| path.get(search.draft())?.as_str().and_then(Term::parse);
     // Each entry is the way to a part, by the indexes of operands.
     let mut open = vec![Vec::new()];
     while let Some(way) = open.pop().filter(|_| !search.is_spent()) {
         let Some(mut whole) = parse(search) else { return };
         let Some(part) = reach(&mut whole, &way).map(|part| part.clone()) else { continue };
-        let shrunk = simpler(search, template, &part).into_iter().any(|simpler| {
+        let shrunk = simpler(search, path, &part).into_iter().any(|simpler| {
             reach(&mut whole, &way).into_iter().for_each(|part| part.clone_from(&simpler));
-            search.replace(pointer, to_json(&whole))
+            search.replace(path, whole.to_template())
         });
         if shrunk {
             open.push(way);
@@ -63,11 +61,11 @@ fn reach<'a>(whole: &'a mut Term, way: &[usize]) -> Option<&'a mut Term> {
 }
 
 /// What might stand in the place of `term`. Its own value is the most telling, so that comes first.
-fn simpler(search: &mut Search, template: &str, term: &Term) -> Vec<Term> {
+fn simpler(search: &mut DraftSearch, path: &JsonPath, term: &Term) -> Vec<Term> {
     if let Term::Literal(value) = term {
         return Vec::from_iter(is_long(value).then(|| Term::Literal("a".into())));
     }
-    let value = search.evaluate(template, term);
+    let value = search.evaluate(path, term);
     let constants = [
         json!("a"),
         json!("b"),
@@ -112,14 +110,14 @@ fn simpler(search: &mut Search, template: &str, term: &Term) -> Vec<Term> {
     terms
 }
 
-fn shorten_texts(search: &mut Search, pointer: &str) {
-    let value = at(search.draft(), pointer);
+fn shorten_texts(search: &mut DraftSearch, path: &JsonPath) {
+    let Some(value) = path.get(search.draft()) else { return };
     let is_long_name =
-        pointer.ends_with("/name") && value.as_str().is_some_and(|name| name.len() > LONG_NAME);
-    if (is_long(value) || is_long_name) && !pointer.contains("/mocks/defects/") {
-        let _ = search.replace(pointer, "a".into()) || search.replace(pointer, "b".into());
+        path.ends_in(&["name"]) && value.as_str().is_some_and(|name| name.len() > LONG_NAME);
+    if (is_long(value) || is_long_name) && !path.ends_in(&["mocks", "defects", "*", "*"]) {
+        let _ = search.replace(path, "a".into()) || search.replace(path, "b".into());
     }
-    children(search.draft(), pointer).iter().for_each(|inner| shorten_texts(search, inner));
+    path.children(search.draft()).iter().for_each(|inner| shorten_texts(search, inner));
 }
 
 fn is_long(value: &Json) -> bool {

@@ -3,21 +3,16 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use armrepro_arm::{ArmError, DefectSet};
-use armrepro_engine::{Cause, Outcome, Status};
-use regex_lite::Captures;
+use armrepro_arm::DefectSet;
+use armrepro_engine::Outcome;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::case::{Case, Expected, Run, Scenario};
+use super::symptom::Symptom;
+use crate::case::{Case, Expected, Scenario, ScenarioRun};
 use crate::error::Result;
-use crate::explain::refused_text;
 use crate::judge::compare;
 use crate::mask::Mask;
-use crate::regex::regex;
-
-/// The code that ARM puts around the error of a module that has started.
-const MODULE_FAILED: &str = "ResourceDeploymentFailure";
 
 /// The failure to keep.
 pub(super) struct Goal {
@@ -25,22 +20,6 @@ pub(super) struct Goal {
     pub(super) fired: DefectSet,
     /// Present where the failure is no error, so that only `expected.json` can tell it.
     pub(super) wrong_result: Option<WrongResult>,
-}
-
-/// How a run ended, names and positions aside.
-///
-/// Lifting a module takes away the levels of the error tree that only say that it failed. So these are
-/// sets, and [`MODULE_FAILED`] is not among the codes.
-#[derive(PartialEq)]
-pub(super) struct Symptom {
-    status: Status,
-    /// The stage of each cause and, if a provider refused expression text, its outermost function.
-    ///
-    /// Any string would be refused in that place, and rightly so. The bug is that this one was sent.
-    stages: BTreeSet<(u8, Option<String>)>,
-    codes: BTreeSet<Option<String>>,
-    /// The code and the wording of each innermost error.
-    leaves: BTreeSet<(Option<String>, String)>,
 }
 
 /// A run that succeeds, and is not `correct`.
@@ -57,7 +36,7 @@ impl Goal {
     pub(super) fn new(
         case: &Case,
         active: &DefectSet,
-        run: &Run,
+        run: &ScenarioRun,
         mask: &Mask,
     ) -> Result<Option<Goal>> {
         let (symptom, fired) = (Symptom::of(&run.outcome), run.outcome.fired.clone());
@@ -85,7 +64,7 @@ impl Goal {
     }
 
     /// Whether `run` fails in the same way.
-    pub(super) fn is_met(&self, scenario: &Scenario, run: &Run) -> bool {
+    pub(super) fn is_met(&self, scenario: &Scenario, run: &ScenarioRun) -> bool {
         run.outcome.fired == self.fired
             && self.ends_alike(&run.outcome)
             && self.wrong_result.as_ref().is_none_or(|result| result.is_in(scenario, run))
@@ -97,7 +76,7 @@ impl Goal {
     }
 
     /// Whether `run` is free of the failure, and has no other.
-    pub(super) fn is_mended(&self, scenario: &Scenario, run: &Run) -> bool {
+    pub(super) fn is_mended(&self, scenario: &Scenario, run: &ScenarioRun) -> bool {
         match &self.wrong_result {
             Some(result) => compare(scenario, &result.expected.correct, run).is_none(),
             None => run.outcome.status.is_success() && run.step == scenario.steps.len(),
@@ -109,9 +88,9 @@ impl fmt::Display for Goal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let codes: BTreeSet<&str> = self
             .symptom
-            .leaves
+            .leaf_codes
             .iter()
-            .map(|(code, _)| code.as_deref().unwrap_or("an error"))
+            .map(|code| code.as_deref().unwrap_or("an error"))
             .collect();
         let what = if codes.is_empty() {
             "a wrong result".into()
@@ -124,93 +103,12 @@ impl fmt::Display for Goal {
 }
 
 impl WrongResult {
-    fn is_in(&self, scenario: &Scenario, run: &Run) -> bool {
+    fn is_in(&self, scenario: &Scenario, run: &ScenarioRun) -> bool {
         compare(scenario, &self.expected.correct, run).is_some_and(|mismatch| {
             match self.expected.known.first() {
                 Some(entry) => compare(scenario, entry, run).is_none(),
                 None => mismatch.actual == self.actual,
             }
         })
-    }
-}
-
-impl Symptom {
-    pub(super) fn of(outcome: &Outcome) -> Symptom {
-        let function = |cause: &Cause| {
-            Some(refused_text(cause)?.to_string().split('(').next()?.trim().to_lowercase())
-        };
-        let stages =
-            outcome.causes.iter().map(|cause| (cause.stage as u8, function(cause))).collect();
-        let (mut codes, mut leaves) = (BTreeSet::new(), BTreeSet::new());
-        let mut open: Vec<&ArmError> = outcome.error.iter().collect();
-        while let Some(error) = open.pop() {
-            let wraps_module = error.code.as_deref() == Some(MODULE_FAILED)
-                && error.details.iter().any(|inner| {
-                    inner.code.as_deref().is_some_and(|code| code.starts_with("Deployment"))
-                });
-            codes.extend((!wraps_module).then(|| error.code.clone()));
-            leaves.extend(error.details.is_empty().then(|| kind(error)));
-            open.extend(&error.details);
-        }
-        Symptom { status: outcome.status, stages, codes, leaves }
-    }
-}
-
-/// What two errors of one kind have in common.
-pub(super) fn kind(error: &ArmError) -> (Option<String>, String) {
-    (error.code.clone(), wording(&error.message))
-}
-
-/// The message without its names, positions, ids and quoted expressions.
-///
-/// The name of a property, a function or the like stays, and so does a resource's type. Otherwise any
-/// mistake that an edit brings in would pass for the one that was there.
-fn wording(message: &str) -> String {
-    const TELLING: [&str; 6] = ["property", "function", "type", "index", "parameter", "variable"];
-    let varying = regex!(concat!(
-        r#"(?s)(\w*):? '(\[.*?\]|[^'\s]*(?:, [^'\s]+)*)'|"\[.*\]"|/subscriptions/[^'"\s]+|"#,
-        r"(?i:line|column|position):? \d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    ));
-    let neutral = |found: &Captures<'_>| {
-        let word = found.get(1).map_or("", |word| word.as_str());
-        if TELLING.contains(&word) {
-            return found[0].to_owned();
-        }
-        let kind = regex!(r"Microsoft\.\w+/\w+")
-            .find_iter(&found[0])
-            .last()
-            .filter(|_| !found[0].contains('['));
-        format!("{word} '{}'", kind.map_or("", |kind| kind.as_str()))
-    };
-    varying.replace_all(message, neutral).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::wording;
-
-    #[test]
-    fn names_and_positions_are_set_aside() {
-        for (one, other) in [
-            (
-                "failed: 'The resource 'a' at line '1' is bad'.",
-                "failed: 'The resource 'b/c' at line '27' is bad'.",
-            ),
-            ("available properties are 'a, b'.", "available properties are ''."),
-            ("Id '[f('a', 'b')]' is bad, line 1", "Id '[g()]' is bad, line 20"),
-        ] {
-            assert_eq!(wording(one), wording(other));
-        }
-    }
-
-    #[test]
-    fn what_tells_two_mistakes_apart_stays() {
-        for (one, other) in [
-            ("failed: 'The resource 'a' is empty'.", "failed: 'The resource 'a' is long'."),
-            ("The property 'a' doesn't exist", "The property 'b' doesn't exist"),
-            ("No 'Microsoft.Web/sites/a' found", "No 'Microsoft.Sql/servers/a' found"),
-        ] {
-            assert_ne!(wording(one), wording(other));
-        }
     }
 }

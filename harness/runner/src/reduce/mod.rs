@@ -5,6 +5,7 @@
 
 mod cuts;
 mod draft;
+mod edits;
 mod expressions;
 mod goal;
 mod layout;
@@ -13,6 +14,7 @@ mod output;
 mod search;
 mod secrets;
 mod stand_in;
+mod symptom;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,14 +22,14 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use self::goal::Goal;
-use self::search::Search;
+use self::search::DraftSearch;
 use crate::case::{Case, Transport};
 use crate::error::{Error, Result};
 use crate::mask::Mask;
 use crate::profile::Profile;
 use crate::terminal::{DIM, Terminal, YELLOW, counted};
 
-type Pass = fn(&mut Search);
+type Pass = fn(&mut DraftSearch);
 
 /// The passes that drop whole declarations. Those that can drop the most for one run come first.
 const COARSE: [(&str, Pass); 5] = [
@@ -48,7 +50,7 @@ const FINE: [(&str, Pass); 5] = [
 ];
 
 /// What to reduce.
-pub(crate) struct Request<'a> {
+pub(crate) struct ReduceOptions<'a> {
     pub(crate) case: &'a Case,
     pub(crate) profile: &'a Profile,
     pub(crate) show_secrets: bool,
@@ -59,9 +61,9 @@ pub(crate) struct Request<'a> {
 /// The files of the smallest case that was found, by name.
 pub(crate) fn reduce(
     progress: &mut Terminal<'_>,
-    request: &Request<'_>,
+    options: &ReduceOptions<'_>,
 ) -> Result<BTreeMap<PathBuf, String>> {
-    let Request { case, profile, show_secrets, .. } = *request;
+    let ReduceOptions { case, profile, show_secrets, .. } = *options;
     let active = case.scenario.defects().active(profile);
     let run = case.scenario.run(&active, Transport::InProcess);
     let run = run.map_err(|error| Mask::run_error(&error, show_secrets))?;
@@ -75,19 +77,20 @@ pub(crate) fn reduce(
         ))
     })?;
     progress.line(format_args!("keeping, under {}: {goal}", profile.era));
-    let mut search = Search::new(draft::of(&case.scenario), goal, active).ok_or_else(|| {
-        Error::new(
-            "the failure is lost once the files are rewritten as plain JSON and the mocks are \
+    let mut search =
+        DraftSearch::new(draft::of(&case.scenario), goal, active).ok_or_else(|| {
+            Error::new(
+                "the failure is lost once the files are rewritten as plain JSON and the mocks are \
              merged: it may depend on a repeated key, or on the order of the files in 'use'",
-        )
-    })?;
+            )
+        })?;
     shrink(progress, &mut search);
     secrets::replace(&mut search, &case.scenario, &mask)?;
-    output::files(request, &search, &mask)
+    output::files(options, &search, &mask)
 }
 
-fn shrink(progress: &mut Terminal<'_>, search: &mut Search) {
-    let mut report = |search: &Search, what: &str| {
+fn shrink(progress: &mut Terminal<'_>, search: &mut DraftSearch) {
+    let mut report = |search: &DraftSearch, what: &str| {
         let (size, runs) = (search.size(), counted(search.runs(), "run"));
         progress.paint(DIM, format_args!("{size:>9} bytes {runs:>11}  {what}")).end();
         // Progress that cannot be shown is no reason to stop.

@@ -9,20 +9,21 @@ use serde_json::{Value as Json, json};
 
 use super::draft::{self, without_nulls};
 use super::layout::compact;
-use super::search::Search;
-use super::{Request, secrets};
+use super::search::DraftSearch;
+use super::{ReduceOptions, secrets};
 use crate::case::{
-    CASE, Case, EXPECTED, Expectation, MOCKS, PARAMETERS, Run, Scenario, TEMPLATE, Transport,
+    CASE, Case, EXPECTED, Expectation, MOCKS, PARAMETERS, Scenario, ScenarioRun, TEMPLATE,
+    Transport,
 };
 use crate::error::{Error, Result};
+use crate::error_pattern;
+use crate::files::parameters_file;
 use crate::judge::compare;
 use crate::mask::Mask;
-use crate::scaffold::folder::parameters_file;
-use crate::scaffold::report;
 
 pub(super) fn files(
-    request: &Request<'_>,
-    search: &Search,
+    options: &ReduceOptions<'_>,
+    search: &DraftSearch,
     mask: &Mask,
 ) -> Result<BTreeMap<PathBuf, String>> {
     let draft = search.draft();
@@ -39,9 +40,10 @@ pub(super) fn files(
     let mut entries = Vec::new();
     for (number, step) in (1..).zip(steps) {
         let numbered = |name: &str| name.replace('.', &format!("-{number}."));
-        let parameters = step["parameters"].as_object().filter(|parameters| !parameters.is_empty());
+        let parameters = Some(draft::parameters(step))
+            .filter(|it| !it.entries.is_empty() || !it.settings.is_empty());
         let name = if steps.len() > 1 { numbered(PARAMETERS) } else { PARAMETERS.into() };
-        let parameters = parameters.map(|parameters| add(name, &parameters_file(parameters)));
+        let parameters = parameters.map(|parameters| add(name, &parameters_file(&parameters)));
         entries.push(without_nulls(json!({
             "template": (step["template"] != *template).then(|| add(numbered(TEMPLATE), &step["template"])),
             "parameters": parameters.filter(|_| steps.len() > 1),
@@ -51,14 +53,14 @@ pub(super) fn files(
             "status": step["status"],
         })));
     }
-    add(CASE.into(), &settings(request, draft, entries));
-    add(EXPECTED.into(), &expected(request.case, search, mask)?);
+    add(CASE.into(), &settings(options, draft, entries));
+    add(EXPECTED.into(), &expected(options.case, search, mask)?);
     Ok(files)
 }
 
 /// The content of `case.json`. In a variant, a null keeps out what the case above says.
-fn settings(request: &Request<'_>, draft: &Json, mut steps: Vec<Json>) -> Json {
-    let old = &request.case.settings;
+fn settings(options: &ReduceOptions<'_>, draft: &Json, mut steps: Vec<Json>) -> Json {
+    let old = &options.case.settings;
     let operation = match &mut steps[..] {
         [Json::Object(only)] => only.shift_remove("operation"),
         _ => None,
@@ -74,11 +76,11 @@ fn settings(request: &Request<'_>, draft: &Json, mut steps: Vec<Json>) -> Json {
         "mode": draft["mode"],
         "steps": Some(steps).filter(|steps| *steps != [json!({})]),
     });
-    if request.is_variant { settings } else { without_nulls(settings) }
+    if options.is_variant { settings } else { without_nulls(settings) }
 }
 
 /// The content of `expected.json`: the failure as a `known` entry, unless it is what the case calls correct.
-fn expected(case: &Case, search: &Search, mask: &Mask) -> Result<Json> {
+fn expected(case: &Case, search: &DraftSearch, mask: &Mask) -> Result<Json> {
     if let Some(result) = &search.goal.wrong_result {
         let mut masked = result.content.clone();
         mask.json(&mut masked);
@@ -121,23 +123,24 @@ fn expected(case: &Case, search: &Search, mask: &Mask) -> Result<Json> {
 
 /// Whether the error of the original case is its correct outcome.
 fn is_by_design(case: &Case, active: &DefectSet, correct: Status) -> bool {
-    let is_correct = |run: Run| compare(&case.scenario, &case.expected.correct, &run).is_none();
+    let is_correct =
+        |run: ScenarioRun| compare(&case.scenario, &case.expected.correct, &run).is_none();
     !correct.is_success() && case.scenario.run(active, Transport::InProcess).is_ok_and(is_correct)
 }
 
-fn fits(scenario: &Scenario, outcome: &Json, run: &Run) -> bool {
+fn fits(scenario: &Scenario, outcome: &Json, run: &ScenarioRun) -> bool {
     serde_json::from_value(outcome.clone())
         .is_ok_and(|outcome| compare(scenario, &outcome, run).is_none())
 }
 
 /// An outcome of `expected.json` that describes `run`.
-fn entry(scenario: &Scenario, run: &Run, defects: &DefectSet, mask: &Mask) -> Json {
+fn entry(scenario: &Scenario, run: &ScenarioRun, defects: &DefectSet, mask: &Mask) -> Json {
     let mut error = run.outcome.error.clone();
     error.iter_mut().for_each(|error| mask.error(error));
     without_nulls(json!({
         "defects": Some(defects).filter(|defects| !defects.is_empty()),
         "status": run.outcome.status,
         "step": Some(run.step).filter(|step| *step < scenario.steps.len()),
-        "error": error.as_ref().map(report::pattern),
+        "error": error.as_ref().map(error_pattern::pattern),
     }))
 }

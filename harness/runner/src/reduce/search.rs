@@ -1,18 +1,18 @@
 //! Holds the smallest draft so far, and tries edits on it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use armrepro_arm::{DefectSet, Fault};
+use armrepro_arm::{DefectSet, Fault, JsonPath};
 use armrepro_engine::{RunError, Term};
 use serde_json::Value as Json;
 
-use super::cuts::drop_unused;
 use super::draft;
-use super::goal::{Goal, Symptom, kind};
-use crate::case::{Run, Scenario, Transport};
-use crate::outline::{self, at, pointer_at, remove_all};
-use crate::scaffold::missing_mocks;
+use super::edits::{remove_all, remove_unused};
+use super::goal::Goal;
+use super::symptom::{CauseKind, Symptom};
+use crate::case::{Scenario, ScenarioRun, Transport};
+use crate::missing_mocks::missing_mocks;
 
 /// The work of one search, in about the bytes that it copies and runs. A clock would make the result vary.
 const WORK: usize = 1 << 30;
@@ -35,12 +35,12 @@ enum Control {
     Mended,
 }
 
-pub(super) struct Search {
+pub(super) struct DraftSearch {
     draft: Json,
     /// The length of the draft's text. Every edit must lower it, so the search ends.
     size: usize,
-    /// The pointers to where the draft's failure arises.
-    faults: Vec<String>,
+    /// The paths at which the draft's failure arises.
+    faults: Vec<JsonPath>,
     pub(super) goal: Goal,
     pub(super) active: DefectSet,
     control: Control,
@@ -51,11 +51,11 @@ pub(super) struct Search {
     work: usize,
 }
 
-impl Search {
+impl DraftSearch {
     /// Nothing if `draft` does not meet the goal.
-    pub(super) fn new(draft: Json, goal: Goal, active: DefectSet) -> Option<Search> {
+    pub(super) fn new(draft: Json, goal: Goal, active: DefectSet) -> Option<DraftSearch> {
         let (draft_so_far, size, faults, tried, work) = Default::default();
-        let mut search = Search {
+        let mut search = DraftSearch {
             draft: draft_so_far,
             size,
             faults,
@@ -77,8 +77,13 @@ impl Search {
         self.size
     }
 
-    pub(super) fn faults(&self) -> &[String] {
+    pub(super) fn faults(&self) -> &[JsonPath] {
         &self.faults
+    }
+
+    /// Whether a fault stands at or below `path`.
+    pub(super) fn has_fault_within(&self, path: &JsonPath) -> bool {
+        self.faults.iter().any(|fault| fault.is_within(path))
     }
 
     pub(super) fn runs(&self) -> usize {
@@ -104,17 +109,17 @@ impl Search {
 
     /// Tries `edit` with what it leaves unused removed, then without: an unused runtime value still delays a module.
     pub(super) fn attempt_tidily(&mut self, edit: impl Fn(&mut Json) -> Option<()>) -> bool {
-        self.attempt(|draft| edit(draft).and_then(|()| drop_unused(draft))) || self.attempt(edit)
+        self.attempt(|draft| edit(draft).and_then(|()| remove_unused(draft))) || self.attempt(edit)
     }
 
-    /// Tries `value` in the place of the one at `pointer`.
-    pub(super) fn replace(&mut self, pointer: &str, value: Json) -> bool {
-        value.to_string().len() < at(&self.draft, pointer).to_string().len()
-            && self.attempt(|draft| draft.pointer_mut(pointer).map(|old| *old = value))
+    /// Tries `value` in the place of the one at `path`.
+    pub(super) fn replace(&mut self, path: &JsonPath, value: Json) -> bool {
+        path.get(&self.draft).is_some_and(|old| value.to_string().len() < old.to_string().len())
+            && self.attempt(|draft| path.get_mut(draft).map(|old| *old = value))
     }
 
-    /// Removes as many of the values that `list` points to as it can: all, then halves, down to single ones.
-    pub(super) fn cut(&mut self, list: impl Fn(&Json) -> Vec<String>) {
+    /// Removes as many of the values that `list` gives the paths of as it can: all, then halves, down to single ones.
+    pub(super) fn cut(&mut self, list: impl Fn(&Json) -> Vec<JsonPath>) {
         let mut parts = list(&self.draft);
         let mut length = parts.len();
         while length > 0 && !self.is_spent() {
@@ -131,17 +136,20 @@ impl Search {
         }
     }
 
-    fn remove(&mut self, parts: &[String]) -> bool {
+    fn remove(&mut self, parts: &[JsonPath]) -> bool {
         self.attempt(|draft| {
             remove_all(draft, parts);
             Some(())
         })
     }
 
-    /// The value of `term` in the draft's `template`, if it is known up front.
-    pub(super) fn evaluate(&mut self, template: &str, term: &Term) -> Option<Json> {
+    /// The value of `term` at `path` in the draft, if it is known up front.
+    pub(super) fn evaluate(&mut self, path: &JsonPath, term: &Term) -> Option<Json> {
         self.work += RUN + self.size;
-        outline::evaluate(&self.draft, template, &draft::scope(&self.draft), term)
+        let roots = draft::roots(&self.draft);
+        let index = roots.iter().position(|root| path.is_within(root))?;
+        let scenario = draft::scenario(&self.draft)?;
+        scenario.evaluate(&scenario.steps[index], &path[roots[index].len()..].into(), term)
     }
 
     /// Takes `candidate`, of whatever size, if it fails in the same way.
@@ -184,7 +192,7 @@ impl Search {
         None
     }
 
-    fn run(&mut self, scenario: &Scenario, defects: &DefectSet) -> Option<Run> {
+    fn run(&mut self, scenario: &Scenario, defects: &DefectSet) -> Option<ScenarioRun> {
         let run = scenario.run(defects, Transport::InProcess);
         self.work += match &run {
             Ok(run) => RUN + self.size + CALL * (run.outcome.calls.len() + run.outcome.jobs.len()),
@@ -196,15 +204,16 @@ impl Search {
 }
 
 /// Where the first cause of each kind stands. One of a kind is enough to fail in the same way.
-fn faults(draft: &Json, run: &Run) -> Vec<String> {
+fn faults(draft: &Json, run: &ScenarioRun) -> Vec<JsonPath> {
     let root = &draft::roots(draft)[run.step - 1];
-    let mut kinds = HashSet::new();
-    let causes = run.outcome.causes.iter().filter(|cause| kinds.insert(kind(&cause.error)));
+    let mut kinds = BTreeSet::new();
+    let causes =
+        run.outcome.causes.iter().filter(|cause| kinds.insert(CauseKind::of(&run.outcome, cause)));
     let positions = causes.filter_map(|cause| {
         let places = cause.modules.iter().chain(&cause.place).rev();
         places
             .filter_map(|place| place.position.as_ref())
             .find(|it| it.document().name() == crate::case::TEMPLATE)
     });
-    positions.map(|position| format!("{root}{}", pointer_at(at(draft, root), position))).collect()
+    positions.map(|position| root.join(&position.path())).collect()
 }

@@ -2,23 +2,23 @@
 
 use std::borrow::Cow;
 
+use armrepro_arm::JsonPath;
 use serde_json::Value as Json;
 
-use super::search::Search;
+use super::search::DraftSearch;
 use crate::case::Scenario;
 use crate::error::{Error, Result};
 use crate::mask::Mask;
-use crate::outline::{at, children};
 
 /// Puts placeholders in the place of secrets, and refuses to go on if the failure needs a real one.
-pub(super) fn replace(search: &mut Search, original: &Scenario, mask: &Mask) -> Result<()> {
-    let all = places(search.draft(), "", mask);
+pub(super) fn replace(search: &mut DraftSearch, original: &Scenario, mask: &Mask) -> Result<()> {
+    let all = places(search.draft(), &JsonPath::default(), mask);
     // Two places may have to stay equal, so all are tried together first.
-    let mut substitute = |pointers: &[String]| {
+    let mut substitute = |paths: &[JsonPath]| {
         [false, true].into_iter().any(|same_length| {
             let mut draft = search.draft().clone();
-            for pointer in pointers {
-                if let Some(Json::String(text)) = draft.pointer_mut(pointer) {
+            for path in paths {
+                if let Some(Json::String(text)) = path.get_mut(&mut draft) {
                     *text = placeholder(text, mask, same_length);
                 }
             }
@@ -28,17 +28,18 @@ pub(super) fn replace(search: &mut Search, original: &Scenario, mask: &Mask) -> 
     if all.is_empty() || substitute(&all) {
         return Ok(());
     }
-    let needed: Vec<&String> =
-        all.iter().filter(|pointer| !substitute(std::slice::from_ref(pointer))).collect();
-    // The answer of a `list*()` call holds plain words too. One that the template spells out is no secret.
-    let is_public = |pointer: &&String| {
-        let text = at(search.draft(), pointer).as_str().unwrap_or_default();
-        let is_spelled =
-            original.steps.iter().any(|step| step.template.document.text().contains(text));
-        is_spelled && !pointer.ends_with("/defaultValue")
+    let needed: Vec<&JsonPath> =
+        all.iter().filter(|path| !substitute(std::slice::from_ref(path))).collect();
+    // The engine takes all of a `list*()` answer for secret, plain words such as `key1` too. Such a
+    // word may stay if the template has it in clear, and does not give it to a secure parameter.
+    let declared = Mask::new(&original.secrets_in_requests());
+    let is_public = |path: &&JsonPath| {
+        let text = path.get(search.draft()).and_then(Json::as_str).unwrap_or_default();
+        declared.text(text) == text
+            && original.steps.iter().any(|step| step.template.document.text().contains(text))
     };
-    match needed.into_iter().find(|pointer| !is_public(pointer)) {
-        Some(pointer) => Err(needs_secret(&mask.text(pointer))),
+    match needed.into_iter().find(|path| !is_public(path)) {
+        Some(path) => Err(needs_secret(&mask.text(&path.to_string()))),
         None => Ok(()),
     }
 }
@@ -50,11 +51,11 @@ pub(super) fn needs_secret(place: &str) -> Error {
     ))
 }
 
-/// The pointers to the strings at or below `pointer` that hold a secret.
-fn places(draft: &Json, pointer: &str, mask: &Mask) -> Vec<String> {
-    match at(draft, pointer) {
-        Json::String(text) if matches!(mask.text(text), Cow::Owned(_)) => vec![pointer.into()],
-        _ => children(draft, pointer).iter().flat_map(|inner| places(draft, inner, mask)).collect(),
+/// The paths of the strings at or below `path` that hold a secret.
+fn places(draft: &Json, path: &JsonPath, mask: &Mask) -> Vec<JsonPath> {
+    match path.get(draft) {
+        Some(Json::String(text)) if matches!(mask.text(text), Cow::Owned(_)) => vec![path.clone()],
+        _ => path.children(draft).iter().flat_map(|inner| places(draft, inner, mask)).collect(),
     }
 }
 

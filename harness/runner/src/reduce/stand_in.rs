@@ -2,21 +2,19 @@
 //!
 //! Often a failure needs only some value that is not known up front, and gets it from a large module.
 
-use armrepro_engine::Term;
+use armrepro_arm::Segment;
+use armrepro_engine::{Nesting, TemplateView, Term};
 use serde_json::{Value as Json, json};
 
-use super::cuts::{is_named, is_on_the_way};
 use super::draft;
-use super::lift::{scope_for, substitute};
-use super::search::Search;
-use crate::outline::{at, child, children, holders, split, supplied, to_json, to_term};
+use super::edits::{is_named, resource_at, substitute};
+use super::search::DraftSearch;
 
-/// Swaps each module that stands beside the way to a fault.
-pub(super) fn modules(search: &mut Search) {
-    for template in draft::templates(search.draft()).iter().rev() {
-        let Some((module, outer)) = holders(template) else { continue };
-        if is_on_the_way(search, outer) && !is_on_the_way(search, module) {
-            search.attempt_tidily(|draft| swap(draft, module, outer));
+/// Replaces each module that holds no fault, in a template that does, by a managed identity.
+pub(super) fn modules(search: &mut DraftSearch) {
+    for nesting in draft::templates(search.draft()).into_iter().rev().filter_map(|it| it.nesting) {
+        if search.has_fault_within(&nesting.parent) && !search.has_fault_within(&nesting.module) {
+            search.attempt_tidily(|draft| swap(draft, &nesting));
         }
     }
 }
@@ -30,17 +28,15 @@ fn referenced(term: &Term) -> Option<&Term> {
 }
 
 /// Gives each module one plain string in the place of an argument that only has to be unknown up front.
-pub(super) fn arguments(search: &mut Search) {
-    for template in draft::templates(search.draft()) {
-        for entry in children(search.draft(), &supplied(&template)) {
-            let whole = to_term(at(search.draft(), &entry));
-            let Some(read) = first_read(&whole).filter(|_| holders(&template).is_some()) else {
-                continue;
-            };
-            let declaration = child(&child(&template, "parameters"), &split(&entry).1);
+pub(super) fn arguments(search: &mut DraftSearch) {
+    for template in draft::templates(search.draft()).iter().filter(|it| it.nesting.is_some()) {
+        for entry in draft::arguments(&template.path).children(search.draft()) {
+            let whole = entry.get(search.draft()).map(Term::from_template);
+            let Some(read) = whole.as_ref().and_then(first_read) else { continue };
             search.attempt(|draft| {
-                *draft.pointer_mut(&entry)? = json!({"value": to_json(read)});
-                draft.pointer_mut(&declaration).map(|old| *old = json!({"type": "string"}))
+                let declaration = template.parameter(entry.last_key()?)?.path;
+                *entry.get_mut(draft)? = json!({"value": read.to_template()});
+                declaration.get_mut(draft).map(|old| *old = json!({"type": "string"}))
             });
         }
     }
@@ -51,25 +47,27 @@ fn first_read(term: &Term) -> Option<&Term> {
 }
 
 /// A managed identity is the smallest real resource with a runtime value. It needs a resource group.
-fn swap(draft: &mut Json, module: &str, outer: &str) -> Option<()> {
-    scope_for(at(draft, outer)).is_none().then_some(())?;
-    let (section, key) = split(module);
-    let name = if at(draft, section).is_object() { key } else { format!("identity{key}") };
+fn swap(draft: &mut Json, nesting: &Nesting) -> Option<()> {
+    let parent = TemplateView::at(draft, &nesting.parent);
+    parent.target_scope().resource_group()?;
+    let module = resource_at(draft, &nesting.parent, &nesting.module)?;
+    let name = match module.path.last()? {
+        Segment::Key(symbol) => symbol.clone(),
+        Segment::Index(index) => format!("identity{index}"),
+    };
     let before = draft.clone();
-    let means_it = |target: &Term| is_named(&before, module, &target.to_string());
-    substitute(draft, outer, &|term| {
-        let target = referenced(term).filter(|target| means_it(target));
+    substitute(draft, &parent.path, &|term| {
+        let target = referenced(term).filter(|target| is_named(&module, &target.to_string()));
         target.map(|_| format!("[reference('{name}').clientId]").into())
     })?;
     (*draft != before).then_some(())?;
-    for resource in children(&before, section) {
-        for entry in children(&before, &child(&resource, "dependsOn")) {
-            if is_named(&before, module, &format!("'{}'", at(&before, &entry).as_str()?)) {
-                *draft.pointer_mut(&entry)? = name.as_str().into();
-            }
+    for (path, entry) in parent.resources().into_iter().flat_map(|resource| resource.depends_on) {
+        if is_named(&module, &format!("'{entry}'")) {
+            *path.get_mut(draft)? = name.as_str().into();
         }
     }
-    let kind = "Microsoft.ManagedIdentity/userAssignedIdentities";
-    *draft.pointer_mut(module)? = json!({"type": kind, "apiVersion": "2023-01-31", "name": name});
+    let identity = "Microsoft.ManagedIdentity/userAssignedIdentities";
+    *module.path.get_mut(draft)? =
+        json!({"type": identity, "apiVersion": "2023-01-31", "name": name});
     Some(())
 }

@@ -9,7 +9,7 @@ use armrepro_arm::ArmError;
 pub(crate) use deployment::outcome;
 pub(crate) use results::{failure, results};
 
-use crate::result::Defect;
+use crate::result::DefectSummary;
 use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal};
 
 /// ARM's error tree, each level further in.
@@ -24,7 +24,7 @@ pub(crate) fn error_tree(out: &mut Terminal<'_>, indent: usize, error: &ArmError
 }
 
 /// A defect with its dates, its evidence and its link.
-pub(crate) fn defect(out: &mut Terminal<'_>, indent: usize, defect: &Defect) {
+pub(crate) fn defect(out: &mut Terminal<'_>, indent: usize, defect: &DefectSummary) {
     out.text(" ".repeat(indent)).paint(BOLD, &defect.name);
     out.line(format_args!(" ({}; {})", defect.dates(), defect.evidence()));
     for text in

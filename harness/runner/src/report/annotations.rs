@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use super::{COMMITTED, Entry, Report, clipped, profiles};
+use super::{COMMITTED, Report, ReportEntry, clipped, profiles};
 use crate::render;
 use crate::terminal::Terminal;
 
@@ -19,7 +19,7 @@ pub(crate) fn annotate(out: &mut Terminal<'_>, report: &Report) {
         out.verbatim(&format!("::error title=Incomplete run::{}\n", data(&shown(&problem))));
     }
     for group in report.failure_groups() {
-        let Entry { lane, result } = group[group.len() - 1];
+        let ReportEntry { lane, result } = group[group.len() - 1];
         let names: Vec<&str> = group.iter().map(|entry| &*entry.result.profile).collect();
         let mut title = format!("{}: {} under {}", result.verdict, result.case, profiles(&names));
         if lane != COMMITTED {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{COMMITTED, Key, LaneInfo, Report, profiles};
+use super::{COMMITTED, LaneInfo, Report, ResultKey, profiles};
 use crate::result::{TestResult, Verdict};
 use crate::terminal::counted;
 
@@ -17,21 +17,21 @@ pub(crate) struct Baseline {
     /// What a reader should know beside the changes, such as that a compiler is new.
     pub(crate) notes: Vec<String>,
     /// The most pressing first.
-    pub(super) changes: Vec<Change>,
+    pub(super) changes: Vec<ResultChange>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Change {
-    pub(super) kind: Kind,
+pub(super) struct ResultChange {
+    pub(super) kind: ResultChangeKind,
     #[serde(flatten)]
-    pub(super) key: Key,
+    pub(super) key: ResultKey,
     before: Option<Verdict>,
     after: Option<Verdict>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(super) enum ResultChangeKind {
     /// It fails, and did not.
     Failing,
     /// It failed, and now runs and does not.
@@ -50,7 +50,7 @@ pub(super) struct Row<'a> {
     pub(super) what: &'static str,
     /// The last of them, which is the nearest to today.
     #[serde(flatten)]
-    pub(super) key: &'a Key,
+    pub(super) key: &'a ResultKey,
     pub(super) profiles: String,
     pub(super) before: Option<Verdict>,
     pub(super) after: Option<Verdict>,
@@ -70,7 +70,7 @@ impl Baseline {
         if !old.is_complete() {
             baseline.notes.push("the baseline is incomplete: what it lacks counts as new".into());
         }
-        let earlier: BTreeMap<Key, &TestResult> =
+        let earlier: BTreeMap<ResultKey, &TestResult> =
             old.results.iter().map(|entry| (entry.key(), &entry.result)).collect();
         let mut counterparts = BTreeMap::new();
         for lane in &report.lanes {
@@ -80,23 +80,33 @@ impl Baseline {
                 baseline.notes.push(format!("{lane} is compared with {other}"));
             }
         }
-        let in_baseline = |key: &Key| {
+        let in_baseline = |key: &ResultKey| {
             let lane = counterparts.get(&key.lane).map_or(&key.lane, |lane| lane);
-            Key { lane: lane.clone(), ..key.clone() }
+            ResultKey { lane: lane.clone(), ..key.clone() }
         };
 
         // A missing test is a gap in the report, and not one that was removed.
-        let mut seen: BTreeSet<Key> = report.missing.iter().map(in_baseline).collect();
+        let mut seen: BTreeSet<ResultKey> = report.missing.iter().map(in_baseline).collect();
         for entry in &report.results {
             let (key, new) = (entry.key(), &entry.result);
             let old = earlier.get(&in_baseline(&key)).copied();
             seen.insert(in_baseline(&key));
             let (before, after) = (old.map(|old| old.verdict), Some(new.verdict));
-            baseline.changes.extend(kind(old, new).map(|kind| Change { kind, key, before, after }));
+            baseline.changes.extend(kind(old, new).map(|kind| ResultChange {
+                kind,
+                key,
+                before,
+                after,
+            }));
         }
         for entry in old.results.iter().filter(|entry| !seen.contains(&entry.key())) {
             let (key, before) = (entry.key(), Some(entry.result.verdict));
-            baseline.changes.push(Change { kind: Kind::Removed, key, before, after: None });
+            baseline.changes.push(ResultChange {
+                kind: ResultChangeKind::Removed,
+                key,
+                before,
+                after: None,
+            });
         }
         baseline.changes.sort_by_key(|change| change.kind);
         baseline
@@ -114,12 +124,12 @@ impl Baseline {
     }
 
     pub(super) fn rows(&self) -> Vec<Row<'_>> {
-        let alike = |a: &Change, b: &Change| {
+        let alike = |a: &ResultChange, b: &ResultChange| {
             (a.kind, &a.key.lane, &a.key.case, a.before, a.after)
                 == (b.kind, &b.key.lane, &b.key.case, b.before, b.after)
         };
         let rows = self.changes.chunk_by(alike).map(|group| {
-            let Change { kind, ref key, before, after } = group[group.len() - 1];
+            let ResultChange { kind, ref key, before, after } = group[group.len() - 1];
             let names: Vec<&str> = group.iter().map(|change| &*change.key.profile).collect();
             Row { what: kind.words(), key, profiles: profiles(&names), before, after }
         });
@@ -127,15 +137,15 @@ impl Baseline {
     }
 }
 
-impl Kind {
+impl ResultChangeKind {
     fn words(self) -> &'static str {
         match self {
-            Kind::Failing => "now failing",
-            Kind::Fixed => "fixed",
-            Kind::Verdict => "with another verdict",
-            Kind::Outcome => "with another outcome",
-            Kind::Removed => "no longer run",
-            Kind::Added => "new",
+            ResultChangeKind::Failing => "now failing",
+            ResultChangeKind::Fixed => "fixed",
+            ResultChangeKind::Verdict => "with another verdict",
+            ResultChangeKind::Outcome => "with another outcome",
+            ResultChangeKind::Removed => "no longer run",
+            ResultChangeKind::Added => "new",
         }
     }
 }
@@ -148,17 +158,19 @@ fn counterpart<'a>(lane: &LaneInfo, new: &Report, old: &'a Report) -> Option<&'a
     named(&lane.name).or(replaced.filter(|_| lane.bicep.is_some())).or(named(COMMITTED))
 }
 
-fn kind(old: Option<&TestResult>, new: &TestResult) -> Option<Kind> {
+fn kind(old: Option<&TestResult>, new: &TestResult) -> Option<ResultChangeKind> {
     let failed = old.is_some_and(|old| old.verdict.fails());
     match old {
-        _ if new.verdict.fails() && !failed => Some(Kind::Failing),
-        None => Some(Kind::Added),
-        _ if failed && !new.verdict.fails() && new.verdict != Verdict::Skipped => Some(Kind::Fixed),
-        Some(old) if old.verdict != new.verdict => Some(Kind::Verdict),
+        _ if new.verdict.fails() && !failed => Some(ResultChangeKind::Failing),
+        None => Some(ResultChangeKind::Added),
+        _ if failed && !new.verdict.fails() && new.verdict != Verdict::Skipped => {
+            Some(ResultChangeKind::Fixed)
+        }
+        Some(old) if old.verdict != new.verdict => Some(ResultChangeKind::Verdict),
         Some(old) => {
             let same = (old.status, &old.error, &old.fired) == (new.status, &new.error, &new.fired)
                 && (!failed || old.diff == new.diff);
-            (!same).then_some(Kind::Outcome)
+            (!same).then_some(ResultChangeKind::Outcome)
         }
     }
 }

@@ -29,7 +29,7 @@ const PUBLISHING: &str = "publishing";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Line {
-    Plan(Report),
+    TestRunner(Report),
     Result(Box<TestResult>),
 }
 
@@ -45,7 +45,7 @@ impl Journal {
         folder: &Path,
         run: &str,
         binary: &str,
-        plan: impl FnOnce() -> Result<Report>,
+        runner: impl FnOnce() -> Result<Report>,
     ) -> Result<Journal> {
         let failed = |error| cannot("write", folder, &error);
         fs::create_dir_all(folder.join(FOLDER)).map_err(failed)?;
@@ -59,7 +59,7 @@ impl Journal {
             text = format!("{run}\n");
         }
         if !text.lines().skip(1).any(|planned| planned == binary) {
-            append(folder, &Line::Plan(plan()?)).map_err(failed)?;
+            append(folder, &Line::TestRunner(runner()?)).map_err(failed)?;
             state.set_len(0).and_then(|()| state.rewind()).map_err(failed)?;
             state.write_all(format!("{text}{binary}\n").as_bytes()).map_err(failed)?;
         }
@@ -107,11 +107,11 @@ pub(super) fn read(folder: &Path) -> Result<Option<Report>> {
         // Of a test that was tried again, the last result counts.
         match line {
             Line::Result(result) => drop(results.insert(result.name(), *result)),
-            Line::Plan(plan) => {
+            Line::TestRunner(runner) => {
                 let report = report.get_or_insert_default();
-                report.lanes = plan.lanes;
-                report.missing.extend(plan.missing);
-                results.extend(plan.results.into_iter().map(|e| (e.result.name(), e.result)));
+                report.lanes = runner.lanes;
+                report.missing.extend(runner.missing);
+                results.extend(runner.results.into_iter().map(|e| (e.result.name(), e.result)));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Entry, Report};
+use super::{Report, ReportEntry};
 use crate::error::{Error, Result};
 use crate::render;
 use crate::result::Verdict;
@@ -33,7 +33,7 @@ pub(super) fn render(report: &Report) -> Result<String> {
     Ok(xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
-fn test_case(Entry { lane, result }: &Entry) -> TestCase {
+fn test_case(ReportEntry { lane, result }: &ReportEntry) -> TestCase {
     let mut status = match result.verdict {
         Verdict::Skipped => TestCaseStatus::skipped(),
         verdict if verdict.fails() => TestCaseStatus::non_success(NonSuccessKind::Failure),

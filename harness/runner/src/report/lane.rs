@@ -12,12 +12,12 @@ use super::{COMMITTED, LaneInfo};
 use crate::bicep::{Bicep, Failure};
 use crate::case::{Case, Scenario, Test, Transport};
 use crate::error::Result;
-use crate::files::Source;
+use crate::files::JsonFile;
 use crate::judge::Mismatch;
 use crate::mask::Mask;
-use crate::plan::{Plan, isolated, shell};
 use crate::profile::Era;
 use crate::result::TestResult;
+use crate::test_runner::{TestRunner, isolated, shell};
 
 /// The options of `armrepro test` that choose a lane.
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ enum Emitted {
     /// The committed template, the generator's metadata aside.
     Same,
     Other {
-        template: Source,
+        template: JsonFile,
         diff: String,
     },
     Refused(String),
@@ -89,21 +89,21 @@ impl Lane {
     }
 
     /// Runs a test under each of its profiles.
-    pub(crate) fn run(&self, plan: &Plan, test: &Test) -> Vec<TestResult> {
-        let Some(compiler) = &self.compiler else { return plan.run(test) };
+    pub(crate) fn run(&self, runner: &TestRunner, test: &Test) -> Vec<TestResult> {
+        let Some(compiler) = &self.compiler else { return runner.run(test) };
         let committed = isolated(|| test.load());
-        let eras = plan.eras(test, committed.as_ref().ok());
+        let eras = runner.eras(test, committed.as_ref().ok());
         if eras.is_empty() {
             return Vec::new();
         }
         let mut diff = String::new();
         let case = committed.and_then(|case| {
-            isolated(|| compiler.recompile(test, case, plan.show_secrets, &mut diff))
+            isolated(|| compiler.recompile(test, case, runner.show_secrets, &mut diff))
         });
         let run = |era: Era| {
             // Every profile has the same diff, so of those that do not fail only one repeats it.
             let is_current = era == Era::Current;
-            let mut result = plan.run_one(test, &case, era);
+            let mut result = runner.run_one(test, &case, era);
             if !diff.is_empty() && (is_current || result.verdict.fails()) {
                 result.diff.get_or_insert_default().push_str(&diff);
             }
@@ -145,14 +145,14 @@ impl Compiler {
         Ok(new)
     }
 
-    fn emit(&self, source: &Path, committed: &Source) -> Result<Emitted> {
+    fn emit(&self, source: &Path, committed: &JsonFile) -> Result<Emitted> {
         let mut emitted = self.emitted.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = emitted.entry(source.into()).or_default().clone();
         drop(emitted);
         slot.get_or_init(|| self.compile(source, committed)).clone()
     }
 
-    fn compile(&self, source: &Path, committed: &Source) -> Result<Emitted> {
+    fn compile(&self, source: &Path, committed: &JsonFile) -> Result<Emitted> {
         let text = match self.bicep.build(source) {
             Ok(text) => text,
             Err(Failure::Unusable(error)) => return Err(error),
@@ -163,7 +163,7 @@ impl Compiler {
             }
         };
         let name = format!("{} (compiled)", source.display());
-        let template = Source::parse(Path::new(&name), text)?;
+        let template = JsonFile::parse(Path::new(&name), text)?;
         let [mut expected, mut actual] = [committed, &template].map(|t| t.document.to_json());
         drop_generators(&mut expected);
         drop_generators(&mut actual);

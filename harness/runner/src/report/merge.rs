@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Key, RESULTS, Report, VERSION, journal};
+use super::{RESULTS, Report, ResultKey, VERSION, journal};
 use crate::error::{Error, Result};
 use crate::files::cannot;
 
@@ -56,7 +56,7 @@ impl Report {
     }
 
     /// Adds the report of `folder`. `places` has the index of each result of the earlier folders.
-    fn absorb(&mut self, folder: &Path, part: Report, places: &mut BTreeMap<Key, usize>) {
+    fn absorb(&mut self, folder: &Path, part: Report, places: &mut BTreeMap<ResultKey, usize>) {
         let folder = folder.display();
         let problems = if part.is_empty() { part.gaps() } else { part.problems };
         self.problems.extend(problems.iter().map(|problem| format!("{folder}: {problem}")));

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::files::{cannot, write_atomically};
 use crate::profile::{Defects, Era};
-use crate::result::{Defect, Tally, TestResult};
+use crate::result::{DefectSummary, Tally, TestResult};
 use crate::terminal::{Terminal, counted};
 
 /// The version of `results.json`. New keys do not change it.
@@ -43,10 +43,10 @@ pub(crate) struct Report {
     /// Why there may be results that the report does not know of.
     problems: Vec<String>,
     /// The tests that were planned, and have no result.
-    missing: Vec<Key>,
+    missing: Vec<ResultKey>,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<Baseline>,
-    results: Vec<Entry>,
+    results: Vec<ReportEntry>,
 }
 
 /// A way to come by the templates.
@@ -60,7 +60,7 @@ struct LaneInfo {
 
 /// What tells one result from another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Key {
+struct ResultKey {
     lane: String,
     case: String,
     profile: String,
@@ -68,7 +68,7 @@ struct Key {
 
 /// A result in its lane.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Entry {
+struct ReportEntry {
     lane: String,
     #[serde(flatten)]
     result: TestResult,
@@ -147,16 +147,16 @@ impl Report {
     }
 
     /// The results that fail, grouped where they differ in nothing but the profile.
-    fn failure_groups(&self) -> Vec<Vec<&Entry>> {
-        let failures: Vec<&Entry> = self.failures().collect();
-        let alike = |a: &&Entry, b: &&Entry| {
+    fn failure_groups(&self) -> Vec<Vec<&ReportEntry>> {
+        let failures: Vec<&ReportEntry> = self.failures().collect();
+        let alike = |a: &&ReportEntry, b: &&ReportEntry| {
             (&a.lane, &a.result.case, a.result.verdict, &a.result.message)
                 == (&b.lane, &b.result.case, b.result.verdict, &b.result.message)
         };
         failures.chunk_by(alike).map(<[_]>::to_vec).collect()
     }
 
-    fn failures(&self) -> impl Iterator<Item = &Entry> {
+    fn failures(&self) -> impl Iterator<Item = &ReportEntry> {
         self.results.iter().filter(|entry| entry.result.verdict.fails())
     }
 
@@ -165,23 +165,25 @@ impl Report {
     }
 
     /// The built-in defects, and those that the cases declare.
-    fn defects(&self) -> Vec<Defect> {
+    fn defects(&self) -> Vec<DefectSummary> {
         let own = self.results.iter().flat_map(|entry| &entry.result.defects);
-        let built_in: Vec<Defect> = Defects::new([]).iter().map(Defect::from).collect();
+        let built_in: Vec<DefectSummary> =
+            Defects::new([]).iter().map(DefectSummary::from).collect();
         let by_name: BTreeMap<_, _> = own.chain(&built_in).map(|d| (&d.name, d)).collect();
         by_name.into_values().cloned().collect()
     }
 
     fn add(&mut self, lane: &str, results: impl IntoIterator<Item = TestResult>) {
-        self.results.extend(results.into_iter().map(|result| Entry { lane: lane.into(), result }));
+        self.results
+            .extend(results.into_iter().map(|result| ReportEntry { lane: lane.into(), result }));
         self.settle();
     }
 
     /// Puts everything in order, and strikes off the missing tests that have a result by now.
     fn settle(&mut self) {
-        let done: BTreeSet<Key> = self.results.iter().map(Entry::key).collect();
+        let done: BTreeSet<ResultKey> = self.results.iter().map(ReportEntry::key).collect();
         self.missing.retain(|key| !done.contains(key));
-        self.missing.sort_by_cached_key(Key::rank);
+        self.missing.sort_by_cached_key(ResultKey::rank);
         self.missing.dedup();
         self.results.sort_by_cached_key(|entry| entry.key().rank());
         self.lanes.sort_by_cached_key(|lane| (lane.name != COMMITTED, lane.name.clone()));
@@ -204,7 +206,7 @@ impl Report {
     }
 }
 
-impl Key {
+impl ResultKey {
     /// The committed lane first, each case before its variants, and profiles by time.
     fn rank(&self) -> impl Ord + use<> {
         let path: Vec<String> = self.case.split('/').map(String::from).collect();
@@ -213,10 +215,10 @@ impl Key {
     }
 }
 
-impl Entry {
-    fn key(&self) -> Key {
+impl ReportEntry {
+    fn key(&self) -> ResultKey {
         let TestResult { case, profile, .. } = &self.result;
-        Key { lane: self.lane.clone(), case: case.clone(), profile: profile.clone() }
+        ResultKey { lane: self.lane.clone(), case: case.clone(), profile: profile.clone() }
     }
 }
 

@@ -6,12 +6,12 @@ use std::{env, io};
 use libtest_mimic::{Arguments, Trial};
 
 use super::journal::Journal;
-use super::{COMMITTED, Key, Lane, Report, annotate};
+use super::{COMMITTED, Lane, Report, ResultKey, annotate};
 use crate::case::discover;
 use crate::error::Result;
-use crate::plan::{Plan, isolated};
 use crate::result::TestResult;
 use crate::terminal::{Terminal, plain};
+use crate::test_runner::{TestRunner, isolated};
 
 /// Where the results of this process go.
 pub(crate) struct Recorder(Destination);
@@ -26,7 +26,11 @@ enum Destination {
 
 impl Recorder {
     /// Writes down what is about to run of the suite at `root`, if a report is wanted.
-    pub(crate) fn start(root: &Path, plan: &Plan, arguments: &Arguments) -> Result<Recorder> {
+    pub(crate) fn start(
+        root: &Path,
+        runner: &TestRunner,
+        arguments: &Arguments,
+    ) -> Result<Recorder> {
         let Some(folder) = folder().filter(|_| !arguments.list) else {
             return Ok(Recorder(Destination::Nowhere));
         };
@@ -35,12 +39,12 @@ impl Recorder {
             // all shards together make a complete report.
             Ok(run) if arguments.exact => {
                 let binary = env::var("NEXTEST_BINARY_ID").unwrap_or_default();
-                let all = || planned(root, plan, &Arguments::default());
+                let all = || planned(root, runner, &Arguments::default());
                 Destination::Journal(Journal::join(&folder, &run, &binary, all)?)
             }
             _ => {
                 Report::begin(&folder)?;
-                let report = planned(root, plan, arguments)?;
+                let report = planned(root, runner, arguments)?;
                 report.publish(&folder)?;
                 Destination::Folder(folder, report)
             }
@@ -74,21 +78,21 @@ fn folder() -> Option<PathBuf> {
 }
 
 /// Each chosen test as missing, but for the skipped ones: no runner starts those.
-fn planned(root: &Path, plan: &Plan, arguments: &Arguments) -> Result<Report> {
+fn planned(root: &Path, runner: &TestRunner, arguments: &Arguments) -> Result<Report> {
     let (mut missing, mut skipped) = (Vec::new(), Vec::new());
     for test in discover(&[root.into()])? {
         let case = isolated(|| test.load());
-        for era in plan.eras(&test, case.as_ref().ok()) {
+        for era in runner.eras(&test, case.as_ref().ok()) {
             let skips = case.as_ref().is_ok_and(|case| case.skip_reason(&era).is_some());
             let trial = Trial::test(plain(&format!("{}::{era}", test.name)), || Ok(()));
             if arguments.is_filtered_out(&trial.with_ignored_flag(skips)) {
                 continue;
             }
             if skips {
-                skipped.push(plan.run_one(&test, &case, era));
+                skipped.push(runner.run_one(&test, &case, era));
             } else {
                 let (lane, case) = (COMMITTED.into(), test.name.clone());
-                missing.push(Key { lane, case, profile: era.to_string() });
+                missing.push(ResultKey { lane, case, profile: era.to_string() });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! `summary.md`: the bad news first, and never more than a job summary can show.
 
-use super::{Baseline, Entry, Report, clipped, profiles};
+use super::{Baseline, Report, ReportEntry, clipped, profiles};
 use crate::render;
 use crate::render::markdown;
 use crate::result::{Tally, Verdict};
@@ -55,8 +55,8 @@ fn changes(baseline: &Baseline) -> [String; 4] {
     ]
 }
 
-fn failure(group: &[&Entry]) -> [String; 5] {
-    let Entry { lane, result } = group[0];
+fn failure(group: &[&ReportEntry]) -> [String; 5] {
+    let ReportEntry { lane, result } = group[0];
     let names: Vec<&str> = group.iter().map(|entry| &*entry.result.profile).collect();
     [
         format!("**{}**", result.verdict),
@@ -71,7 +71,7 @@ fn failure(group: &[&Entry]) -> [String; 5] {
 }
 
 /// The failure as the terminal shows it, folded away. Nothing inside `<pre>` is Markdown.
-fn details(Entry { lane, result }: &Entry) -> String {
+fn details(ReportEntry { lane, result }: &ReportEntry) -> String {
     let html = |text: &str| {
         clipped(text, WIDTH).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
     };

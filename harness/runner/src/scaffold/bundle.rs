@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use crate::bicep::{Bicep, Diagnostics, Failure, has_extension};
 use crate::case::{BICEP, FILES, TEMPLATE};
 use crate::error::{Error, Result};
-use crate::files::{self, ParameterEntries};
+use crate::files;
 use crate::regex::regex;
 
 pub(super) const CONFIG: &str = "bicepconfig.json";
@@ -119,7 +119,11 @@ impl Bundle {
 }
 
 /// The values of a `.bicepparam` block for `template`, whatever file it says that it is using.
-pub(super) fn parameters(bicep: &Bicep, template: &Json, text: &str) -> Result<ParameterEntries> {
+pub(super) fn parameters(
+    bicep: &Bicep,
+    template: &Json,
+    text: &str,
+) -> Result<armrepro_engine::Parameters> {
     // The variables of whoever runs this are none of a stranger's business.
     let variable = regex!(r"(?:sys\.)?readEnvironmentVariable\(\s*('[^'$]*')\s*(?:,([^()]*))?\)");
     let text = variable.replace_all(text, |found: &Captures<'_>| {
@@ -147,7 +151,7 @@ pub(super) fn parameters(bicep: &Bicep, template: &Json, text: &str) -> Result<P
     let files =
         [(file, using.into_owned()), (TEMPLATE, outline.to_string()), (CONFIG, "{}".into())];
     let folder = Bundle(files.map(|(name, text)| (name.into(), text)).into()).staged()?;
-    Ok(bicep.build_parameters(&folder.path().join(file)).map_err(without_folders)?.0.entries)
+    Ok(bicep.build_parameters(&folder.path().join(file)).map_err(without_folders)?.0)
 }
 
 fn without_folders(failure: Failure) -> Error {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::bundle::{Bundle, CONFIG, base_name, references};
-use super::issue::{Block, Kind};
-use super::report::Report;
+use super::issue::{Block, BlockKind};
+use super::report::ReportedError;
 use crate::bicep::has_extension;
 use crate::case::BICEP;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub(super) struct Candidate {
     pub(super) bundle: Bundle,
     /// Its parameters, as JSON or as Bicep.
     pub(super) parameters: Option<Block>,
-    pub(super) reports: Vec<Report>,
+    pub(super) reports: Vec<ReportedError>,
 }
 
 impl Candidate {
@@ -50,8 +50,8 @@ impl Candidate {
         let (mut found, mut modules) = (Vec::new(), BTreeSet::new());
         for (index, block) in blocks.iter().enumerate() {
             let bundle = match block.kind {
-                Kind::Template => Bundle::json(block.text.clone()),
-                Kind::Bicep if deploys.is_match(&block.text) => {
+                BlockKind::Template => Bundle::json(block.text.clone()),
+                BlockKind::Bicep if deploys.is_match(&block.text) => {
                     with_modules(blocks, index, &mut modules)?
                 }
                 _ => continue,
@@ -70,10 +70,10 @@ impl Candidate {
             let before = (0..found.len()).rfind(|at| in_post(at) && found[*at].0 < index);
             let owner = before.or((0..found.len()).find(in_post));
             match (&block.kind, owner) {
-                (Kind::Errors(reports), Some(owner)) => {
+                (BlockKind::Errors(reports), Some(owner)) => {
                     found[owner].1.reports.extend(reports.clone())
                 }
-                (Kind::Parameters | Kind::BicepParameters, _) => {
+                (BlockKind::Parameters | BlockKind::BicepParameters, _) => {
                     if let Some((_, candidate)) = found.get_mut(owner.unwrap_or(0)) {
                         candidate.parameters.get_or_insert_with(|| block.clone());
                     }
@@ -116,7 +116,7 @@ fn with_modules(blocks: &[Block], main: usize, modules: &mut BTreeSet<usize>) ->
     let config = nearest_first
         .iter()
         .map(|&index| &blocks[index])
-        .find(|block| block.kind == Kind::BicepConfig);
+        .find(|block| block.kind == BlockKind::BicepConfig);
 
     let named = |block: &Block, name: &str| {
         block.name.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))
@@ -128,7 +128,7 @@ fn with_modules(blocks: &[Block], main: usize, modules: &mut BTreeSet<usize>) ->
         // People seldom name their blocks, and then they paste modules in the order of their use.
         let unnamed = |&index: &usize| {
             let block = &blocks[index];
-            block.kind == Kind::Bicep
+            block.kind == BlockKind::Bicep
                 && block.post == post
                 && has_extension(Path::new(name), "bicep")
                 && !taken.iter().any(|(_, other)| *other == index)

@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 
 use armrepro_arm::{JsonPath, Scope, Segment};
-use armrepro_engine::{Cause, Outcome, Part, Position, Stage, Status, Term};
-use serde_json::{Value as Json, json};
+use armrepro_engine::{
+    Cause, JsonType, Outcome, Parameters, Part, Position, Problem, Stage, Status, Term,
+};
+use serde_json::{Map, Value as Json, json};
 
-use super::mend::{last_key, mend, reach};
-use super::placeholder;
-use super::report::Report;
-use crate::files::{ParameterEntries, key};
-use crate::regex::regex;
+use super::report::ReportedError;
+use crate::files::ParameterEntries;
+use crate::missing_mocks::{add_missing, get_or_create};
+use crate::placeholder;
 
 /// How often a template is run at most.
 const RUNS: usize = 400;
@@ -26,7 +27,7 @@ pub(super) struct Inputs {
     /// `{"parameters": …, "mocks": …}`, so that one path can lead into either.
     both: Json,
     /// Where the made-up values are. Nothing else is ever changed.
-    placeholders: Vec<Vec<Segment>>,
+    placeholders: Vec<JsonPath>,
 }
 
 impl Inputs {
@@ -35,14 +36,16 @@ impl Inputs {
         made_up: ParameterEntries,
         mocks: Json,
     ) -> Inputs {
-        let path = |name: &String| vec![key("parameters"), key(name), key("value")];
+        let path = |name: &String| JsonPath::of(["parameters", name, "value"]);
         let placeholders = made_up.keys().map(path).collect();
         given.extend(made_up);
         Inputs { both: json!({"parameters": given, "mocks": mocks}), placeholders }
     }
 
-    pub(super) fn parameters(&self) -> ParameterEntries {
-        self.both["parameters"].as_object().cloned().unwrap_or_default()
+    /// The content of the parameters file. Its `settings` are never made up, so the caller has them.
+    pub(super) fn parameters(&self, settings: &Map<String, Json>) -> Parameters {
+        let entries = self.both["parameters"].as_object().cloned().unwrap_or_default();
+        Parameters { entries, settings: settings.clone(), file: None }
     }
 
     pub(super) fn mocks(&self) -> &Json {
@@ -51,28 +54,17 @@ impl Inputs {
 
     fn with(&self, path: &[Segment], value: Json) -> Option<Inputs> {
         let mut changed = self.clone();
-        *reach(&mut changed.both, path)? = value;
+        *get_or_create(&mut changed.both, path)? = value;
         Some(changed)
     }
 
     /// Every made-up value and every value inside one, the newest and the innermost first.
-    fn values(&self) -> Vec<(Vec<Segment>, &Json)> {
-        let mut values: Vec<(Vec<Segment>, &Json)> = Vec::new();
-        for path in &self.placeholders {
-            let found = path.iter().try_fold(&self.both, |json, segment| match segment {
-                Segment::Key(name) => armrepro_arm::name::member(json, name),
-                Segment::Index(index) => json.get(index),
-            });
-            let mut waiting: Vec<_> =
-                found.map(|value| (path.clone(), value)).into_iter().collect();
-            while let Some((path, value)) = waiting.pop() {
-                let members =
-                    value.as_object().into_iter().flatten().map(|(name, inner)| (key(name), inner));
-                let items = value.as_array().into_iter().flatten().enumerate();
-                let inner = members.chain(items.map(|(index, item)| (Segment::Index(index), item)));
-                waiting.extend(inner.map(|(step, inner)| ([&path[..], &[step]].concat(), inner)));
-                values.push((path, value));
-            }
+    fn values(&self) -> Vec<(JsonPath, &Json)> {
+        let mut values = Vec::new();
+        let mut waiting: Vec<JsonPath> = self.placeholders.iter().rev().cloned().collect();
+        while let Some(path) = waiting.pop() {
+            waiting.extend(path.children(&self.both));
+            values.extend(path.get(&self.both).map(|value| (path, value)));
         }
         values.reverse();
         values
@@ -83,11 +75,11 @@ impl Inputs {
 pub(super) fn complete(
     mut inputs: Inputs,
     scope: &Scope,
-    reports: &[Report],
+    reports: &[ReportedError],
     run: &dyn Fn(&Inputs) -> Option<Outcome>,
 ) -> Inputs {
     let Some(mut outcome) = run(&inputs) else { return inputs };
-    let mut search = Search { run, runs: 1, seen: BTreeSet::new() };
+    let mut search = ShapeSearch { run, runs: 1, seen: BTreeSet::new() };
     // To mend the reported failure would be to hide the bug.
     let reported = |cause: &Cause| reports.iter().any(|it| it.fit(&cause.error).is_some());
     // Shapes that only trade one error for another are dropped again, so the first error stands.
@@ -96,8 +88,8 @@ pub(super) fn complete(
         let causes: Vec<&Cause> = outcome.causes.iter().filter(|it| !reported(it)).collect();
         let before = inputs.placeholders.len();
         for cause in &causes {
-            let path = mend(&mut inputs.both["mocks"], &outcome, cause, scope);
-            inputs.placeholders.extend(path.map(|path| [vec![key("mocks")], path].concat()));
+            let path = add_missing(&mut inputs.both["mocks"], &outcome, cause, scope);
+            inputs.placeholders.extend(path.map(|path| JsonPath::of(["mocks"]).join(&path)));
         }
         if inputs.placeholders.len() > before {
             search.runs += 1;
@@ -119,7 +111,7 @@ pub(super) fn complete(
     settled
 }
 
-struct Search<'a> {
+struct ShapeSearch<'a> {
     run: &'a dyn Fn(&Inputs) -> Option<Outcome>,
     runs: usize,
     /// The failures that were left behind, so that the search never comes back to one.
@@ -129,7 +121,7 @@ struct Search<'a> {
 /// A failure, whichever value caused it: its place, its expression, and what it found missing.
 type Signature = (Vec<Option<JsonPath>>, Option<String>, Option<String>);
 
-impl Search<'_> {
+impl ShapeSearch<'_> {
     /// Inputs with one placeholder changed, such that `cause` goes away.
     fn reshape(
         &mut self,
@@ -139,7 +131,7 @@ impl Search<'_> {
     ) -> Option<(Inputs, Outcome)> {
         self.seen.insert(signature(cause));
         for (path, value) in suspects(inputs, cause) {
-            for shape in shapes(last_name(&path), value, &cause.error.message) {
+            for shape in shapes(last_name(&path), value, cause) {
                 if self.runs >= RUNS {
                     return None;
                 }
@@ -171,11 +163,7 @@ fn signature(cause: &Cause) -> Signature {
         .chain(&cause.place)
         .map(|place| place.position.as_ref().map(Position::path))
         .collect();
-    (
-        places,
-        cause.expression.as_ref().map(Term::to_string),
-        wanted_member(&cause.error.message).map(String::from),
-    )
+    (places, cause.expression.as_ref().map(Term::to_string), wanted_member(cause).map(String::from))
 }
 
 /// Whether the root template refused the value of one of its parameters.
@@ -200,7 +188,7 @@ fn progress(outcome: &Outcome) -> u8 {
 }
 
 /// The placeholders that a failure most likely comes from.
-fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(Vec<Segment>, &'a Json)> {
+fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(JsonPath, &'a Json)> {
     let parts = cause.operands.iter().map(|(text, value)| format!("{text} {value} "));
     let label = cause.place.iter().map(|place| place.part.to_string());
     let evidence: String = parts
@@ -209,7 +197,7 @@ fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(Vec<Segment>, &'a Jso
         .chain([cause.error.message.clone()])
         .collect();
     let evidence = evidence.to_lowercase();
-    let score = |(path, value): &(Vec<Segment>, &Json)| {
+    let score = |(path, value): &(JsonPath, &Json)| {
         let is_operand = cause.operands.iter().any(|(_, part)| part == *value);
         let is_quoted = value.as_str().is_some_and(|text| evidence.contains(&text.to_lowercase()));
         let is_named = evidence.contains(&last_name(path).to_lowercase());
@@ -222,36 +210,39 @@ fn suspects<'a>(inputs: &'a Inputs, cause: &Cause) -> Vec<(Vec<Segment>, &'a Jso
 }
 
 /// The name that a value goes by: a parameter's own, and not `value`.
-fn last_name(path: &[Segment]) -> &str {
-    match path {
+fn last_name(path: &JsonPath) -> &str {
+    match &path[..] {
         [Segment::Key(section), Segment::Key(name), _, rest @ ..]
             if section == "parameters"
                 && rest.iter().all(|step| matches!(step, Segment::Index(_))) =>
         {
             name
         }
-        _ => last_key(path),
+        _ => path.last_key().unwrap_or("value"),
     }
 }
 
-fn wanted_member(message: &str) -> Option<&str> {
-    let wanted =
-        regex!(r"property '([^'\d][^']*)' (?:doesn't exist|can't be evaluated|must be provided)");
-    Some(wanted.captures(message)?.get(1)?.as_str())
+/// The member that an expression or a type asked for, unless its name looks like an index.
+fn wanted_member(cause: &Cause) -> Option<&str> {
+    let Problem::MissingMember { name, .. } = &cause.problem else { return None };
+    Some(name.as_str()).filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
 }
 
 /// What to try in place of `value`, the likeliest first.
-fn shapes(name: &str, value: &Json, message: &str) -> Vec<Json> {
+fn shapes(name: &str, value: &Json, cause: &Cause) -> Vec<Json> {
     let text = || Json::from(placeholder::text("", name));
     // A text that picks a member, or that a module limits to some values, takes the first on offer.
-    let offer =
-        regex!(r"(?:available properties are|allowed value\(s\):) '([^',]+)").captures(message);
-    if let (Some(offer), Some(text)) = (offer, value.as_str())
-        && message.contains(&format!("'{text}'"))
-    {
-        return vec![offer[1].into()];
+    let offer = match &cause.problem {
+        Problem::MissingMember { name, available } if value == name => {
+            available.first().map(|key| key.as_str().into())
+        }
+        Problem::NotAllowed { value: given, allowed } if value == given => allowed.first().cloned(),
+        _ => None,
+    };
+    if let Some(offer) = offer {
+        return vec![offer];
     }
-    if let Some(member) = wanted_member(message) {
+    if let Some(member) = wanted_member(cause) {
         let mut object = value.as_object().cloned().unwrap_or_default();
         object.entry(member).or_insert_with(|| placeholder::text("", member).into());
         return [object.into()].into_iter().filter(|shape| shape != value).collect();
@@ -270,14 +261,14 @@ fn shapes(name: &str, value: &Json, message: &str) -> Vec<Json> {
         placeholder::url("", name),
         placeholder::ADDRESS_RANGE.into(),
     ];
-    let kinds = [
-        ("bool", json!(true)),
-        ("array", json!([text()])),
-        ("object", json!({})),
-        ("int", json!(1)),
+    let typed = [
+        (JsonType::Boolean, json!(true)),
+        (JsonType::Array, json!([text()])),
+        (JsonType::Object, json!({})),
+        (JsonType::Integer, json!(1)),
     ];
-    let (hinted, others): (Vec<_>, Vec<_>) = kinds.into_iter().partition(|(word, _)| {
-        message.to_lowercase().contains(word) && !message.contains("out of bounds")
+    let (hinted, others): (Vec<_>, Vec<_>) = typed.into_iter().partition(|(json_type, _)| {
+        matches!(&cause.problem, Problem::WrongType { expected } if expected.contains(json_type))
     });
     shapes.extend(hinted.into_iter().map(|(_, shape)| shape));
     shapes.extend(texts.into_iter().chain(["1", "{}"].map(String::from)).map(Json::from));

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::finding::Finding;
-use super::report::{Report, leaves};
+use super::report::ReportedError;
 use crate::case::{CASE, Case, Expectation, Test, Transport, discover};
-use crate::plan::isolated;
+use crate::error_pattern::leaves;
 use crate::profile::Era;
+use crate::test_runner::isolated;
 
 /// How far beneath the new case's parent other cases are sought. It may be a home folder.
 const DEPTH: usize = 3;
@@ -29,7 +30,7 @@ pub(super) fn find(dir: &Path, finding: &Finding) -> Vec<Duplicate> {
     let causes = endings.iter().map(|ending| &ending.defects).filter(|defects| !defects.is_empty());
     let causes: Vec<&DefectSet> = causes.collect();
     let own_error =
-        finding.ideal.as_ref().ok().and_then(|ideal| ideal.error.clone()).map(Report::from);
+        finding.ideal.as_ref().ok().and_then(|ideal| ideal.error.clone()).map(ReportedError::from);
     let report =
         finding.reports.first().or(own_error.as_ref()).filter(|report| report.is_telling());
     if causes.is_empty() && report.is_none() {
@@ -74,7 +75,7 @@ fn neighbours(dir: &Path) -> Vec<PathBuf> {
 }
 
 /// Whether an error that `case` expects is the reported one.
-fn shows(case: &Case, report: &Report) -> bool {
+fn shows(case: &Case, report: &ReportedError) -> bool {
     let mut entries = [None].into_iter().chain((0..case.expected.known.len()).map(Some));
     entries.any(|entry| {
         let expectation = case.expected.entry(entry);
@@ -90,7 +91,7 @@ fn shows(case: &Case, report: &Report) -> bool {
                     && wildcard_match(&pattern.message, &leaf.message.replace('\n', " "))
             };
             pattern.message.contains(' ')
-                && Report::from(ArmError {
+                && ReportedError::from(ArmError {
                     message: pattern.message.replace('*', ""),
                     ..pattern.clone()
                 })

@@ -8,12 +8,13 @@ use armrepro_engine::{Operation, Outcome, RunError, Status};
 use serde_json::{Value as Json, json};
 
 use super::complete::{Inputs, complete};
+use super::loaded::LoadedTemplate;
 use super::parameters;
-use super::report::{self, Report};
-use super::subject::Subject;
-use crate::case::{MOCKS, MockFiles, Scenario, Step, Transport};
+use super::report::ReportedError;
+use crate::case::{MOCKS, MockFiles, Scenario, ScenarioStep, Transport};
 use crate::error::{Error, Result};
-use crate::files::{Layers, Root, Source};
+use crate::error_pattern;
+use crate::files::{JsonFile, Layers, Root};
 use crate::mask::Mask;
 use crate::profile::{Defects, Era};
 
@@ -22,7 +23,7 @@ pub(super) struct Finding {
     pub(super) inputs: Inputs,
     pub(super) operation: Operation,
     /// The errors that the thread gives for it, or else for the case.
-    pub(super) reports: Vec<Report>,
+    pub(super) reports: Vec<ReportedError>,
     /// How it ends under `ideal`, or what the emulator lacks to say so.
     pub(super) ideal: Result<Ending, RunError>,
     /// The reported error, once for each cause that gives it, the latest first.
@@ -49,23 +50,23 @@ pub(super) struct Ending {
 
 impl Finding {
     /// Looks for the inputs and the operation that show the report. A variant starts from its `root`.
-    pub(super) fn new(subject: &Subject, root: Option<&Finding>) -> Result<Finding> {
-        let inherited = root.filter(|_| subject.reports.is_empty());
-        let mut reports = inherited.map_or(&subject.reports, |root| &root.reports).clone();
-        if reports.iter().any(Report::is_telling) {
-            reports.retain(Report::is_telling);
+    pub(super) fn new(loaded: &LoadedTemplate, root: Option<&Finding>) -> Result<Finding> {
+        let inherited = root.filter(|_| loaded.reports.is_empty());
+        let mut reports = inherited.map_or(&loaded.reports, |root| &root.reports).clone();
+        if reports.iter().any(ReportedError::is_telling) {
+            reports.retain(ReportedError::is_telling);
         }
         // One with a code was pasted whole, and the others only quote it.
         reports.sort_by_key(|report| report.error().code.is_none());
-        let made_up = parameters::missing(&subject.json, &subject.parameters);
+        let made_up = parameters::missing(&loaded.view, &loaded.parameters);
         let mocks = root.map_or(json!({}), |root| root.inputs.mocks().clone());
-        let start = Inputs::new(subject.parameters.clone(), made_up, mocks);
+        let start = Inputs::new(loaded.parameters.clone(), made_up, mocks);
         let deploy = |inputs: &Inputs| {
-            let scenario = scenario(subject, inputs, Operation::Deploy).ok()?;
+            let scenario = scenario(loaded, inputs, Operation::Deploy).ok()?;
             Some(scenario.run(&DefectSet::new(), Transport::InProcess).ok()?.outcome)
         };
-        let working = complete(start.clone(), &subject.scope, &[], &deploy);
-        let survey = |inputs, operation| Finding::survey(subject, inputs, operation, &reports);
+        let working = complete(start.clone(), &loaded.scope, &[], &deploy);
+        let survey = |inputs, operation| Finding::survey(loaded, inputs, operation, &reports);
 
         let plain =
             survey(working.clone(), inherited.map_or(Operation::Deploy, |root| root.operation))?;
@@ -73,7 +74,7 @@ impl Finding {
             return Ok(plain);
         }
         // The report may be about the very thing that was made up, or about another operation.
-        let unmended = complete(start, &subject.scope, &reports, &deploy);
+        let unmended = complete(start, &loaded.scope, &reports, &deploy);
         for (inputs, operation) in [(unmended, Operation::Deploy), (working, Operation::WhatIf)] {
             let finding = survey(inputs, operation)?;
             if !finding.shown.is_empty() {
@@ -89,12 +90,12 @@ impl Finding {
     }
 
     fn survey(
-        subject: &Subject,
+        loaded: &LoadedTemplate,
         inputs: Inputs,
         operation: Operation,
-        reports: &[Report],
+        reports: &[ReportedError],
     ) -> Result<Finding> {
-        let scenario = scenario(subject, &inputs, operation)?;
+        let scenario = scenario(loaded, &inputs, operation)?;
         let run = |defects: &DefectSet| {
             scenario.run(defects, Transport::InProcess).map(|run| run.outcome)
         };
@@ -105,7 +106,7 @@ impl Finding {
         let ideal = match run(&DefectSet::new()) {
             Err(error) if !matches!(error.fault, Fault::Unsupported(_)) => {
                 let cause = Mask::run_error(&error, false).cause;
-                return Err(Error::new(format!("{}: {cause}", subject.origin)));
+                return Err(Error::new(format!("{}: {cause}", loaded.origin)));
             }
             ideal => ideal.map(|outcome| Ending::of(&outcome, DefectSet::new())),
         };
@@ -155,7 +156,7 @@ impl Finding {
 
 impl Ending {
     fn of(outcome: &Outcome, defects: DefectSet) -> Ending {
-        let pattern = outcome.error.as_ref().map(report::pattern);
+        let pattern = outcome.error.as_ref().map(error_pattern::pattern);
         Ending { defects, status: outcome.status, error: outcome.error.clone(), pattern, hides: 0 }
     }
 }
@@ -172,16 +173,16 @@ fn fewest(active: DefectSet, outcome: &Outcome, holds: impl Fn(&DefectSet) -> bo
     needed
 }
 
-fn scenario(subject: &Subject, inputs: &Inputs, operation: Operation) -> Result<Scenario> {
-    let mocks = Layers::new([Source::parse(Path::new(MOCKS), inputs.mocks().to_string())?])?;
+fn scenario(loaded: &LoadedTemplate, inputs: &Inputs, operation: Operation) -> Result<Scenario> {
+    let mocks = Layers::new([JsonFile::parse(Path::new(MOCKS), inputs.mocks().to_string())?])?;
     Ok(Scenario {
-        scope: subject.scope.clone(),
+        scope: loaded.scope.clone(),
         mode: Default::default(),
         mocks: MockFiles::resolve(mocks, &Root::Anywhere)?,
-        steps: vec![Step {
-            parameters: inputs.parameters().into(),
+        steps: vec![ScenarioStep {
+            parameters: inputs.parameters(&loaded.settings),
             operation,
-            ..Step::new(subject.template.clone())
+            ..ScenarioStep::new(loaded.template.clone())
         }],
     })
 }

@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::report::Report;
+use super::report::ReportedError;
 use crate::regex::regex;
 
 /// A bug report. The fields are those of `gh issue view --json title,body,url,comments`.
@@ -34,19 +34,19 @@ pub(super) struct Block {
     pub(super) line: usize,
     /// The file name that the thread gives it, without folders.
     pub(super) name: Option<String>,
-    pub(super) kind: Kind,
+    pub(super) kind: BlockKind,
     pub(super) text: String,
 }
 
 /// What a block is, judged by its content: labels are often absent or wrong.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum BlockKind {
     Bicep,
     BicepParameters,
     BicepConfig,
     Template,
     Parameters,
-    Errors(Vec<Report>),
+    Errors(Vec<ReportedError>),
     Other,
 }
 
@@ -88,7 +88,7 @@ impl Issue {
 
 impl Block {
     pub(super) fn is_parameters(&self) -> bool {
-        matches!(self.kind, Kind::Parameters | Kind::BicepParameters)
+        matches!(self.kind, BlockKind::Parameters | BlockKind::BicepParameters)
     }
 
     /// Where it stands, for a message.
@@ -162,7 +162,7 @@ fn code_blocks(text: &str) -> Vec<(Range<usize>, Option<String>, String)> {
     for fence in fences.chain(std::iter::once(text.len()..text.len())) {
         for code in bare.captures_iter(&text[from..fence.start]).filter_map(|found| found.get(1)) {
             let content = code.as_str().trim_end().trim_end_matches('`');
-            if kind(content) != Kind::Other {
+            if kind(content) != BlockKind::Other {
                 unmarked.push((
                     from + code.start()..from + code.end(),
                     None,
@@ -184,13 +184,13 @@ fn code_blocks(text: &str) -> Vec<(Range<usize>, Option<String>, String)> {
 fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
     let text =
         regex!(r"(?s)<!--.*?-->|`+|</?(pre|code|details|summary|p)>").replace_all(text, "\n\n");
-    let reports = Report::read(&regex!(r"(?m)^ *(> ?)+").replace_all(&text, ""));
+    let reports = ReportedError::read(&regex!(r"(?m)^ *(> ?)+").replace_all(&text, ""));
     let found = !reports.is_empty();
     found.then(|| Block {
         post,
         line,
         name: None,
-        kind: Kind::Errors(reports),
+        kind: BlockKind::Errors(reports),
         text: String::new(),
     })
 }
@@ -215,7 +215,7 @@ fn file_name(line: &str) -> Option<String> {
     name.find_iter(line).last().map(|name| name.as_str().into())
 }
 
-fn kind(code: &str) -> Kind {
+fn kind(code: &str) -> BlockKind {
     let declaration = regex!(concat!(
         r"(?m)^\s*((resource|module)\s+\w+\s+'|param\s+\w+\s+[\w'{(\[]|output\s+\w+\s.*=|",
         r"(var|type)\s+\w+\s*=|func\s+\w+\(|targetScope\s*=)"
@@ -223,29 +223,29 @@ fn kind(code: &str) -> Kind {
     if let Some(kind) = Document::parse("", code).ok().and_then(|json| json_kind(&json)) {
         kind
     } else if regex!(r"(?m)^\s*using\s+('|none\b)").is_match(code) {
-        Kind::BicepParameters
+        BlockKind::BicepParameters
     } else if declaration.is_match(code) {
-        Kind::Bicep
+        BlockKind::Bicep
     } else if regex!(r#"(?i)^\s*\{\s*"\$schema"\s*:\s*"[^"]*deploymentTemplate"#).is_match(code) {
         // Whoever reads it as a template says what is wrong with it.
-        Kind::Template
+        BlockKind::Template
     } else {
-        let reports = Report::read(code);
-        if reports.is_empty() { Kind::Other } else { Kind::Errors(reports) }
+        let reports = ReportedError::read(code);
+        if reports.is_empty() { BlockKind::Other } else { BlockKind::Errors(reports) }
     }
 }
 
-fn json_kind(document: &Document) -> Option<Kind> {
+fn json_kind(document: &Document) -> Option<BlockKind> {
     let has = |keys: &[&str]| keys.iter().any(|key| document.has_key(key));
     let is_entry = |entry: &Json| entry.get("value").or(entry.get("reference")).is_some();
     let json = document.to_json();
     let entries = json.get("parameters").unwrap_or(&json).as_object()?;
     if has(&["resources", "outputs"]) && !has(&["type", "code"]) {
-        Some(Kind::Template)
+        Some(BlockKind::Template)
     } else if has(&["experimentalFeaturesEnabled", "extensions", "analyzers", "moduleAliases"]) {
-        Some(Kind::BicepConfig)
+        Some(BlockKind::BicepConfig)
     } else {
-        (!entries.is_empty() && entries.values().all(is_entry)).then_some(Kind::Parameters)
+        (!entries.is_empty() && entries.values().all(is_entry)).then_some(BlockKind::Parameters)
     }
 }
 

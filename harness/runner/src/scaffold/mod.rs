@@ -1,7 +1,7 @@
 //! From a bug report to a case: what `armrepro new` does.
 //!
 //! The modules read in order. `issue` cuts a thread into blocks and `report` reads the errors in
-//! it. `candidate` sorts the blocks by template, and `subject` compiles each. `complete` makes
+//! it. `candidate` sorts the blocks by template, and `loaded` compiles each. `complete` makes
 //! up parameters and mocks until it runs, `finding` runs it over the matrix, and `folder` writes
 //! the case.
 
@@ -11,14 +11,12 @@ mod complete;
 mod duplicates;
 mod expected;
 mod finding;
-pub(crate) mod folder;
+mod folder;
 mod ids;
 mod issue;
-mod mend;
+mod loaded;
 mod parameters;
-mod placeholder;
-pub(crate) mod report;
-mod subject;
+mod report;
 mod summary;
 
 use std::path::{Path, PathBuf};
@@ -28,10 +26,9 @@ use armrepro_arm::Scope;
 use self::candidate::Candidate;
 use self::finding::Finding;
 use self::ids::Ids;
-use self::issue::{Block, Issue, Kind};
-pub(crate) use self::mend::missing_mocks;
-use self::report::Report;
-use self::subject::Subject;
+use self::issue::{Block, BlockKind, Issue};
+use self::loaded::LoadedTemplate;
+use self::report::ReportedError;
 use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
 use crate::files;
@@ -43,7 +40,7 @@ const TEMPLATES: usize = 20;
 /// What a case is made from.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").args(["issue", "template"]).required(true).multiple(true))]
-pub(crate) struct Request {
+pub(crate) struct NewOptions {
     /// The case's folder, which must be new or empty
     dir: PathBuf,
     /// The report: Markdown, or the JSON of `gh issue view --json title,body,url,comments`; - is stdin
@@ -63,31 +60,31 @@ pub(crate) struct Request {
 }
 
 /// A template of the new case, with all that was found out about it.
-struct Part {
+struct CaseTemplate {
     /// The variant's folder. Empty for the case itself.
     name: String,
-    subject: Subject,
+    loaded: LoadedTemplate,
     finding: Finding,
 }
 
 /// Writes the case, and says what was found.
-pub(crate) fn create(console: &mut Console<'_>, request: &Request) -> Result<()> {
-    folder::check_free(&request.dir)?;
-    let mut issue = request.issue.as_deref().map(read_issue).transpose()?.unwrap_or_default();
+pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions) -> Result<()> {
+    files::check_free(&options.dir)?;
+    let mut issue = options.issue.as_deref().map(read_issue).transpose()?.unwrap_or_default();
     let mut notes = Vec::new();
-    let subjects = subjects(request, &mut issue, &mut notes);
+    let templates = templates(options, &mut issue, &mut notes);
     for note in notes {
         console.err.paint(YELLOW.bold(), "note").text(": ").block(0, &note);
     }
-    let mut parts: Vec<Part> = Vec::new();
-    for (number, subject) in (1..).zip(subjects?) {
-        let finding = Finding::new(&subject, parts.first().map(|root| &root.finding))?;
+    let mut parts: Vec<CaseTemplate> = Vec::new();
+    for (number, loaded) in (1..).zip(templates?) {
+        let finding = Finding::new(&loaded, parts.first().map(|root| &root.finding))?;
         let name = if parts.is_empty() { String::new() } else { format!("template-{number}") };
-        parts.push(Part { name, subject, finding });
+        parts.push(CaseTemplate { name, loaded, finding });
     }
-    let duplicates = duplicates::find(&request.dir, &parts[0].finding);
-    folder::write(&request.dir, &issue, &parts)?;
-    summary::print(&mut console.out, &request.dir, &parts, &duplicates)
+    let duplicates = duplicates::find(&options.dir, &parts[0].finding);
+    folder::write(&options.dir, &issue, &parts)?;
+    summary::print(&mut console.out, &options.dir, &parts, &duplicates)
 }
 
 fn read_issue(path: &Path) -> Result<Issue> {
@@ -106,15 +103,19 @@ fn read_issue(path: &Path) -> Result<Issue> {
 }
 
 /// The templates that can be run, the case's own first. What is passed over is said in `notes`.
-fn subjects(request: &Request, issue: &mut Issue, notes: &mut Vec<String>) -> Result<Vec<Subject>> {
+fn templates(
+    options: &NewOptions,
+    issue: &mut Issue,
+    notes: &mut Vec<String>,
+) -> Result<Vec<LoadedTemplate>> {
     let blocks = issue.blocks();
-    let mut candidates = candidates(request, &blocks)?;
+    let mut candidates = candidates(options, &blocks)?;
     if candidates.len() > TEMPLATES {
         notes.push(format!("of {} templates, the first {TEMPLATES} are taken", candidates.len()));
         candidates.truncate(TEMPLATES);
     }
 
-    let mut scope = request.scope.iter().map(|scope| format!("{scope}/")).collect::<Vec<_>>();
+    let mut scope = options.scope.iter().map(|scope| format!("{scope}/")).collect::<Vec<_>>();
     let texts = scope
         .iter_mut()
         .chain(issue.texts())
@@ -130,36 +131,36 @@ fn subjects(request: &Request, issue: &mut Issue, notes: &mut Vec<String>) -> Re
     }
     let scope = scope.pop().map(|scope| scope.parse().map_err(Error::new)).transpose()?;
 
-    let mut subjects: Vec<Subject> = Vec::new();
+    let mut templates: Vec<LoadedTemplate> = Vec::new();
     for candidate in candidates {
         let must_load = candidate.post.is_none();
-        if subjects.is_empty() && candidate.is_bicep() {
-            request.bicep.find()?;
+        if templates.is_empty() && candidate.is_bicep() {
+            options.bicep.find()?;
         }
         let origin = candidate.origin.clone();
-        match Subject::load(candidate, &request.bicep, subjects.first(), notes) {
-            Ok(subject) => subjects.push(subject),
+        match LoadedTemplate::load(candidate, &options.bicep, templates.first(), notes) {
+            Ok(loaded) => templates.push(loaded),
             Err(error) if must_load => return Err(error),
             Err(error) => notes.push(format!("the template at {origin} is left out:\n{error}")),
         }
     }
-    let Some(root) = subjects.first_mut() else {
+    let Some(root) = templates.first_mut() else {
         let cause =
             "no template in it can be run. Save one, complete it, and give it with --template";
-        return Err(Error::in_file(request.issue.as_deref().unwrap_or(Path::new("")), cause));
+        return Err(Error::in_file(options.issue.as_deref().unwrap_or(Path::new("")), cause));
     };
     root.scope = scope.unwrap_or(root.scope.clone());
     root.assign(&issue.assignments());
     if root.reports.is_empty() {
         root.reports = errors(&blocks);
     }
-    Ok(subjects)
+    Ok(templates)
 }
 
 /// The template of the command line, then those of the thread.
-fn candidates(request: &Request, blocks: &[Block]) -> Result<Vec<Candidate>> {
+fn candidates(options: &NewOptions, blocks: &[Block]) -> Result<Vec<Candidate>> {
     let mut candidates = Candidate::from_thread(blocks)?;
-    if let Some(path) = &request.template {
+    if let Some(path) = &options.template {
         let mut given = Candidate::from_file(path)?;
         match candidates.first().filter(|first| first.post == Some(0)) {
             Some(_) => {
@@ -175,20 +176,20 @@ fn candidates(request: &Request, blocks: &[Block]) -> Result<Vec<Candidate>> {
     }
     let Some(first) = candidates.first_mut() else {
         let cause = "no code block in it holds a Bicep or ARM template. Give one with --template";
-        return Err(Error::in_file(request.issue.as_deref().unwrap_or(Path::new("")), cause));
+        return Err(Error::in_file(options.issue.as_deref().unwrap_or(Path::new("")), cause));
     };
-    if let Some(path) = &request.parameters {
-        let text = folder::parameters_file(&request.bicep.parameters(path)?.entries).to_string();
+    if let Some(path) = &options.parameters {
+        let text = files::parameters_file(&options.bicep.parameters(path)?).to_string();
         first.parameters =
-            Some(Block { post: 0, line: 1, name: None, kind: Kind::Parameters, text });
+            Some(Block { post: 0, line: 1, name: None, kind: BlockKind::Parameters, text });
     }
     Ok(candidates)
 }
 
 /// Every error that the thread quotes.
-fn errors(blocks: &[Block]) -> Vec<Report> {
+fn errors(blocks: &[Block]) -> Vec<ReportedError> {
     let reports = blocks.iter().filter_map(|block| match &block.kind {
-        Kind::Errors(reports) => Some(reports.clone()),
+        BlockKind::Errors(reports) => Some(reports.clone()),
         _ => None,
     });
     reports.flatten().collect()

@@ -5,16 +5,17 @@ use std::path::Path;
 use armrepro_arm::{ArmError, DefectSet};
 use armrepro_engine::Operation;
 
-use super::Part;
+use super::CaseTemplate;
 use super::duplicates::Duplicate;
 use super::finding::{Ending, Finding};
-use super::report::{Report, leaves};
+use super::report::ReportedError;
 use crate::case::discover;
 use crate::error::Result;
-use crate::plan::{Plan, shell};
+use crate::error_pattern::leaves;
 use crate::profile::Defects;
 use crate::render;
 use crate::terminal::{BOLD, GREEN, RED, Terminal, YELLOW};
+use crate::test_runner::{TestRunner, shell};
 
 /// The most duplicates that are listed.
 const DUPLICATES: usize = 5;
@@ -22,13 +23,13 @@ const DUPLICATES: usize = 5;
 pub(super) fn print(
     out: &mut Terminal<'_>,
     dir: &Path,
-    parts: &[Part],
+    parts: &[CaseTemplate],
     duplicates: &[Duplicate],
 ) -> Result<()> {
     for part in parts {
         let folder = if part.name.is_empty() { dir.into() } else { dir.join(&part.name) };
         out.paint(BOLD, format_args!("Wrote {}", folder.display()))
-            .line(format_args!(", from {}", part.subject.origin));
+            .line(format_args!(", from {}", part.loaded.origin));
         made_up(out, part);
         conclusion(out, part);
         out.end();
@@ -45,7 +46,7 @@ pub(super) fn print(
         out.end();
     }
     // From the files as they were written, so that these are the verdicts of `armrepro test`.
-    for result in discover(&[dir.into()])?.iter().flat_map(|test| Plan::default().run(test)) {
+    for result in discover(&[dir.into()])?.iter().flat_map(|test| TestRunner::default().run(test)) {
         let style = if result.verdict.fails() { RED } else { GREEN };
         out.paint(style, format_args!("{:<12}", result.verdict.to_string())).line(result.name());
     }
@@ -54,9 +55,9 @@ pub(super) fn print(
     Ok(())
 }
 
-fn made_up(out: &mut Terminal<'_>, part: &Part) {
-    let parameters = part.finding.inputs.parameters();
-    let names = parameters.keys().filter(|name| !part.subject.parameters.contains_key(*name));
+fn made_up(out: &mut Terminal<'_>, part: &CaseTemplate) {
+    let parameters = part.finding.inputs.parameters(&part.loaded.settings).entries;
+    let names = parameters.keys().filter(|name| !part.loaded.parameters.contains_key(*name));
     let sections = part.finding.inputs.mocks().as_object().into_iter().flatten();
     let count = |(name, entries): (&String, &serde_json::Value)| {
         format!("{name} ({})", entries.as_object().map_or(0, |all| all.len()))
@@ -66,7 +67,7 @@ fn made_up(out: &mut Terminal<'_>, part: &Part) {
         ("Placeholders in mocks.json", sections.map(count).collect()),
         (
             "Secure values copied into parameters.json",
-            part.subject.given_secrets().into_iter().map(String::from).collect(),
+            part.loaded.given_secrets().into_iter().map(String::from).collect(),
         ),
     ] {
         if !items.is_empty() {
@@ -75,7 +76,7 @@ fn made_up(out: &mut Terminal<'_>, part: &Part) {
     }
 }
 
-fn conclusion(out: &mut Terminal<'_>, part: &Part) {
+fn conclusion(out: &mut Terminal<'_>, part: &CaseTemplate) {
     let finding = &part.finding;
     let error = |out: &mut Terminal<'_>, error: &ArmError| {
         for leaf in leaves(error).into_iter().take(3) {
@@ -93,7 +94,7 @@ fn conclusion(out: &mut Terminal<'_>, part: &Part) {
             .paint(GREEN.bold(), format_args!("The reported error is reproduced{operation}:"))
             .end();
         ending(out, shown);
-        if !finding.reports.iter().any(Report::is_telling) {
+        if !finding.reports.iter().any(ReportedError::is_telling) {
             out.line("  Check that it is the same one: the pasted error stops short of its cause.");
         }
         if shown.defects.is_empty() {
@@ -103,7 +104,7 @@ fn conclusion(out: &mut Terminal<'_>, part: &Part) {
     }
     match finding.reports.first() {
         Some(_) if !finding.shown.is_empty() => {}
-        Some(_) if part.subject.reports.is_empty() => {
+        Some(_) if part.loaded.reports.is_empty() => {
             out.line("  It does not give the reported error: a control or a workaround?")
         }
         Some(report) => {

@@ -1,11 +1,12 @@
 use armrepro_arm::ArmError;
 use serde_json::{Value as Json, json};
 
-use super::Report;
+use super::ReportedError;
 
 #[track_caller]
 fn check(pasted: &str, expected: Json) {
-    let patterns: Vec<Json> = Report::read(pasted).iter().map(Report::pattern).collect();
+    let patterns: Vec<Json> =
+        ReportedError::read(pasted).iter().map(ReportedError::pattern).collect();
     assert_eq!(patterns, [expected]);
 }
 
@@ -110,14 +111,14 @@ fn json_may_be_sorted_wrapped_and_cut_off() {
 #[test]
 fn other_text_holds_no_error() {
     assert_eq!(
-        Report::read("Error: it does not work.\nCode: see below\n{\"message\": \"hi\"}"),
+        ReportedError::read("Error: it does not work.\nCode: see below\n{\"message\": \"hi\"}"),
         []
     );
 }
 
 #[test]
 fn an_error_without_its_cause_is_not_telling() {
-    let is_telling = |pasted: &str| Report::read(pasted)[0].is_telling();
+    let is_telling = |pasted: &str| ReportedError::read(pasted)[0].is_telling();
     assert!(!is_telling("Deployment template validation failed: 'The template variable 'na"));
     assert!(!is_telling("Code=DeploymentFailed; Message=At least one operation failed."));
     assert!(is_telling(
@@ -128,13 +129,13 @@ fn an_error_without_its_cause_is_not_telling() {
 #[test]
 fn endless_nesting_ends() {
     let pasted = r#"{"code": "A", "details": ["#.repeat(20_000);
-    assert_eq!(Report::read(&pasted).len(), 1);
+    assert_eq!(ReportedError::read(&pasted).len(), 1);
 }
 
 #[test]
 fn a_fit_loosens_only_what_differs() {
     let pasted = "Code=ResourceNotFound; Message=The Resource 'Microsoft.Web/sites/shop' under reso\nurce group 'prod' was\nnot found.";
-    let report = &Report::read(pasted)[0];
+    let report = &ReportedError::read(pasted)[0];
     let fit = |name: &str| {
         let message = format!("The Resource '{name}' under resource group 'rg' was not found.");
         let details = vec![ArmError::new("Other", "x"), ArmError::new("ResourceNotFound", message)];

@@ -8,14 +8,14 @@ use crate::error::{Error, Result};
 use crate::judge::{Grounds, Judgement, judge};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
-use crate::result::{CallSummary, Defect, TestResult, Verdict};
+use crate::result::{CallSummary, DefectSummary, TestResult, Verdict};
 
 /// The most calls that a result keeps.
 const CALLS: usize = 200;
 
 /// How to run tests. With no era and no matrix, each case runs under its own default profiles.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct TestRunner {
     pub(crate) eras: Vec<Era>,
     pub(crate) matrix: bool,
     pub(crate) switches: Switches,
@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     pub(crate) absolute_paths: bool,
 }
 
-impl Plan {
+impl TestRunner {
     /// Loads a test and runs it under each of its profiles.
     pub(crate) fn run(&self, test: &Test) -> Vec<TestResult> {
         let case = isolated(|| test.load());
@@ -140,7 +140,7 @@ impl Plan {
         let named: BTreeSet<_> =
             [&result.fired, &result.known, &result.blocked_by].into_iter().flatten().collect();
         result.defects =
-            named.iter().filter_map(|name| defects.get(name)).map(Defect::from).collect();
+            named.iter().filter_map(|name| defects.get(name)).map(DefectSummary::from).collect();
     }
 
     fn rerun(&self, test: &Test, profile: &Profile) -> String {

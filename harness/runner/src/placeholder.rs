@@ -5,7 +5,7 @@ use armrepro_arm::{DEFAULT_LOCATION, DEFAULT_SCOPE, SUBSCRIPTION, TENANT};
 use crate::regex::regex;
 
 /// Text for a member or a parameter called `name`. `owner` makes it differ between resources.
-pub(super) fn text(owner: &str, name: &str) -> String {
+pub(crate) fn text(owner: &str, name: &str) -> String {
     let words = words(name);
     let label = label(owner, name);
     let ends = |endings: &[&str]| {
@@ -46,14 +46,14 @@ pub(super) fn text(owner: &str, name: &str) -> String {
 }
 
 /// A network that can be divided.
-pub(super) const ADDRESS_RANGE: &str = "10.0.0.0/16";
+pub(crate) const ADDRESS_RANGE: &str = "10.0.0.0/16";
 
-pub(super) fn url(owner: &str, name: &str) -> String {
+pub(crate) fn url(owner: &str, name: &str) -> String {
     format!("https://{}.example.com/", label(owner, name))
 }
 
 /// The id of a resource in the default group, of the type that `name` hints at.
-pub(super) fn resource_id(owner: &str, name: &str) -> String {
+pub(crate) fn resource_id(owner: &str, name: &str) -> String {
     const TYPES: [(&str, &str); 8] = [
         ("subnet", "Microsoft.Network/virtualNetworks/example-network/subnets"),
         ("vnet", "Microsoft.Network/virtualNetworks"),
@@ -71,7 +71,7 @@ pub(super) fn resource_id(owner: &str, name: &str) -> String {
 }
 
 /// A GUID that is plainly made up, and always the same for one `label`.
-pub(super) fn guid(label: &str) -> String {
+pub(crate) fn guid(label: &str) -> String {
     let hash =
         label.bytes().fold(0_u64, |hash, byte| hash.wrapping_mul(131).wrapping_add(byte.into()));
     format!("00000000-0000-0000-0000-{:012x}", hash & 0xffff_ffff_ffff)
@@ -82,7 +82,7 @@ fn label(owner: &str, name: &str) -> String {
 }
 
 /// `storageAccountName` as `storage-account-name`.
-pub(super) fn words(name: &str) -> String {
+pub(crate) fn words(name: &str) -> String {
     let word = regex!(r"[A-Z]?[a-z0-9]+|[A-Z]+[0-9]*");
     // `IPAddress` is two words.
     let name = regex!(r"([A-Z])([A-Z][a-z]{2})").replace_all(name, "$1 $2");

@@ -9,7 +9,7 @@ use crate::profile::{Era, Profile, Switches};
 use crate::result::Verdict;
 
 #[derive(clap::Args)]
-pub(super) struct Subject {
+pub(super) struct CaseChoice {
     /// The folder of a case or a variant, or a test's name as `armrepro test` prints it
     #[arg(value_name = "CASE")]
     path: PathBuf,
@@ -20,7 +20,7 @@ pub(super) struct Subject {
     switches: Switches,
 }
 
-impl Subject {
+impl CaseChoice {
     pub(super) fn load(self) -> Result<(Test, Case, Profile)> {
         let (path, named) = locate(self.path)?;
         let test = only_test(&path)?;
@@ -34,7 +34,11 @@ impl Subject {
 /// The folder that a path or a name such as `loop/empty::current` means, and the name's profile.
 fn locate(path: PathBuf) -> Result<(PathBuf, Option<Era>)> {
     let Some(name) = path.to_str().filter(|_| !path.exists()) else { return Ok((path, None)) };
-    let (name, era) = name.rsplit_once("::").map_or((name, None), |(name, era)| (name, Some(era)));
+    // A misplaced parameter value is left whole, so that no error quotes a piece of it.
+    let parts = name
+        .rsplit_once("::")
+        .filter(|(name, _)| !name.contains(['=', '{', '[']) || Path::new(name).exists());
+    let (name, era) = parts.map_or((name, None), |(name, era)| (name, Some(era)));
     let folder = [PathBuf::from(name), Path::new("cases").join(name)]
         .into_iter()
         .find(|folder| folder.exists());

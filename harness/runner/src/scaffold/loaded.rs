@@ -3,40 +3,40 @@
 use std::path::Path;
 
 use armrepro_arm::Scope;
-use armrepro_arm::name::member;
-use armrepro_engine::Document;
-use serde_json::{Value as Json, json};
+use armrepro_engine::{Document, Parameters, TemplateView, ValueType};
+use serde_json::{Map, Value as Json, json};
 
 use super::bundle::{self, Bundle};
 use super::candidate::Candidate;
-use super::issue::Kind;
-use super::report::Report;
+use super::issue::BlockKind;
+use super::report::ReportedError;
 use crate::bicep::BicepOptions;
 use crate::case::TEMPLATE;
 use crate::error::{Error, Result};
-use crate::files::{ParameterEntries, Source, declared_type, parameters_of};
+use crate::files::{JsonFile, ParameterEntries, parameters_of};
 
-pub(super) struct Subject {
+pub(super) struct LoadedTemplate {
     /// Where it comes from, for messages.
     pub(super) origin: String,
     /// The files to write, `template.json` among them.
     pub(super) bundle: Bundle,
-    pub(super) template: Source,
-    /// The content of `template`.
-    pub(super) json: Json,
+    pub(super) template: JsonFile,
+    pub(super) view: TemplateView,
     pub(super) parameters: ParameterEntries,
+    /// What its parameters file has beside the parameters, such as `extensionConfigs`.
+    pub(super) settings: Map<String, Json>,
     pub(super) scope: Scope,
-    pub(super) reports: Vec<Report>,
+    pub(super) reports: Vec<ReportedError>,
 }
 
-impl Subject {
+impl LoadedTemplate {
     /// Compiles and reads a candidate. A variant takes from `root` the values that it declares and lacks.
     pub(super) fn load(
         candidate: Candidate,
         bicep: &BicepOptions,
-        root: Option<&Subject>,
+        root: Option<&LoadedTemplate>,
         notes: &mut Vec<String>,
-    ) -> Result<Subject> {
+    ) -> Result<LoadedTemplate> {
         let is_bicep = candidate.is_bicep();
         let Candidate { origin, post, mut bundle, parameters: block, reports } = candidate;
         if is_bicep {
@@ -53,18 +53,17 @@ impl Subject {
                 ));
             }
         }
-        let template = Source::parse(Path::new(TEMPLATE), bundle.0[TEMPLATE].clone())?;
-        let json = template.document.to_json();
+        let template = JsonFile::parse(Path::new(TEMPLATE), bundle.0[TEMPLATE].clone())?;
+        let view = TemplateView::new(&template.document);
 
-        let mut parameters = ParameterEntries::new();
+        let mut parameters = Parameters::default();
         if let Some(block) = block {
             let read = match block.kind {
-                Kind::BicepParameters => {
-                    bicep.find().and_then(|bicep| bundle::parameters(&bicep, &json, &block.text))
-                }
-                _ => Source::parse(Path::new("parameters"), block.text.clone())
-                    .and_then(|source| parameters_of(&source))
-                    .map(|read| read.entries),
+                BlockKind::BicepParameters => bicep.find().and_then(|bicep| {
+                    bundle::parameters(&bicep, &template.document.to_json(), &block.text)
+                }),
+                _ => JsonFile::parse(Path::new("parameters"), block.text.clone())
+                    .and_then(|source| parameters_of(&source)),
             };
             match read {
                 Ok(read) => parameters = read,
@@ -72,24 +71,30 @@ impl Subject {
                     .push(format!("the parameters at {} are left out:\n{error}", block.place())),
             }
         }
-        let scope =
-            Scope::for_schema(member(&json, "$schema").and_then(Json::as_str).unwrap_or_default());
-        let mut subject = Subject { origin, bundle, template, json, parameters, scope, reports };
+        let (scope, Parameters { entries: parameters, settings, .. }) =
+            (view.target_scope(), parameters);
+        let mut loaded =
+            LoadedTemplate { origin, bundle, template, view, parameters, settings, scope, reports };
         for (name, entry) in root.iter().flat_map(|root| &root.parameters) {
-            if subject.lacks(name) && root.is_some_and(|root| root.kind(name) == subject.kind(name))
+            if loaded.lacks(name)
+                && root.is_some_and(|root| root.value_type(name) == loaded.value_type(name))
             {
-                subject.parameters.insert(name.clone(), entry.clone());
+                loaded.parameters.insert(name.clone(), entry.clone());
             }
         }
-        Ok(subject)
+        // An entry that it took may read the root's external inputs.
+        if let Some(root) = root.filter(|_| loaded.settings.is_empty()) {
+            loaded.settings.clone_from(&root.settings);
+        }
+        Ok(loaded)
     }
 
     /// Takes the values of a command line, for the parameters that have none yet.
     pub(super) fn assign(&mut self, assignments: &[(String, String)]) {
         for (name, text) in assignments {
-            let value = match self.kind(name).as_deref() {
-                Some("string" | "securestring") => Some(text.as_str().into()),
-                Some("bool") => text.to_lowercase().parse::<bool>().ok().map(Json::from),
+            let value = match self.value_type(name) {
+                Some(ValueType::String | ValueType::SecureString) => Some(text.as_str().into()),
+                Some(ValueType::Bool) => text.to_lowercase().parse::<bool>().ok().map(Json::from),
                 _ => Document::parse("", text.as_str()).ok().map(|value| value.to_json()),
             };
             if let Some(value) = value.filter(|_| self.lacks(name)) {
@@ -100,18 +105,22 @@ impl Subject {
 
     /// The secure parameters whose values were given, and so will stand in `parameters.json`.
     pub(super) fn given_secrets(&self) -> Vec<&str> {
-        let is_secure = |name: &str| self.kind(name).is_some_and(|kind| kind.starts_with("secure"));
-        let given = self.parameters.iter().filter(|(_, entry)| entry.get("value").is_some());
+        let is_secure = |name: &str| {
+            self.view.parameter(name).is_some_and(|it| it.declared_type.holds_secret())
+        };
+        let given = self.parameters.iter().filter(|(_, entry)| {
+            ["reference", "expression"].iter().all(|key| entry.get(key).is_none())
+        });
         given.map(|(name, _)| name.as_str()).filter(|name| is_secure(name)).collect()
     }
 
     /// The type of a declared parameter.
-    fn kind(&self, name: &str) -> Option<String> {
-        Some(declared_type(&self.json, member(member(&self.json, "parameters")?, name)?))
+    fn value_type(&self, name: &str) -> Option<ValueType> {
+        self.view.parameter(name)?.declared_type.value_type()
     }
 
     fn lacks(&self, name: &str) -> bool {
-        self.kind(name).is_some()
+        self.view.parameter(name).is_some()
             && !self.parameters.keys().any(|given| given.eq_ignore_ascii_case(name))
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use armrepro_arm::Segment;
+use armrepro_arm::{JsonPath, Segment};
 use armrepro_engine::Document;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -13,22 +13,22 @@ use crate::error::{Error, Result, unknown};
 
 /// A JSON file, comments and trailing commas allowed. Cloning it is cheap.
 #[derive(Clone, Debug)]
-pub(crate) struct Source {
+pub(crate) struct JsonFile {
     pub(crate) path: PathBuf,
     pub(crate) document: Document,
 }
 
-impl Source {
+impl JsonFile {
     /// Reads and parses a file.
-    pub(crate) fn read(path: &Path) -> Result<Source> {
-        Source::parse(path, read_text(path)?)
+    pub(crate) fn read(path: &Path) -> Result<JsonFile> {
+        JsonFile::parse(path, read_text(path)?)
     }
 
     /// Parses `text`, which errors call `path`.
-    pub(crate) fn parse(path: &Path, text: String) -> Result<Source> {
+    pub(crate) fn parse(path: &Path, text: String) -> Result<JsonFile> {
         let mix_up = mix_up(&text);
         match Document::parse(&path.to_string_lossy(), text) {
-            Ok(document) => Ok(Source { path: path.into(), document }),
+            Ok(document) => Ok(JsonFile { path: path.into(), document }),
             Err(error) => {
                 let cause = mix_up.unwrap_or(&error.message);
                 Err(Error::at(path, (error.line, error.column), cause))
@@ -54,25 +54,22 @@ impl Source {
         Ok(members.into())
     }
 
-    /// The [`content`](Source::content) as a `T`.
+    /// The [`content`](JsonFile::content) as a `T`.
     pub(crate) fn typed<T: DeserializeOwned>(&self) -> Result<T> {
         from_json(&self.content()?).map_err(|(path, cause)| self.error(&path, cause))
     }
 }
 
-/// A step into an object.
-pub(crate) fn key(name: &str) -> Segment {
-    Segment::Key(name.into())
-}
-
 /// Reads a `T`, or gives the way to the value at fault and the cause.
-pub(super) fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T, (Vec<Segment>, String)> {
-    use serde_path_to_error::Segment as Step;
+pub(super) fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T, (JsonPath, String)> {
+    use serde_path_to_error::Segment as SerdeSegment;
     serde_path_to_error::deserialize(json).map_err(|error| {
         let path = error.path().iter().filter_map(|step| match step {
-            Step::Seq { index } => Some(Segment::Index(*index)),
-            Step::Map { key: name } | Step::Enum { variant: name } => Some(key(name)),
-            Step::Unknown => None,
+            SerdeSegment::Seq { index } => Some(Segment::Index(*index)),
+            SerdeSegment::Map { key: name } | SerdeSegment::Enum { variant: name } => {
+                Some(name.as_str().into())
+            }
+            SerdeSegment::Unknown => None,
         });
         (path.collect(), reworded(&error.path().to_string(), &error.inner().to_string()))
     })

@@ -10,10 +10,10 @@ use crate::regex::regex;
 const LONGEST: usize = 1000;
 
 /// A message, cut into what is sure and what is not.
-pub(super) struct Wording(Vec<(Kind, String)>);
+pub(crate) struct Wording(Vec<(Certainty, String)>);
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Kind {
+enum Certainty {
     /// Words that must be there.
     Fixed,
     /// A name, or the space where a line was wrapped: kept unless the emulator has something else.
@@ -23,7 +23,7 @@ enum Kind {
 }
 
 impl Wording {
-    pub(super) fn new(message: &str) -> Wording {
+    pub(crate) fn new(message: &str) -> Wording {
         let message = &message[..message.floor_char_boundary(LONGEST)];
         let message = regex!(r"[ \t\r]*\n\s*").replace_all(message.trim(), "\n");
         let help = regex!(concat!(
@@ -34,40 +34,43 @@ impl Wording {
         let message = help.find(&message).map_or(&*message, |help| &message[..help.start()]);
         let message = message.trim_end_matches([' ', '\n', '.', ',', '\'', '"', '…']);
 
-        let mut kinds = vec![Kind::Fixed; message.len()];
-        for (kind, spans) in [(Kind::Loose, loose(message)), (Kind::Any, volatile(message))] {
+        let mut kinds = vec![Certainty::Fixed; message.len()];
+        for (kind, spans) in
+            [(Certainty::Loose, loose(message)), (Certainty::Any, volatile(message))]
+        {
             spans.into_iter().for_each(|span| kinds[span].fill(kind));
         }
         // People quote from the middle of a message, too.
-        let mut pieces = vec![(Kind::Loose, String::new())];
+        let mut pieces = vec![(Certainty::Loose, String::new())];
         let mut start = 0;
         for run in kinds.chunk_by(|a, b| a == b) {
             pieces.push((run[0], message[start..start + run.len()].replace('\n', " ")));
             start += run.len();
         }
-        pieces.push((Kind::Any, String::new()));
+        pieces.push((Certainty::Any, String::new()));
         Wording(pieces)
     }
 
     /// The pattern that keeps every name.
     pub(super) fn pattern(&self) -> String {
-        self.render(&self.wild_from(Kind::Any))
+        self.render(&self.wild_from(Certainty::Any))
     }
 
     /// The closest pattern that matches `actual`, if it has the same words.
     pub(super) fn fit(&self, actual: &str) -> Option<String> {
-        let mut wild = self.wild_from(Kind::Loose);
+        let mut wild = self.wild_from(Certainty::Loose);
         if !wildcard_match(&self.render(&wild), actual) {
             return None;
         }
-        for (index, _) in self.0.iter().enumerate().filter(|(_, piece)| piece.0 == Kind::Loose) {
+        for (index, _) in self.0.iter().enumerate().filter(|(_, piece)| piece.0 == Certainty::Loose)
+        {
             wild[index] = false;
             wild[index] = !wildcard_match(&self.render(&wild), actual);
         }
         Some(self.render(&wild))
     }
 
-    fn wild_from(&self, least: Kind) -> Vec<bool> {
+    fn wild_from(&self, least: Certainty) -> Vec<bool> {
         self.0.iter().map(|(kind, _)| *kind >= least).collect()
     }
 
