@@ -218,3 +218,44 @@ impl Scenario {
         secrets
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_in_a_module_sees_what_is_known_up_front() {
+        let template = |parameters: Json, resources: Json| {
+            let schema =
+                "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+            json!({"$schema": schema, "contentVersion": "1.0.0.0", "parameters": parameters, "resources": resources})
+        };
+        let text = json!({"type": "string"});
+        let module = json!({
+            "type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "name": "m", "resourceGroup": "other",
+            "properties": {
+                "mode": "Incremental",
+                "expressionEvaluationOptions": {"scope": "inner"},
+                "parameters": {
+                    "known": {"value": "[resourceGroup().name]"},
+                    "read": {"value": "[reference('x').id]"},
+                    "hashed": {"value": "[uniqueString(parameters('secret'))]"},
+                },
+                "template": template(json!({"known": text, "read": text, "hashed": text}), json!([])),
+            },
+        });
+        let parameters =
+            json!({"secret": {"type": "secureString", "defaultValue": "hunter2"}, "absent": text});
+        let file = JsonFile::parse("t".as_ref(), template(parameters, json!([module])).to_string());
+        let step = ScenarioStep::new(file.unwrap());
+        let (scope, mode, mocks) = Default::default();
+        let scenario = Scenario { scope, mode, mocks, steps: vec![step.clone()] };
+        let place = JsonPath::of(["resources"]).child(0).child("properties").child("template");
+        let value = |text| scenario.evaluate(&step, &place, &Term::parse(text).unwrap());
+
+        let all = "[createArray(parameters('known'), resourceGroup().name, deployment().name)]";
+        assert_eq!(value(all), Some(json!(["rg", "other", "m"])));
+        assert_eq!(value("[parameters('read')]"), None);
+        assert_eq!(value("[parameters('hashed')]"), None);
+    }
+}

@@ -56,6 +56,11 @@ impl Wording {
         self.render(&self.wild_from(Certainty::Any))
     }
 
+    /// The pattern that keeps no name, and so is the same for two errors of one kind.
+    pub(crate) fn without_names(&self) -> String {
+        self.render(&self.wild_from(Certainty::Loose))
+    }
+
     /// The closest pattern that matches `actual`, if it has the same words.
     pub(super) fn fit(&self, actual: &str) -> Option<String> {
         let mut wild = self.wild_from(Certainty::Loose);

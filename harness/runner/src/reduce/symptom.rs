@@ -8,7 +8,7 @@ use armrepro_engine::{
     Call, CallKind, Cause, Missing, Outcome, Part, Problem, Stage, Status, Term,
 };
 
-use crate::error_pattern::leaves;
+use crate::error_pattern::{Wording, leaves};
 
 /// The code that ARM puts around the error of a module that has started.
 const MODULE_FAILED: &str = "ResourceDeploymentFailure";
@@ -41,6 +41,9 @@ pub(super) struct CauseKind {
     call: Option<(u8, Option<&'static str>, String)>,
     /// For a provider's error: the keys that lead to the property that it blames.
     property: Vec<String>,
+    /// For a provider's error that blames no property: its words, less the names in them. A provider
+    /// gives one code, such as `BadRequest`, to many mistakes, and sends nothing else to tell them by.
+    provider_words: BTreeSet<String>,
 }
 
 impl Symptom {
@@ -75,7 +78,10 @@ impl CauseKind {
             }
             _ => Vec::new(),
         };
+        let unblamed =
+            leaves(&cause.error).into_iter().filter(|_| is_providers && property.is_empty());
         CauseKind {
+            provider_words: unblamed.map(|it| Wording::new(&it.message).without_names()).collect(),
             code: cause.error.code.clone(),
             stage: cause.stage,
             wording: cause.wording,

@@ -25,6 +25,8 @@ pub(super) struct LoadedTemplate {
     pub(super) parameters: ParameterEntries,
     /// What its parameters file has beside the parameters, such as `extensionConfigs`.
     pub(super) settings: Map<String, Json>,
+    /// The parameters whose secrets stay in `parameters.json`, because placeholders change the outcome.
+    pub(super) copied_secrets: Vec<String>,
     pub(super) scope: Scope,
     pub(super) reports: Vec<ReportedError>,
 }
@@ -73,8 +75,17 @@ impl LoadedTemplate {
         }
         let (scope, Parameters { entries: parameters, settings, .. }) =
             (view.target_scope(), parameters);
-        let mut loaded =
-            LoadedTemplate { origin, bundle, template, view, parameters, settings, scope, reports };
+        let mut loaded = LoadedTemplate {
+            origin,
+            bundle,
+            template,
+            view,
+            parameters,
+            settings,
+            copied_secrets: Vec::new(),
+            scope,
+            reports,
+        };
         for (name, entry) in root.iter().flat_map(|root| &root.parameters) {
             if loaded.lacks(name)
                 && root.is_some_and(|root| root.value_type(name) == loaded.value_type(name))
@@ -101,17 +112,6 @@ impl LoadedTemplate {
                 self.parameters.insert(name.clone(), json!({"value": value}));
             }
         }
-    }
-
-    /// The secure parameters whose values were given, and so will stand in `parameters.json`.
-    pub(super) fn given_secrets(&self) -> Vec<&str> {
-        let is_secure = |name: &str| {
-            self.view.parameter(name).is_some_and(|it| it.declared_type.holds_secret())
-        };
-        let given = self.parameters.iter().filter(|(_, entry)| {
-            ["reference", "expression"].iter().all(|key| entry.get(key).is_none())
-        });
-        given.map(|(name, _)| name.as_str()).filter(|name| is_secure(name)).collect()
     }
 
     /// The type of a declared parameter.

@@ -17,6 +17,7 @@ mod issue;
 mod loaded;
 mod parameters;
 mod report;
+mod secrets;
 mod summary;
 
 use std::path::{Path, PathBuf};
@@ -77,8 +78,8 @@ pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions) -> Result<
         console.err.paint(YELLOW.bold(), "note").text(": ").block(0, &note);
     }
     let mut parts: Vec<CaseTemplate> = Vec::new();
-    for (number, loaded) in (1..).zip(templates?) {
-        let finding = Finding::new(&loaded, parts.first().map(|root| &root.finding))?;
+    for (number, mut loaded) in (1..).zip(templates?) {
+        let finding = secrets::find_without(&mut loaded, parts.first().map(|root| &root.finding))?;
         let name = if parts.is_empty() { String::new() } else { format!("template-{number}") };
         parts.push(CaseTemplate { name, loaded, finding });
     }

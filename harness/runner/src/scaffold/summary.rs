@@ -65,10 +65,7 @@ fn made_up(out: &mut Terminal<'_>, part: &CaseTemplate) {
     for (what, items) in [
         ("Placeholders in parameters.json", names.cloned().collect::<Vec<_>>()),
         ("Placeholders in mocks.json", sections.map(count).collect()),
-        (
-            "Secure values copied into parameters.json",
-            part.loaded.given_secrets().into_iter().map(String::from).collect(),
-        ),
+        ("Secure values copied into parameters.json", part.loaded.copied_secrets.clone()),
     ] {
         if !items.is_empty() {
             out.line(format_args!("  {what}: {}", items.join(", ")));
