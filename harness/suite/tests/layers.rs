@@ -20,14 +20,6 @@ const CRATES: [(&str, &str); 4] = [
 /// The modules inside these may use each other, because the template language is recursive.
 const RECURSIVE: [&str; 2] = ["engine::expression", "engine::frame"];
 
-/// The uses on cycles that are yet to be mended. The test also fails if one of them is gone.
-const KNOWN: [&str; 4] = [
-    "mocks: directory uses format",
-    "mocks::directory: collection uses plain",
-    "mocks::directory: plain uses collection",
-    "mocks: format uses directory",
-];
-
 /// A path such as `crate::case::Test`, or a module's path from its crate's root.
 type ItemPath = Vec<String>;
 type Modules = BTreeMap<ItemPath, Module>;
@@ -51,7 +43,7 @@ fn sibling_modules_form_no_cycle() {
         found.extend(cycles(name, &modules));
     }
     found.retain(|cycle| !RECURSIVE.iter().any(|module| cycle.starts_with(module)));
-    assert_eq!(found, KNOWN, "these uses form cycles");
+    assert!(found.is_empty(), "these uses form cycles:\n{}", found.join("\n"));
 }
 
 #[test]

@@ -189,7 +189,7 @@ impl Cloud {
             return refusal(404, "DeploymentNotFound", &message);
         }
         let message = format!(
-            "The StoredResource '{}' under resource group '{}' was not found. For more details please go to \
+            "The Resource '{}' under resource group '{}' was not found. For more details please go to \
              https://aka.ms/ARMResourceNotFoundFix",
             id::split(id).map_or(id, |(_, short)| short),
             id::resource_group(id).unwrap_or_default(),

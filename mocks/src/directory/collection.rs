@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use armrepro_arm::name::fold;
 use serde_json::Value as Json;
 
+use super::key;
 use super::kinds::GraphType;
-use super::plain;
 use crate::merge::Object;
 
 #[derive(Debug)]
@@ -25,7 +25,7 @@ impl Collection {
 
     /// The text by which an object is known in this collection.
     pub(super) fn key(&self, object: &Object) -> String {
-        self.kind.and_then(|kind| kind.key(object)).unwrap_or_else(|| plain::key(object))
+        self.kind.and_then(|kind| kind.key(object)).unwrap_or_else(|| key::key(object))
     }
 
     /// The place of the first object with this key, in any letter case.
@@ -34,9 +34,9 @@ impl Collection {
         self.find(key, |object| fold(&self.key(object)) == wanted)
     }
 
-    /// The place of the first object whose `field`, one of [`plain::KEYS`], is exactly `value`.
+    /// The place of the first object whose `field`, one of [`key::KEYS`], is exactly `value`.
     pub(super) fn find_field(&self, field: &str, value: &Json) -> Option<usize> {
-        self.find(&plain::text(value), |object| object.get(field) == Some(value))
+        self.find(&key::text(value), |object| object.get(field) == Some(value))
     }
 
     /// The objects whose key is `parent`, a slash and more.
@@ -59,7 +59,7 @@ impl Collection {
             self.objects.push(None);
             self.objects.len() - 1
         });
-        let values = plain::KEYS.iter().filter_map(|field| object.get(*field)).map(plain::text);
+        let values = key::KEYS.iter().filter_map(|field| object.get(*field)).map(key::text);
         let key = self.key(&object);
         let parent = key.split_once('/').map(|(parent, _)| format!("{parent}/"));
         for text in values.chain(parent).chain([key]) {

@@ -3,6 +3,9 @@
 use serde_json::Value as Json;
 
 use super::errors::GraphError;
+pub(super) use crate::format::collections::{
+    APPLICATIONS, CREDENTIALS, GRANTS, GROUPS, ROLE_ASSIGNMENTS, SERVICE_PRINCIPALS, USERS,
+};
 use crate::merge::Object;
 
 #[derive(Debug)]
@@ -18,14 +21,6 @@ pub(super) struct GraphType {
     pub(super) links: &'static [&'static str],
     pub(super) principal_type: Option<&'static str>,
 }
-
-pub(super) const GROUPS: &str = "groups";
-pub(super) const APPLICATIONS: &str = "applications";
-pub(super) const SERVICE_PRINCIPALS: &str = "servicePrincipals";
-pub(super) const CREDENTIALS: &str = "applications/federatedIdentityCredentials";
-pub(super) const GRANTS: &str = "oauth2PermissionGrants";
-pub(super) const ROLE_ASSIGNMENTS: &str = "appRoleAssignedTo";
-pub(super) const USERS: &str = "users";
 
 static KINDS: [GraphType; 7] = [
     GraphType {
@@ -120,11 +115,6 @@ static KINDS: [GraphType; 7] = [
         principal_type: Some("User"),
     },
 ];
-
-/// The names of Graph's collections.
-pub(crate) fn collection_names() -> impl Iterator<Item = &'static str> {
-    KINDS.iter().map(|kind| kind.name)
-}
 
 impl GraphType {
     pub(super) fn named(name: &str) -> Option<&'static GraphType> {

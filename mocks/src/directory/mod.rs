@@ -3,6 +3,7 @@
 mod collection;
 mod errors;
 mod graph;
+mod key;
 mod kinds;
 mod links;
 mod plain;
@@ -13,7 +14,7 @@ use armrepro_arm::{DefectSet, Method, Response, TENANT, Time};
 use collection::Collection;
 use indexmap::IndexMap;
 use kinds::GraphType;
-pub(crate) use kinds::collection_names;
+
 use principals::Principals;
 use serde_json::Value as Json;
 
@@ -85,7 +86,7 @@ impl Directory {
         let properties = call.properties.as_object();
         let key = match self.kind(call) {
             Some(kind) => properties.and_then(|properties| kind.key(properties)),
-            None => properties.map(plain::key),
+            None => properties.map(key::key),
         };
         format!("{}/{}", call.resource_type, key.unwrap_or_default())
     }

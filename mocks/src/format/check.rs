@@ -5,8 +5,7 @@ use std::fmt;
 use armrepro_arm::name::{fold, strip_prefix};
 use armrepro_arm::{DefectSet, Segment, id, resource_type};
 
-use super::Mocks;
-use crate::directory::collection_names;
+use super::{Mocks, collections};
 
 /// What is wrong with a mocks file that has the right shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,13 +83,12 @@ impl Mocks {
 
     /// Other extensions have collections too, so only a near miss of a Graph name is an error.
     fn check_graph(&self) -> Checked {
-        for name in self.graph.keys().filter(|name| collection_names().all(|known| known != *name))
-        {
+        for name in self.graph.keys().filter(|name| !collections::ALL.contains(&name.as_str())) {
             let short = strip_prefix(name, "Microsoft.Graph/").unwrap_or(name);
             let is_near = |known: &&str| {
                 strsim::damerau_levenshtein(&fold(id::name(known)), &fold(id::name(short))) <= 2
             };
-            if let Some(near) = collection_names().find(is_near) {
+            if let Some(near) = collections::ALL.into_iter().find(is_near) {
                 let message = format!("unknown collection '{name}': did you mean '{near}'?");
                 return invalid([key("graph"), key(name)], message);
             }

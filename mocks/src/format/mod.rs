@@ -1,6 +1,7 @@
 //! The mocks file. The comments on its types are the descriptions in its JSON Schema.
 
 mod check;
+pub(crate) mod collections;
 mod deployer;
 mod derived;
 mod path;
