@@ -19,6 +19,17 @@ pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 pub(crate) struct Console<'a> {
     pub(crate) out: Terminal<'a>,
     pub(crate) err: Terminal<'a>,
+    /// Whether the process ends with the command.
+    pub(crate) is_whole_process: bool,
+}
+
+impl Console<'_> {
+    /// Drops `value`, unless the process is about to end. Freeing a large template takes milliseconds.
+    pub(crate) fn discard<T>(&self, value: T) {
+        if self.is_whole_process {
+            std::mem::forget(value);
+        }
+    }
 }
 
 /// A buffered stream. Writing never fails: the first failure is kept for [`Terminal::flush`].

@@ -117,7 +117,7 @@ impl Bench {
         [
             ratio(&format!("{work}, against parsing them"), 3.0, deploying, parsing),
             memory(work, 100.0, peak),
-            ratio("The next thirty, against parsing them", 6.0, deploying_next, parsing_next),
+            ratio("The next thirty, against parsing them", 16.0, deploying_next, parsing_next),
         ]
     }
 

@@ -1,5 +1,6 @@
 //! The checks of a module that depend on its API version or on where it is sent.
 
+use armrepro_arm::name::same;
 use armrepro_arm::{Fault, Scope};
 
 use super::resource::Resource;
@@ -11,6 +12,14 @@ use crate::sources::Sources;
 use crate::template::Declaration;
 use crate::template::members::Unreadable;
 
+/// The API versions that a module may have, newest first. ARM may have added later ones since.
+const VERSIONS: &str = "\
+    2025-04-01,2025-03-01,2024-11-01,2024-07-01,2024-03-01,2023-07-01,2022-09-01,2022-06-01,\
+    2022-01-01,2021-04-01,2021-01-01,2020-10-01,2020-09-01,2020-08-01,2020-07-01,2020-06-01,\
+    2020-05-01,2020-01-01,2019-11-01,2019-10-01,2019-09-01,2019-08-01,2019-07-01,2019-06-01,\
+    2019-05-10,2019-05-01,2019-03-01,2018-11-01,2018-09-01,2018-08-01,2018-07-01,2018-06-01,\
+    2018-05-01,2018-02-01,2018-01-01,2017-12-01,2017-08-01,2017-06-01,2017-05-10,2017-05-01,\
+    2017-03-01,2016-09-01,2016-07-01,2016-06-01,2016-02-01,2015-11-01,2015-01-01,2014-04-01-preview";
 /// The first API version with which a module can name another resource group.
 const OTHER_GROUP_SINCE: &str = "2017-05-10";
 /// The first API version with which a module can name a subscription alone.
@@ -27,6 +36,12 @@ pub(super) fn check_api_version(
     version: &str,
     scope: &Scope,
 ) -> Result<(), Message> {
+    let is_later = VERSIONS.split(',').next().is_some_and(|newest| version > newest);
+    if !is_later && !VERSIONS.split(',').any(|known| same(known, version)) {
+        let text =
+            message!("'ApiVersion' property is invalid. The supported versions are '{VERSIONS}'.");
+        return Err(see(text, "arm-syntax-resources"));
+    }
     let named = ["SubscriptionId", "ResourceGroup"]
         .into_iter()
         .find(|member| declaration.entry(member).is_some());

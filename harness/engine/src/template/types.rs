@@ -1,6 +1,6 @@
 //! Reads the types that a template declares, following each `$ref` through its `template`.
 
-use crate::expression::Value;
+use crate::expression::{Object, Value};
 use crate::message::{Message, message};
 
 /// How many `$ref`s may follow one another.
@@ -104,32 +104,31 @@ pub(crate) fn holds_secret(template: &Value, schema: &Value) -> bool {
     let mut pending = vec![schema];
     let mut followed = rustc_hash::FxHashSet::default();
     while let Some(schema) = pending.pop() {
-        if schema
-            .member("type")
-            .and_then(Value::as_str)
-            .and_then(Kind::named)
-            .is_some_and(Kind::is_secure)
-        {
-            return true;
-        }
-        let pointer = schema
-            .member("$ref")
-            .and_then(Value::as_str)
-            .filter(|pointer| followed.insert(*pointer));
-        pending.extend(pointer.and_then(|pointer| follow(template, pointer)));
-        pending.extend(
-            ["items", "additionalProperties"].iter().filter_map(|name| schema.member(name)),
-        );
-        pending.extend(schema.member("prefixItems").and_then(Value::as_array).unwrap_or_default());
-        let mapping = schema
-            .member("discriminator")
-            .and_then(|discriminator| discriminator.member("mapping"));
-        for members in [schema.member("properties"), mapping]
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_object)
-        {
-            pending.extend(members.iter().map(|(_, member)| member));
+        // Every parameter of every module comes here, so each member is looked at only once.
+        for (key, value) in schema.as_object().into_iter().flat_map(Object::iter) {
+            let is = |keyword: &str| key.eq_ignore_ascii_case(keyword);
+            match value {
+                Value::String(name)
+                    if is("type") && Kind::named(name).is_some_and(Kind::is_secure) =>
+                {
+                    return true;
+                }
+                Value::String(pointer) if is("$ref") && followed.insert(&**pointer) => {
+                    pending.extend(follow(template, pointer));
+                }
+                Value::Array(items) if is("prefixItems") => pending.extend(items.iter()),
+                Value::Object(_) if is("items") || is("additionalProperties") => {
+                    pending.push(value)
+                }
+                Value::Object(members) if is("properties") => {
+                    pending.extend(members.iter().map(|(_, member)| member))
+                }
+                Value::Object(union) if is("discriminator") => {
+                    let variants = union.get("mapping").and_then(Value::as_object);
+                    pending.extend(variants.into_iter().flat_map(Object::iter).map(|(_, it)| it));
+                }
+                _ => {}
+            }
         }
     }
     false

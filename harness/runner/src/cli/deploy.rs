@@ -102,7 +102,9 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
         }
     }
     console.out.verbatim(&causes);
-    Ok(Exit::success_if(run.outcome.status.is_success()))
+    let exit = Exit::success_if(run.outcome.status.is_success());
+    console.discard((scenario, run));
+    Ok(exit)
 }
 
 /// Applies each `-p`. The template's declaration says whether `1` is a string or a number.

@@ -133,7 +133,11 @@ pub fn run(
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> u8 {
-    let console = Console { out: Terminal::new(stdout, false), err: Terminal::new(stderr, false) };
+    let console = Console {
+        out: Terminal::new(stdout, false),
+        err: Terminal::new(stderr, false),
+        is_whole_process: false,
+    };
     execute(console, args.into_iter().map(Into::into).collect()) as u8
 }
 
@@ -151,6 +155,7 @@ pub fn main() -> ExitCode {
     let console = Console {
         out: Terminal::new(&mut stdout, colours[0]),
         err: Terminal::new(&mut stderr, colours[1]),
+        is_whole_process: true,
     };
     ExitCode::from(execute(console, std::env::args_os().skip(1).collect()) as u8)
 }
