@@ -27,4 +27,4 @@ pub use record::{
 pub use resource_id::ResourceId;
 pub use scope::{DEFAULT_LOCATION, DEFAULT_SCOPE, DEPLOYER, SUBSCRIPTION, Scope, TENANT};
 pub use time::Time;
-pub use world::{Absent, Blame, Method, Phase, Request, Response, World};
+pub use world::{Absent, Blame, BodyWarning, Method, Phase, Request, Response, RuleInfo, World};

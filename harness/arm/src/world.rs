@@ -138,8 +138,12 @@ pub struct Response {
     pub fired: Vec<String>,
     /// For an extension call, the path that names the object, such as `Microsoft.Graph/groups/team`.
     pub object_path: Option<String>,
-    /// For a refused preflight, the value that was refused.
+    /// For a refused preflight or write, the value that was refused.
     pub blame: Option<Blame>,
+    /// For a refusal, the provider rule that gave it.
+    pub rule: Option<RuleInfo>,
+    /// What looks wrong in the body of a preflight or a write, and is no reason to refuse it.
+    pub warnings: Vec<BodyWarning>,
     /// For a refusal, what would have had to exist, if that is not the thing that was called.
     pub absent: Option<Absent>,
 }
@@ -157,10 +161,32 @@ impl Response {
     }
 }
 
-/// The value that made a provider refuse a preflight.
+/// A provider rule, as a refusal names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RuleInfo {
+    /// The name by which it is switched off, such as `storage-account-name`.
+    pub name: String,
+    /// The rule in one sentence.
+    pub summary: String,
+    /// The report or the document that it rests on.
+    pub link: Option<String>,
+}
+
+/// A doubt about one value in the body of a resource.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BodyWarning {
+    /// The kind of doubt, such as `unknown-property`.
+    pub code: String,
+    /// What is wrong, in armrepro's words.
+    pub message: String,
+    /// The value.
+    pub blame: Blame,
+}
+
+/// One value in the body of a preflight or of a write.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Blame {
-    /// The index in the request's `resources`.
+    /// The index in a preflight's `resources`. It is 0 for a write.
     pub item: usize,
     /// The way from that item to the value.
     pub path: JsonPath,

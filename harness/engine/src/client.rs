@@ -3,7 +3,10 @@
 use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
-use armrepro_arm::{Absent, DefectSet, Fault, Method, Phase, Request, Response, Time, World};
+use armrepro_arm::{
+    Absent, Blame, BodyWarning, DefectSet, Fault, Method, Phase, Request, Response, RuleInfo, Time,
+    World,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -49,6 +52,15 @@ pub struct Call {
     /// What the world says would have had to exist.
     #[serde(skip)]
     pub absent: Option<Absent>,
+    /// The value that the provider refused.
+    #[serde(skip)]
+    pub blame: Option<Blame>,
+    /// The provider rule that refused it.
+    #[serde(skip)]
+    pub rule: Option<RuleInfo>,
+    /// What the world found doubtful in the body.
+    #[serde(skip)]
+    pub warnings: Vec<BodyWarning>,
 }
 
 /// Who a call went to.
@@ -178,6 +190,9 @@ fn transcribe(time: Time, request: Request, response: &Response) -> Option<Call>
         response: Some(response.body.clone()),
         error: None,
         absent: response.absent.clone(),
+        blame: response.blame.clone(),
+        rule: response.rule.clone(),
+        warnings: response.warnings.clone(),
     };
     Some(match request {
         Request::Provider { phase, method, path, api_version, body } => Call {

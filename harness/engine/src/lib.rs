@@ -39,6 +39,7 @@ mod term;
 mod trace;
 mod validation;
 mod view;
+mod warnings;
 mod what_if;
 
 pub use cause::{Cause, Missing, Part, Place, Stage};
@@ -59,3 +60,4 @@ pub use view::{
     DeclaredType, Nesting, OutputView, ParameterView, ResourceView, TemplateView, ValueType,
     VariableView, evaluate_at,
 };
+pub use warnings::Warning;

@@ -1,9 +1,10 @@
 //! What a run gives back: ARM's own answer, and the evidence of how it came about.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use armrepro_arm::{ArmError, DefectSet, DeploymentRecord, Fault, Time};
+use armrepro_arm::{ArmError, DefectSet, DeploymentRecord, Fault, RuleInfo, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
@@ -13,6 +14,7 @@ use crate::client::Call;
 use crate::document::Position;
 use crate::job::Job;
 use crate::secrets::Secrets;
+use crate::warnings::Warning;
 
 /// The result of one deployment, validation or what-if. Nothing in it is masked.
 ///
@@ -47,6 +49,9 @@ pub struct Outcome {
     /// Why it was refused or failed: one for each leaf of `error` that has a place, in order.
     #[serde(skip)]
     pub causes: Vec<Cause>,
+    /// What the world found doubtful in the bodies that it was sent.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
     /// The jobs of the root, and of each module that started.
     #[serde(skip)]
     pub jobs: Vec<Job>,
@@ -56,6 +61,19 @@ pub struct Outcome {
     /// The virtual time at which it ended.
     #[serde(skip)]
     pub end: Time,
+}
+
+impl Outcome {
+    /// The provider rule behind `cause`, if one gave it.
+    pub fn rule_of(&self, cause: &Cause) -> Option<&RuleInfo> {
+        self.calls.get(cause.call?)?.rule.as_ref()
+    }
+
+    /// The names of the provider rules that refused a call, each once.
+    pub fn rules(&self) -> Vec<String> {
+        let rules = self.calls.iter().filter_map(|call| call.rule.as_ref());
+        Vec::from_iter(rules.map(|rule| rule.name.clone()).collect::<BTreeSet<_>>())
+    }
 }
 
 /// How a run ended.

@@ -10,7 +10,7 @@ use serde_json::{Map, Value as Json};
 use crate::cause::{Part, Stage};
 use crate::defects::Defect;
 use crate::deployment::Deployment;
-use crate::document::offset_at;
+
 use crate::expression;
 use crate::expression::Value;
 use crate::message::{Problem, message};
@@ -157,6 +157,11 @@ impl<'s> Preflight<'s> {
                 resource_type,
                 resources: items,
             })?;
+            for warning in &answer.response.warnings {
+                let Some(owner) = owners.get(warning.blame.item) else { continue };
+                services
+                    .warn(warning, owner.declaration.property(&owner.label, &warning.blame.path));
+            }
             let stop = match answer.response.status {
                 200 => continue,
                 400 if answer.response.body.get("error").is_none() => {
@@ -232,8 +237,7 @@ impl ItemOwner {
         let text = item.and_then(|item| blame.path.get(item)?.as_str());
         let unevaluated =
             text.and_then(expression::source).and_then(|it| expression::parse(it).ok());
-        let part = Part::Property { resource: self.label.clone(), path: blame.path.clone() };
-        let offset = offset_at(&self.declaration.value, self.declaration.offset, &blame.path);
+        let (part, offset) = self.declaration.property(&self.label, &blame.path);
         stop.at(part, offset).amend(|origin| {
             if let Some(expression) = &unevaluated {
                 (origin.expression, origin.problem) =

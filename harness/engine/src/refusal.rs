@@ -169,6 +169,12 @@ impl Stop {
         self.amend(|origin| origin.call = call)
     }
 
+    /// The call whose answer is the first error.
+    pub(crate) fn call(&self) -> Option<usize> {
+        let Stop::Refused(refusal) = self else { return None };
+        refusal.origins.first()?.call
+    }
+
     pub(crate) fn missing(self, missing: Missing) -> Stop {
         self.amend(|origin| origin.missing = Some(missing.clone()))
     }

@@ -160,6 +160,7 @@ impl Run {
             calls: transcript.calls,
             fired: transcript.fired,
             secrets: services.secrets.take(),
+            warnings: services.warnings.take(),
             jobs,
             deployments,
             end: services.client.now(),

@@ -3,17 +3,19 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use armrepro_arm::{DefectSet, Time};
+use armrepro_arm::{BodyWarning, DefectSet, Time};
 
+use crate::cause::{Part, Place};
 use crate::client::{Client, SharedWorld};
 use crate::defects::DefectSwitches;
-use crate::expression::{Expressions, Value};
+use crate::expression::{Expressions, Offset, Value};
 use crate::guids::Guids;
 use crate::limits::Budget;
 use crate::secrets::Secrets;
 use crate::sources::Sources;
 use crate::template::members::ShapeChecker;
 use crate::template::{Loader, TemplateCache};
+use crate::warnings::Warnings;
 
 pub(crate) struct Services {
     pub(crate) budget: Rc<Budget>,
@@ -25,6 +27,7 @@ pub(crate) struct Services {
     pub(crate) shapes: ShapeChecker,
     pub(crate) sources: Sources,
     pub(crate) templates: TemplateCache,
+    pub(crate) warnings: Warnings,
 }
 
 impl Services {
@@ -44,6 +47,7 @@ impl Services {
             shapes: ShapeChecker::default(),
             sources,
             templates: TemplateCache::default(),
+            warnings: Warnings::default(),
             budget,
         })
     }
@@ -58,6 +62,11 @@ impl Services {
         let mut secrets = self.secrets.borrow_mut();
         value
             .each_leaf(&mut |leaf| leaf.as_str().into_iter().for_each(|text| secrets.insert(text)));
+    }
+
+    /// Notes a warning about the property `part`, which stands at `offset`.
+    pub(crate) fn warn(&self, warning: &BodyWarning, (part, offset): (Part, Offset)) {
+        self.warnings.add(warning, offset, Place { part, position: self.sources.position(offset) });
     }
 
     /// A new id of the kind that ARM's messages quote for support, such as a `tracking` id.

@@ -20,6 +20,7 @@ mod explain;
 mod files;
 mod judge;
 mod lint;
+mod location;
 mod mask;
 mod missing_mocks;
 mod placeholder;

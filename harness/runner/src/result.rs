@@ -9,6 +9,7 @@ use armrepro_arm::{ArmError, DefectInfo, Evidence, Method, Phase};
 use armrepro_engine::{Call, CallKind, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::location::Location;
 use crate::terminal::counted;
 
 /// One case or variant under one profile.
@@ -34,6 +35,11 @@ pub(crate) struct TestResult {
     /// The evidence for each defect in `fired`, `known` and `blocked_by`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) defects: Vec<DefectSummary>,
+    /// The provider rules that refused something.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rules: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<Warning>,
     /// The reason for any verdict but `passed` and `reproduced`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) message: Option<String>,
@@ -121,6 +127,40 @@ impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counts: Vec<_> = self.0.iter().map(|(verdict, n)| format!("{n} {verdict}")).collect();
         write!(f, "{}: {}", counted(self.0.values().sum(), "test"), counts.join(", "))
+    }
+}
+
+/// A doubt of Bicep's, of the catalogue's or of our own. It fails nothing without `--deny-warnings`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Warning {
+    pub(crate) code: String,
+    pub(crate) message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) line: Option<usize>,
+}
+
+impl Warning {
+    pub(crate) fn new(code: &str, message: &str, location: Option<Location>) -> Warning {
+        let line = location.as_ref().and_then(|it| it.position).map(|(line, _)| line);
+        Warning {
+            code: code.into(),
+            message: message.into(),
+            file: location.map(|it| it.file),
+            line,
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}:{line}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, _) => {}
+        }
+        write!(f, "{}: {}", self.code, self.message)
     }
 }
 

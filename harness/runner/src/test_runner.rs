@@ -88,6 +88,8 @@ impl TestRunner {
         result.verdict = verdict;
         result.known.clone_from(&case.expected.entry(entry).defects);
         if let Some(run) = run {
+            result.rules = run.outcome.rules();
+            result.warnings = case.scenario.warnings(&run, &mask);
             let omitted = run.outcome.calls.len().saturating_sub(CALLS);
             result.calls = run.outcome.calls[omitted..].iter().map(CallSummary::from).collect();
             result.calls.iter_mut().for_each(|call| mask.string(&mut call.path));

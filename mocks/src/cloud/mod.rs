@@ -38,6 +38,10 @@ pub struct Cloud {
     operations: Operations,
     directory: Directory,
     deployer: Deployer,
+    /// Whether the built-in provider rules are on. Plain providers have none.
+    has_rules: bool,
+    /// Whether the catalogue of types is on. Plain providers do not use it.
+    has_catalogue: bool,
 }
 
 impl Cloud {
@@ -54,6 +58,8 @@ impl Cloud {
             operations: Operations::default(),
             directory: Directory::new(stand_ins.uses(GRAPH)),
             deployer: Deployer::default(),
+            has_rules: stand_ins.has_builtins(),
+            has_catalogue: stand_ins.has_builtins(),
             stand_ins,
         };
         let now = Time::default();
@@ -118,6 +124,8 @@ impl Cloud {
     fn add_rules(&mut self, mocks: &Mocks) {
         self.script.add(&self.scope, mocks);
         self.stand_ins.add(mocks);
+        self.has_rules = mocks.rules.unwrap_or(self.has_rules);
+        self.has_catalogue = mocks.catalogue.unwrap_or(self.has_catalogue);
         if let Some(deployer) = &mocks.deployer {
             self.deployer = deployer.clone();
             self.directory.tenant.clone_from(&deployer.tenant_id);

@@ -32,7 +32,7 @@ pub struct Mocks {
     /// The JSON Schema that editors check this file against.
     #[serde(rename = "$schema")]
     _schema: Option<String>,
-    /// The version of this format: 1.
+    /// The version of this format. That of a case's `case.json` decides what the file means.
     #[serde(rename = "version")]
     _version: Option<Version>,
     /// The stand-ins beneath this file: built-in names such as `Microsoft.App`, or paths of other
@@ -73,9 +73,18 @@ pub struct Mocks {
     pub(crate) caller: Option<String>,
     /// Who deploys, and in which tenant. The default is a user.
     pub(crate) deployer: Option<Deployer>,
+    /// False switches off the built-in provider rules.
+    pub(crate) rules: Option<bool>,
+    /// False switches off the fields and warnings that come from the catalogue of types.
+    pub(crate) catalogue: Option<bool>,
 }
 
 impl Mocks {
+    /// What lies beneath the files of a version 1 case: no provider rules, and no catalogue.
+    pub fn version_1() -> Mocks {
+        Mocks { rules: Some(false), catalogue: Some(false), ..Mocks::default() }
+    }
+
     /// The entries of `use`, if the file has that key.
     pub fn uses(&self) -> Option<&[String]> {
         self.uses.as_deref()

@@ -8,7 +8,7 @@ use crate::merge::Object;
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "u64")]
-#[schemars(inline, extend("const" = 1))]
+#[schemars(inline, extend("enum" = [1, 2]))]
 pub(crate) struct Version;
 
 impl TryFrom<u64> for Version {
@@ -16,8 +16,8 @@ impl TryFrom<u64> for Version {
 
     fn try_from(version: u64) -> Result<Version, String> {
         match version {
-            1 => Ok(Version),
-            _ => Err(format!("this armrepro reads version 1 of the format, not {version}")),
+            1 | 2 => Ok(Version),
+            _ => Err(format!("this armrepro reads versions 1 and 2 of the format, not {version}")),
         }
     }
 }

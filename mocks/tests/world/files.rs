@@ -18,7 +18,7 @@ fn every_mistake_is_named() {
     let field = |value: &str| json!({"types": {"A.B/c": {"readOnly": {"properties.a": value}}}});
     for (mocks, words) in [
         (json!({"resource": {}}), "unknown field `resource`"),
-        (json!({"version": 2}), "reads version 1"),
+        (json!({"version": 3}), "reads versions 1 and 2"),
         (json!({"resources": {"logs": {}}}), "not a resource id"),
         (json!({"graph": {"group": []}}), "did you mean 'groups'"),
         (json!({"replies": [{"path": "*", "status": 99}]}), "not an HTTP status"),

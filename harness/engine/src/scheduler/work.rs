@@ -61,11 +61,24 @@ impl Worker<'_> {
     ) -> Result<Progress> {
         let validated = self.running.validated.clone();
         let Validated { plan, graph } = &*validated;
-        self.step(&validated, work, exchange).map_err(|stop| {
-            let Work::Node(node) = work else { return stop };
-            let (part, offset) = match graph.node(plan, *node) {
-                Node::Resource(resource) => resource.part_and_offset(),
-                Node::Read(read) => read.user.clone(),
+        let first_call = self.services.client.transcript().calls.len();
+        let progress = self.step(&validated, work, exchange);
+        let Work::Node(node) = work else { return progress };
+        let (node, transcript) = (graph.node(plan, *node), self.services.client.transcript());
+        if let Node::Resource(resource) = node {
+            for warning in transcript.calls[first_call..].iter().flat_map(|call| &call.warnings) {
+                let place = resource.declaration.property(resource.label(), &warning.blame.path);
+                self.services.warn(warning, place);
+            }
+        }
+        progress.map_err(|stop| {
+            let blame = stop.call().and_then(|call| transcript.calls[call].blame.as_ref());
+            let (part, offset) = match (node, blame) {
+                (Node::Resource(resource), Some(blame)) => {
+                    resource.declaration.property(resource.label(), &blame.path)
+                }
+                (Node::Resource(resource), None) => resource.part_and_offset(),
+                (Node::Read(read), _) => read.user.clone(),
             };
             stop.at(part, offset).within(&plan.frame.deployment.modules)
         })

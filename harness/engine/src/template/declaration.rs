@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use armrepro_arm::Fault;
 use armrepro_arm::id::segments;
 use armrepro_arm::name::same;
 use armrepro_arm::resource_type::DEPLOYMENTS;
+use armrepro_arm::{Fault, JsonPath};
 
 use super::members::truth;
 use super::{BODY, Loader, Options, Template, evaluation_scope, extensions};
 use crate::cause::Part;
+use crate::document::offset_at;
 use crate::expression::{Entry, Offset, Text, Value, source};
 use crate::message::{Message, message, see};
 use crate::refusal::{Result, Stop};
@@ -47,6 +48,12 @@ impl Declaration {
     /// What ARM's messages call it before its name is known.
     pub(crate) fn label(&self) -> &str {
         self.symbol.as_deref().unwrap_or_else(|| self.written_name())
+    }
+
+    /// The value at `path` in the body of its resource `label`, and where that is written.
+    pub(crate) fn property(&self, label: &str, path: &JsonPath) -> (Part, Offset) {
+        let part = Part::Property { resource: label.into(), path: path.clone() };
+        (part, offset_at(&self.value, self.offset, path))
     }
 
     /// The refusal of a resource with no API version, or with an empty one.

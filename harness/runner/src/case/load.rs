@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use armrepro_arm::name::member;
 use armrepro_arm::{JsonPath, Scope};
-use armrepro_engine::Parameters;
+use armrepro_engine::{DEFAULT_NAME, Parameters};
 
 use super::discover::present;
 use super::settings::StepSettings;
 use super::{
     BICEP, CASE, Case, EXPECTED, Expected, MOCKS, MockFiles, PARAMETERS, SNAPSHOT, Scenario,
-    ScenarioStep, Settings, TEMPLATE, Test,
+    ScenarioStep, Settings, TEMPLATE, Test, Version,
 };
 use crate::error::{Error, Result};
 use crate::files::{JsonFile, Layers, Root, read_parameters, read_template};
@@ -42,13 +42,11 @@ impl Test {
         }
 
         let wrong = |name, cause| layers.error(&JsonPath::of([name]), cause);
-        if let Some(version) = settings.version.filter(|version| *version != 1) {
-            return Err(wrong("version", format!("this armrepro reads version 1, not {version}")));
-        }
         let since = settings.since.as_deref().map(parse_day).transpose();
         let since = since.map_err(|cause| wrong("since", cause))?;
         let scope = settings.scope.as_deref().map(str::parse::<Scope>).transpose();
         let scenario = Scenario {
+            version: settings.version.unwrap_or(Version::One),
             scope: scope.map_err(|cause| wrong("scope", cause))?.unwrap_or_default(),
             mode: settings.mode.unwrap_or_default(),
             steps: folders.steps(&settings, &layers)?,
@@ -144,6 +142,8 @@ impl Folders {
                 mocks: mocks.map(|path| MockFiles::read(&path, &self.root)).transpose()?,
                 wait: step.wait.unwrap_or_default(),
                 status: step.status,
+                name: settings.name.clone().unwrap_or(DEFAULT_NAME.into()),
+                location: settings.location.clone(),
                 ..ScenarioStep::new(template)
             })
         };

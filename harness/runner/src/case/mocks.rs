@@ -7,6 +7,7 @@ use armrepro_arm::{DefectInfo, DefectSet, JsonPath, Scope, Time};
 use armrepro_mocks::{Cloud, Mocks, builtin_names};
 use serde_json::Value as Json;
 
+use super::Version;
 use crate::error::{Result, unknown};
 use crate::files::{JsonFile, Layers, Root};
 use crate::profile::Defects;
@@ -112,9 +113,11 @@ impl MockFiles {
         self.files.iter().flat_map(|(_, mocks)| mocks.secret_values())
     }
 
-    pub(super) fn cloud(&self, scope: &Scope, defects: &DefectSet) -> Cloud {
+    pub(super) fn cloud(&self, version: Version, scope: &Scope, defects: &DefectSet) -> Cloud {
         let builtins: Vec<&str> = self.builtins.iter().copied().collect();
-        let files: Vec<&Mocks> = self.files.iter().map(|(_, mocks)| mocks).collect();
+        let lowest = (version == Version::One).then(Mocks::version_1);
+        let files: Vec<&Mocks> =
+            lowest.iter().chain(self.files.iter().map(|(_, mocks)| mocks)).collect();
         Cloud::new(&builtins, &files, scope, defects)
     }
 

@@ -10,6 +10,7 @@ mod mocks;
 mod scenario;
 mod schema;
 mod settings;
+mod version;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ pub(crate) use scenario::{Scenario, ScenarioRun, ScenarioStep, Transport};
 pub(crate) use schema::SchemaFile;
 use serde_json::Value as Json;
 pub(crate) use settings::Settings;
+pub(crate) use version::Version;
 
 use crate::error::Result;
 use crate::files::JsonFile;
@@ -54,6 +56,11 @@ pub(crate) struct Case {
 }
 
 impl Case {
+    /// Whether its tests search for races.
+    #[expect(dead_code)]
+    pub(crate) fn searches_races(&self) -> bool {
+        self.settings.races.unwrap_or(self.scenario.version > Version::One)
+    }
     /// Why the case does not run in `era`, if it does not.
     pub(crate) fn skip_reason(&self, era: &Era) -> Option<String> {
         match (&self.settings.skip, self.since, era) {

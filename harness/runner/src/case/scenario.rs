@@ -1,25 +1,29 @@
 //! What a case runs: one or more steps against one stand-in cloud.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use armrepro_arm::{DefectSet, Fault, JsonPath, Mode, Scope, Time, World};
 use armrepro_engine::{
-    DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, RunError, RunOptions, Secrets,
-    Status, Term,
+    DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, Position, RunError,
+    RunOptions, Secrets, Status, Term,
 };
 use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
-use super::MockFiles;
+use super::{MockFiles, Version};
 use crate::error::Result;
 use crate::files::JsonFile;
+use crate::location::Location;
 use crate::mask::Mask;
 use crate::profile::Defects;
+use crate::result::Warning;
 
 /// All that a run needs. It refers to no file, so it can be built or altered in memory.
 #[derive(Clone, Debug)]
 pub(crate) struct Scenario {
+    pub(crate) version: Version,
     pub(crate) scope: Scope,
     pub(crate) mode: Mode,
     pub(crate) mocks: MockFiles,
@@ -43,12 +47,14 @@ pub(crate) struct ScenarioStep {
     pub(crate) wait: f64,
     /// The status in which it must end for the run to go on. Absent means success.
     pub(crate) status: Option<Status>,
+    /// What looked wrong when its files were compiled or read.
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl ScenarioStep {
     /// A deployment of `template` with no parameters.
     pub(crate) fn new(template: JsonFile) -> ScenarioStep {
-        let (parameters, operation, location, mocks, wait, status) = Default::default();
+        let (parameters, operation, location, mocks, wait, status, warnings) = Default::default();
         ScenarioStep {
             template,
             parameters,
@@ -58,7 +64,13 @@ impl ScenarioStep {
             mocks,
             wait,
             status,
+            warnings,
         }
+    }
+
+    /// Where the user wrote what stands at `position` in its template or its parameters.
+    pub(crate) fn locate(&self, position: &Position) -> Location {
+        Location::from(position)
     }
 }
 
@@ -67,7 +79,7 @@ impl ScenarioStep {
 pub(crate) struct ScenarioRun {
     /// The number of the judged step, from 1.
     pub(crate) step: usize,
-    /// That step's outcome, with the fired defects and the secrets of the earlier steps too.
+    /// That step's outcome, with the fired defects, the warnings and the secrets of the earlier steps too.
     pub(crate) outcome: Outcome,
     pub(crate) cloud: Cloud,
 }
@@ -105,7 +117,7 @@ impl Scenario {
         defects: &DefectSet,
         transport: Transport,
     ) -> Result<ScenarioRun, RunError> {
-        let cloud = self.mocks.cloud(&self.scope, defects);
+        let cloud = self.cloud(defects);
         match transport {
             Transport::InProcess => {
                 let (step, outcome, cloud) = self.run_steps(cloud, defects, MockFiles::lay_over)?;
@@ -130,6 +142,11 @@ impl Scenario {
         }
     }
 
+    /// The cloud as it is before the first step.
+    pub(crate) fn cloud(&self, defects: &DefectSet) -> Cloud {
+        self.mocks.cloud(self.version, &self.scope, defects)
+    }
+
     /// The request that `step` sends to ARM.
     pub(crate) fn request(&self, step: &ScenarioStep) -> DeploymentRequest {
         let mut request = DeploymentRequest::new(&step.template.document, &step.parameters);
@@ -145,7 +162,7 @@ impl Scenario {
         place: &JsonPath,
         term: &Term,
     ) -> Option<Json> {
-        let cloud = Rc::new(RefCell::new(self.mocks.cloud(&self.scope, &DefectSet::new())));
+        let cloud = Rc::new(RefCell::new(self.cloud(&DefectSet::new())));
         armrepro_engine::evaluate_at(cloud, &self.request(step), place, term)
     }
 
@@ -164,7 +181,7 @@ impl Scenario {
         let secrets = self.secrets_of(later_steps);
         let (mut number, mut outcome) = (0, Outcome { secrets, ..Outcome::default() });
         for step in &self.steps {
-            let Outcome { end, mut fired, secrets, .. } = outcome;
+            let Outcome { end, mut fired, secrets, warnings, .. } = outcome;
             if let Some(mocks) = &step.mocks {
                 lay_over(mocks, &mut world.borrow_mut(), end);
             }
@@ -173,12 +190,33 @@ impl Scenario {
             (number, outcome) =
                 (number + 1, armrepro_engine::run(world.clone(), &self.request(step), options)?);
             outcome.fired.append(&mut fired);
+            outcome.warnings.splice(..0, warnings);
             if !step.status.map_or(outcome.status.is_success(), |status| status == outcome.status) {
                 break;
             }
         }
         let world = Rc::into_inner(world).expect("a run that has ended lets go of its world");
         Ok((number, outcome, world.into_inner()))
+    }
+
+    /// The warnings about its templates, and about the bodies that `run` sent, each once and masked.
+    pub(crate) fn warnings(&self, run: &ScenarioRun, mask: &Mask) -> Vec<Warning> {
+        let about_body = |warning: &armrepro_engine::Warning| {
+            let location = warning.place.position.as_ref().map(|position| {
+                let is_own = |step: &&ScenarioStep| {
+                    step.template.document.name() == position.document().name()
+                };
+                self.steps.iter().find(is_own).unwrap_or(&self.steps[run.step - 1]).locate(position)
+            });
+            Warning::new(&warning.code, &warning.message, location)
+        };
+        let of_sources = self.steps.iter().flat_map(|step| step.warnings.iter().cloned());
+        let mut all: Vec<_> =
+            of_sources.chain(run.outcome.warnings.iter().map(about_body)).collect();
+        all.iter_mut().for_each(|warning| mask.string(&mut warning.message));
+        let mut seen = HashSet::new();
+        all.retain(|warning| seen.insert(warning.clone()));
+        all
     }
 
     /// The content of `snapshot.json` for `run`, with its secrets masked.
@@ -249,7 +287,8 @@ mod tests {
         let file = JsonFile::parse("t".as_ref(), template(parameters, json!([module])).to_string());
         let step = ScenarioStep::new(file.unwrap());
         let (scope, mode, mocks) = Default::default();
-        let scenario = Scenario { scope, mode, mocks, steps: vec![step.clone()] };
+        let scenario =
+            Scenario { version: Version::NEWEST, scope, mode, mocks, steps: vec![step.clone()] };
         let place = JsonPath::of(["resources"]).child(0).child("properties").child("template");
         let value = |text| scenario.evaluate(&step, &place, &Term::parse(text).unwrap());
 

@@ -5,14 +5,15 @@ use armrepro_engine::{Operation, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
+use super::Version;
+
 /// What a case is about, and how to run it. A variant's file is merged over its parent's.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "case.json")]
 pub(crate) struct Settings {
-    /// The version of this format.
-    #[schemars(range(min = 1, max = 1))]
-    pub(crate) version: Option<u32>,
+    /// The version of the format of all the case's files. The default is 1.
+    pub(crate) version: Option<Version>,
     /// The bug in one line. Required at a case's root.
     pub(crate) title: Option<String>,
     /// A link to the report.
@@ -29,6 +30,12 @@ pub(crate) struct Settings {
     #[serde(default)]
     #[schemars(schema_with = "mode")]
     pub(crate) mode: Option<Mode>,
+    /// The deployment's name. The default is `main`.
+    pub(crate) name: Option<String>,
+    /// The location of a deployment outside any resource group. The default is `westeurope`.
+    pub(crate) location: Option<String>,
+    /// False does not search this case for races.
+    pub(crate) races: Option<bool>,
     /// `YYYY-MM` or `YYYY-MM-DD`: the template uses something that did not exist before.
     pub(crate) since: Option<String>,
     /// A reason not to run the case.

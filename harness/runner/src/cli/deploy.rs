@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 
 use armrepro_arm::{Mode, Scope};
-use armrepro_engine::{DEFAULT_NAME, Document, Operation, TemplateView, ValueType};
+use armrepro_engine::{DEFAULT_NAME, Document, Operation, Outcome, TemplateView, ValueType};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 use serde_json::json;
 
 use super::{Exit, OutputFormat};
 use crate::bicep::BicepOptions;
-use crate::case::{MockFiles, Scenario, ScenarioStep, Transport};
+use crate::case::{MockFiles, Scenario, ScenarioStep, Transport, Version};
 use crate::error::{Error, Result, unknown};
 use crate::files::{ParameterEntries, Root};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
+use crate::result::Warning;
 use crate::terminal::{Console, Terminal};
 use crate::{explain, render};
 
@@ -57,6 +59,17 @@ pub(super) struct Args {
     bicep: BicepOptions,
 }
 
+/// What `--output json` prints.
+#[derive(Serialize)]
+struct DeployOutput<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rules: Vec<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [Warning],
+}
+
 fn mode() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(["Incremental", "Complete"]).map(|name| {
         if name.eq_ignore_ascii_case("Complete") { Mode::Complete } else { Mode::Incremental }
@@ -68,6 +81,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
     assign(&mut parameters.entries, &args.assignments, &template.document)?;
     let mocks = args.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere));
     let scenario = Scenario {
+        version: Version::NEWEST,
         scope: args.scope.unwrap_or_default(),
         mode: args.mode,
         mocks: mocks.transpose()?.unwrap_or_default(),
@@ -94,11 +108,18 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
             explain::failure(out, &scenario, &run, args.show_secrets);
         }
     });
-    Mask::unless(args.show_secrets, &run.outcome.secrets).outcome(&mut run.outcome);
+    let mask = Mask::unless(args.show_secrets, &run.outcome.secrets);
+    let warnings = scenario.warnings(&run, &mask);
+    mask.outcome(&mut run.outcome);
     match args.output {
-        OutputFormat::Json => console.out.json(&run.outcome),
+        OutputFormat::Json => console.out.json(&DeployOutput {
+            outcome: &run.outcome,
+            rules: run.outcome.rules(),
+            warnings: &warnings,
+        }),
         OutputFormat::Text => {
-            render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects)
+            render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects);
+            render::warnings(&mut console.out, &warnings);
         }
     }
     console.out.verbatim(&causes);

@@ -103,7 +103,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn place(&self, out: &mut Terminal<'_>, lead: &str, place: &Place) {
-        let position = place.position.as_ref().map(|position| format!("{position}: "));
+        let position = place.position.as_ref().map(|it| format!("{}: ", self.step.locate(it)));
         let text =
             format!("{}{}", position.unwrap_or_default(), self.mask.text(&place.part.to_string()));
         out.text(lead).line(text);

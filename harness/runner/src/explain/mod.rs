@@ -45,6 +45,7 @@ pub(crate) fn case(
         let tracer = Tracer::new(scenario, run, &mask);
         causes(out, &run.outcome, |out, number, cause| tracer.explain(out, number, cause));
         mocks_to_add(out, &run.outcome, &scenario.scope, &mask, MOCKS);
+        render::warnings(out, &result.warnings);
         heading(out, if run.outcome.calls.is_empty() { "No calls were made." } else { "Calls:" });
         calls(out, &run.outcome, &scenario.scope, &mask);
     }

@@ -1,7 +1,7 @@
 //! A case as one JSON value, so that one kind of edit can remove any part of it.
 //!
 //! ```text
-//! {"steps": [{"template", "parameters", "settings", "operation", "mocks", "wait", "status"}], "mocks", "scope", "mode"}
+//! {"steps": [{"template", "parameters", "settings", "operation", "mocks", "wait", "status"}], "mocks", "scope", "mode", "name", "location", "version"}
 //! ```
 //!
 //! What has its default is left out.
@@ -9,7 +9,7 @@
 use std::path::Path;
 
 use armrepro_arm::{JsonPath, Mode, Scope};
-use armrepro_engine::{Parameters, TemplateView};
+use armrepro_engine::{DEFAULT_NAME, Parameters, TemplateView};
 use armrepro_mocks::builtin_names;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
@@ -34,6 +34,9 @@ pub(super) fn of(scenario: &Scenario) -> Json {
         "steps": scenario.steps.iter().map(step).collect::<Json>(),
         "mocks": flatten(&scenario.mocks),
         "scope": scope_setting(&scenario.scope),
+        "version": scenario.version,
+        "name": Some(&scenario.steps[0].name).filter(|name| *name != DEFAULT_NAME),
+        "location": scenario.steps[0].location,
         "mode": Some(scenario.mode).filter(|mode| *mode != Mode::default()),
     }))
 }
@@ -51,10 +54,13 @@ pub(super) fn scenario(draft: &Json) -> Option<Scenario> {
             mocks: step.get("mocks").map_or(Some(None), |json| mocks(json).map(Some))?,
             wait: step["wait"].as_f64().unwrap_or_default(),
             status: setting(step, "status"),
+            name: setting(draft, "name").unwrap_or(DEFAULT_NAME.into()),
+            location: setting(draft, "location"),
             ..ScenarioStep::new(source(TEMPLATE, step.get("template")?)?)
         })
     };
     let scenario = Scenario {
+        version: setting(draft, "version")?,
         scope: scope(draft),
         mode: setting(draft, "mode").unwrap_or_default(),
         mocks: draft.get("mocks").map_or_else(|| Some(MockFiles::default()), mocks)?,

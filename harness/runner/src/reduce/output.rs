@@ -66,7 +66,7 @@ fn settings(options: &ReduceOptions<'_>, draft: &Json, mut steps: Vec<Json>) -> 
         _ => None,
     };
     let settings = json!({
-        "version": 1,
+        "version": draft["version"],
         "title": old.title.as_deref().unwrap_or("A reduced case"),
         "issue": old.issue,
         "tags": old.tags,
@@ -74,6 +74,9 @@ fn settings(options: &ReduceOptions<'_>, draft: &Json, mut steps: Vec<Json>) -> 
         "operation": operation,
         "scope": draft["scope"],
         "mode": draft["mode"],
+        "name": draft["name"],
+        "location": draft["location"],
+        "races": old.races,
         "steps": Some(steps).filter(|steps| *steps != [json!({})]),
     });
     if options.is_variant { settings } else { without_nulls(settings) }

@@ -137,7 +137,7 @@ mod tests {
             "resources": [],
             "outputs": {"result": {"type": "string", "value": output}},
         });
-        let draft = json!({"steps": [{"template": template, "operation": "deploy"}]});
+        let draft = json!({"version": 2, "steps": [{"template": template, "operation": "deploy"}]});
         let run = draft::scenario(&draft).unwrap().run(&DefectSet::new(), Transport::InProcess);
         let outcome = run.unwrap().outcome;
         assert!(!outcome.causes.is_empty(), "{output} does not fail");

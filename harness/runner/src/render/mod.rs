@@ -9,8 +9,8 @@ use armrepro_arm::ArmError;
 pub(crate) use deployment::outcome;
 pub(crate) use results::{failure, results};
 
-use crate::result::DefectSummary;
-use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal};
+use crate::result::{DefectSummary, Warning};
+use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal, YELLOW};
 
 /// ARM's error tree, each level further in.
 pub(crate) fn error_tree(out: &mut Terminal<'_>, indent: usize, error: &ArmError) {
@@ -31,6 +31,20 @@ pub(crate) fn defect(out: &mut Terminal<'_>, indent: usize, defect: &DefectSumma
         [Some(&defect.summary), defect.note.as_ref(), defect.issue.as_ref()].into_iter().flatten()
     {
         out.block(indent + 2, text);
+    }
+}
+
+/// The warnings under a heading, or nothing if there are none.
+pub(crate) fn warnings<'a>(
+    out: &mut Terminal<'_>,
+    warnings: impl IntoIterator<Item = &'a Warning>,
+) {
+    for (index, warning) in warnings.into_iter().enumerate() {
+        if index == 0 {
+            out.end();
+            out.paint(YELLOW, "Warnings:").end();
+        }
+        out.block(2, &warning.to_string());
     }
 }
 

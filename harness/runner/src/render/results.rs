@@ -1,6 +1,6 @@
 //! The text of `armrepro test`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anstyle::Style;
 
@@ -28,6 +28,9 @@ pub(crate) fn results(out: &mut Terminal<'_>, results: &[TestResult]) {
         out.end();
         defects.into_values().for_each(|defect| super::defect(out, 0, defect));
     }
+    let mut seen = HashSet::new();
+    let warnings = results.iter().flat_map(|result| &result.warnings);
+    super::warnings(out, warnings.filter(|warning| seen.insert(*warning)));
     for result in results.iter().filter(|result| result.verdict.fails()) {
         out.end();
         failure(out, result);

@@ -11,7 +11,7 @@ use super::complete::{Inputs, complete};
 use super::loaded::LoadedTemplate;
 use super::parameters;
 use super::report::ReportedError;
-use crate::case::{MOCKS, MockFiles, Scenario, ScenarioStep, Transport};
+use crate::case::{MOCKS, MockFiles, Scenario, ScenarioStep, Transport, Version};
 use crate::error::{Error, Result};
 use crate::error_pattern;
 use crate::files::{JsonFile, Layers, Root};
@@ -176,6 +176,7 @@ fn fewest(active: DefectSet, outcome: &Outcome, holds: impl Fn(&DefectSet) -> bo
 fn scenario(loaded: &LoadedTemplate, inputs: &Inputs, operation: Operation) -> Result<Scenario> {
     let mocks = Layers::new([JsonFile::parse(Path::new(MOCKS), inputs.mocks().to_string())?])?;
     Ok(Scenario {
+        version: Version::NEWEST,
         scope: loaded.scope.clone(),
         mode: Default::default(),
         mocks: MockFiles::resolve(mocks, &Root::Anywhere)?,

@@ -10,8 +10,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::issue::Issue;
 use super::{CaseTemplate, expected};
-use crate::case::SchemaFile;
-use crate::case::{CASE, EXPECTED, MOCKS, PARAMETERS};
+use crate::case::{CASE, EXPECTED, MOCKS, PARAMETERS, SchemaFile, Version};
 use crate::error::Result;
 use crate::files::{absolute, cannot, parameters_file, pretty, write_folder};
 
@@ -86,7 +85,7 @@ fn settings(
     } else {
         let title = issue.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
         let folder = dir.file_name().unwrap_or_default().to_string_lossy();
-        set("version", 1.into());
+        set("version", u32::from(Version::NEWEST).into());
         set("title", title.unwrap_or(&folder).into());
         if let Some(url) = issue.url.as_deref().filter(|url| !url.is_empty()) {
             set("issue", url.into());

@@ -96,7 +96,7 @@ fn a_case_that_cannot_be_loaded_says_why_and_fails_alone() {
             r#"{"title": "T", "tags": "x"}"#.into(),
             "'tags' must be an array, not a string",
         ),
-        ("case.json", r#"{"title": "T", "version": 2}"#.into(), "reads version 1, not 2"),
+        ("case.json", r#"{"title": "T", "version": 3}"#.into(), "reads versions 1 and 2, not 3"),
         ("case.json", r#"{"title": "T", "since": "2024-13"}"#.into(), "not a date"),
         ("case.json", r#"{"title": "T", "scope": "rg"}"#.into(), "not a scope"),
         ("case.json", r#"{"title": "T", "steps": [{"wait": -1}]}"#.into(), "cannot be negative"),
