@@ -44,7 +44,7 @@ impl Secrets {
     }
 
     /// The secrets that `text` is, or holds.
-    pub(crate) fn found_in<'a>(&'a self, text: &str) -> Vec<&'a str> {
+    pub fn found_in<'a>(&'a self, text: &str) -> Vec<&'a str> {
         if let Some(whole) = self.0.get(text) {
             return vec![whole];
         }

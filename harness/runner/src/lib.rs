@@ -31,6 +31,7 @@ mod render;
 mod report;
 mod result;
 mod scaffold;
+mod state;
 mod suite;
 mod terminal;
 mod test_runner;

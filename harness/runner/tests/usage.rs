@@ -3,7 +3,7 @@
 #[test]
 fn no_error_quotes_a_misplaced_value() {
     let commands: [&[&str]; 9] = [
-        &["deploy", "t.json", "-p", "a=1"],
+        &["deploy", "t.json", "--name", "a"],
         &["deploy"],
         &["what-if", "t.json", "--mode"],
         &["validate", "t.json", "--scope"],

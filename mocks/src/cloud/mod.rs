@@ -1,5 +1,6 @@
 //! The router: one stand-in cloud, built from mocks files, that answers every kind of request.
 
+mod export;
 mod operations;
 mod preflight;
 mod provider;

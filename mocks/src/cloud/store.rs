@@ -87,6 +87,11 @@ impl Store {
         self.deployments.insert(fold(&record.id), record);
     }
 
+    /// The records of the deployments that have started, in no order.
+    pub(super) fn records(&self) -> impl Iterator<Item = &Arc<DeploymentRecord>> {
+        self.deployments.values()
+    }
+
     /// A deployment that has started, or else one that a mocks file declares, as a `GET` shows it.
     pub(super) fn deployment(&self, id: &str) -> Option<Json> {
         let started = self.deployments.get(&fold(id)).map(|record| record.to_json());

@@ -128,6 +128,11 @@ impl Directory {
         contents
     }
 
+    /// The objects of each collection, as a mocks file would give them.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (&String, Vec<&Object>)> {
+        self.collections.iter().map(|(name, collection)| (name, collection.iter().collect()))
+    }
+
     fn configure(&mut self, mocks: &Mocks) {
         if let Some(delay) = mocks.replication_delay {
             self.principals.delay = delay.0;

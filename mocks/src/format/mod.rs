@@ -48,6 +48,8 @@ pub struct Mocks {
     pub(crate) actions: Keyed<Json>,
     /// The values of Key Vault parameter references, by `<vault id>/secrets/<name>`.
     pub(crate) secrets: Keyed<String>,
+    /// Further texts that are secret, and are masked wherever they stand.
+    masked: Vec<String>,
     /// Linked templates and parameters files, by address.
     pub(crate) links: Keyed<Json>,
     /// The directory's objects, by collection: `groups`, `applications`, `servicePrincipals`,
@@ -90,11 +92,12 @@ impl Mocks {
         self.uses.as_deref()
     }
 
-    /// The Key Vault secrets and the answers to `list*()` calls that this file gives.
+    /// The Key Vault secrets, the answers to `list*()` calls and the other secrets that this file gives.
     pub fn secret_values(&self) -> impl Iterator<Item = Json> {
         let secrets = self.secrets.iter().filter_map(|(_, value)| value.as_deref().map(Json::from));
         let lists = self.actions.iter().filter(|(id, _)| id.to_ascii_lowercase().contains("/list"));
-        secrets.chain(lists.filter_map(|(_, answer)| answer.clone()))
+        let masked = self.masked.iter().map(|text| Json::from(&**text));
+        secrets.chain(lists.filter_map(|(_, answer)| answer.clone())).chain(masked)
     }
 
     /// The defects that this file declares.

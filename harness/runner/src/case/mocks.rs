@@ -90,6 +90,11 @@ impl MockFiles {
         Ok(())
     }
 
+    /// Puts the files of `higher` on top. Which built-in stand-ins are used does not change.
+    pub(crate) fn push(&mut self, higher: MockFiles) {
+        self.files.extend(higher.files);
+    }
+
     /// The content of each file, the lowest first.
     pub(crate) fn layers(&self) -> impl Iterator<Item = &Layers> {
         self.files.iter().map(|(layers, _)| layers)

@@ -2,61 +2,82 @@
 
 use std::path::PathBuf;
 
-use armrepro_arm::{Mode, Scope};
-use armrepro_engine::{DEFAULT_NAME, Document, Operation, Outcome, TemplateView, ValueType};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use armrepro_engine::{Operation, Outcome, Status};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::Value as Json;
 
-use super::{Exit, OutputFormat};
-use crate::bicep::BicepOptions;
-use crate::case::{MockFiles, Scenario, ScenarioStep, Transport, Version};
-use crate::error::{Error, Result, unknown};
-use crate::files::{ParameterEntries, Root};
+use super::Exit;
+use super::inputs::TemplateInputs;
+use crate::case::Transport;
+use crate::error::{Error, Result};
 use crate::mask::Mask;
-use crate::profile::{Era, Profile, Switches};
 use crate::result::Warning;
+use crate::state::State;
 use crate::terminal::{Console, Terminal};
 use crate::{explain, render};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The template: JSON, .bicep, or .bicepparam for the template that it is using
-    template: PathBuf,
-    /// A parameters file: JSON or .bicepparam
-    #[arg(long, value_name = "FILE")]
-    parameters: Option<PathBuf>,
-    /// One parameter, over those of the file. A value that is not a string is given as JSON
-    #[arg(short = 'p', value_name = "NAME=VALUE")]
-    assignments: Vec<String>,
-    /// What exists in Azure beforehand, and how its providers answer
-    #[arg(long, value_name = "FILE")]
-    mocks: Option<PathBuf>,
-    /// The id of a resource group, subscription or management group, or / [default: the group 'rg']
-    #[arg(long, value_name = "ID")]
-    scope: Option<Scope>,
-    /// The deployment's name
-    #[arg(long, default_value = DEFAULT_NAME)]
-    name: String,
-    /// The location of a deployment outside any resource group [default: westeurope]
-    #[arg(long)]
-    location: Option<String>,
-    /// Complete also deletes the group's resources that the template lacks
-    #[arg(long, default_value = "Incremental", ignore_case = true, value_parser = mode())]
-    mode: Mode,
-    /// The defects that hold: current, ideal, YYYY-MM or YYYY-MM-DD
-    #[arg(long, value_name = "P", default_value = "current")]
-    profile: Era,
     #[command(flatten)]
-    switches: Switches,
+    given: TemplateInputs,
+    /// A mocks file that is read first if it is there, and holds the final cloud after a deployment
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// End with status 1 if there is a warning
+    #[arg(long)]
+    deny_warnings: bool,
     /// The form of the result
-    #[arg(long, value_enum, default_value_t)]
-    output: OutputFormat,
-    /// Print secure parameters, secrets and the answers of list*() in clear
-    #[arg(long)]
-    show_secrets: bool,
+    #[arg(long, short, value_enum, default_value_t, ignore_case = true)]
+    output: DeployFormat,
     #[command(flatten)]
-    bicep: BicepOptions,
+    az: AzureCliOptions,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum DeployFormat {
+    #[default]
+    #[value(alias = "table", alias = "tsv", alias = "yaml", alias = "yamlc")]
+    Text,
+    #[value(alias = "jsonc")]
+    Json,
+    /// Only a failure and warnings, on standard error
+    None,
+}
+
+/// The further options of `az deployment group create`, so that its line can be pasted.
+#[derive(clap::Args)]
+struct AzureCliOptions {
+    #[arg(long, short, hide = true)]
+    what_if: bool,
+    /// These change nothing where nobody is asked and nothing takes time.
+    #[arg(
+        long, short = 'c', hide = true, action = clap::ArgAction::Count,
+        aliases = ["no-wait", "verbose", "debug", "only-show-errors", "proceed-if-no-change", "no-pretty-print"]
+    )]
+    confirm_with_what_if: u8,
+    #[arg(long, hide = true, num_args = 0..=1, value_parser = ["true", "false"], ignore_case = true)]
+    no_prompt: Option<Option<String>>,
+    #[arg(long, short = 'u', hide = true)]
+    template_uri: Option<String>,
+    #[arg(long, short = 's', hide = true)]
+    template_spec: Option<String>,
+    #[arg(long, hide = true)]
+    query: Option<String>,
+    #[arg(long, hide = true, num_args = 0..=1)]
+    rollback_on_error: Option<Option<String>>,
+}
+
+impl AzureCliOptions {
+    fn check(&self) -> Result<()> {
+        let unsupported = [
+            (self.template_uri.is_some(), "--template-uri: give a local file"),
+            (self.template_spec.is_some(), "--template-spec: give a local file"),
+            (self.query.is_some(), "--query: read `-o json`, or run `az` under `armrepro serve`"),
+            (self.rollback_on_error.is_some(), "--rollback-on-error"),
+        ];
+        let given = unsupported.into_iter().find(|(is_given, _)| *is_given);
+        given.map_or(Ok(()), |(_, option)| Err(Error::new(format!("not emulated: {option}"))))
+    }
 }
 
 /// What `--output json` prints.
@@ -68,107 +89,57 @@ struct DeployOutput<'a> {
     rules: Vec<String>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [Warning],
-}
-
-fn mode() -> impl TypedValueParser<Value = Mode> {
-    PossibleValuesParser::new(["Incremental", "Complete"]).map(|name| {
-        if name.eq_ignore_ascii_case("Complete") { Mode::Complete } else { Mode::Incremental }
-    })
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resources: Option<Json>,
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -> Result<Exit> {
-    let (template, mut parameters) = args.bicep.read(&args.template, args.parameters.as_deref())?;
-    assign(&mut parameters.entries, &args.assignments, &template.document)?;
-    let mocks = args.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere));
-    let scenario = Scenario {
-        version: Version::NEWEST,
-        scope: args.scope.unwrap_or_default(),
-        mode: args.mode,
-        mocks: mocks.transpose()?.unwrap_or_default(),
-        steps: vec![ScenarioStep {
-            parameters,
-            operation,
-            name: args.name,
-            location: args.location,
-            ..ScenarioStep::new(template)
-        }],
+    args.az.check()?;
+    let operation = if args.az.what_if { Operation::WhatIf } else { operation };
+    let (inputs, is_deployment) = (&args.given.inputs, operation == Operation::Deploy);
+    let (state, mocks) = match &args.state {
+        Some(path) => {
+            State::open(path, inputs.mocks()?).map(|(state, mocks)| (Some(state), mocks))?
+        }
+        None => (None, inputs.mocks()?.unwrap_or_default()),
     };
-    scenario.check()?;
-    let defects = scenario.defects();
-    args.switches.check(defects.names())?;
-    let active = defects.active(&Profile { era: args.profile, switches: args.switches });
+    let scenario = args.given.scenario(operation, mocks)?;
+    let mut run =
+        scenario.run(&inputs.active(&scenario), Transport::InProcess).map_err(|error| {
+            let error = Mask::run_error(&error, inputs.show_secrets);
+            Error { file: error.file.or(Some(scenario.steps[0].template.path.clone())), ..error }
+        })?;
+    let status = run.outcome.status;
+    if let Some(state) = state.filter(|_| is_deployment && status != Status::Rejected) {
+        state.save(&run.cloud, &scenario.scope, &run.outcome.secrets)?;
+    }
 
-    let mut run = scenario.run(&active, Transport::InProcess).map_err(|error| {
-        let error = Mask::run_error(&error, args.show_secrets);
-        Error { file: error.file.or(Some(args.template)), ..error }
-    })?;
     // Before masking, which would change the ids that the causes refer to.
     let causes = Terminal::capture(|out| {
-        if args.output == OutputFormat::Text {
-            explain::failure(out, &scenario, &run, args.show_secrets);
+        if args.output != DeployFormat::Json {
+            explain::failure(out, &scenario, &run, inputs.show_secrets);
         }
     });
-    let mask = Mask::unless(args.show_secrets, &run.outcome.secrets);
+    let mask = Mask::unless(inputs.show_secrets, &run.outcome.secrets);
     let warnings = scenario.warnings(&run, &mask);
     mask.outcome(&mut run.outcome);
-    match args.output {
-        OutputFormat::Json => console.out.json(&DeployOutput {
-            outcome: &run.outcome,
-            rules: run.outcome.rules(),
-            warnings: &warnings,
-        }),
-        OutputFormat::Text => {
-            render::outcome(&mut console.out, &run.outcome, &scenario.scope, &defects);
-            render::warnings(&mut console.out, &warnings);
+    if args.output == DeployFormat::Json {
+        let mut resources = is_deployment.then(|| Json::from(run.cloud.resources()));
+        resources.iter_mut().for_each(|resources| mask.json(resources));
+        let (outcome, rules) = (&run.outcome, run.outcome.rules());
+        let output = DeployOutput { outcome, rules, warnings: &warnings, resources };
+        console.out.json(&output);
+        console.discard(output);
+    } else {
+        let is_quiet = args.output == DeployFormat::None;
+        let out = if is_quiet { &mut console.err } else { &mut console.out };
+        if !is_quiet || !status.is_success() {
+            render::outcome(out, &run.outcome, &scenario.scope, &scenario.defects());
         }
+        render::warnings(out, &warnings);
+        out.verbatim(&causes);
     }
-    console.out.verbatim(&causes);
-    let exit = Exit::success_if(run.outcome.status.is_success());
     console.discard((scenario, run));
-    Ok(exit)
-}
-
-/// Applies each `-p`. The template's declaration says whether `1` is a string or a number.
-fn assign(
-    parameters: &mut ParameterEntries,
-    assignments: &[String],
-    template: &Document,
-) -> Result<()> {
-    if assignments.is_empty() {
-        return Ok(());
-    }
-    let template = TemplateView::new(template);
-    for assignment in assignments {
-        // No message quotes the value, which may be a secret.
-        let (name, text) = assignment.split_once('=').ok_or_else(|| {
-            Error::new("-p takes NAME=VALUE, and one has no '='; a file goes after --parameters")
-        })?;
-        let Some(declaration) = template.parameter(name) else {
-            let declared = template.parameters();
-            return Err(Error::new(format!(
-                "-p: {}",
-                unknown("parameter", name, declared.iter().map(|it| it.name.as_str()))
-            )));
-        };
-        let value = match declaration.declared_type.value_type() {
-            Some(ValueType::String | ValueType::SecureString) => text.into(),
-            Some(ValueType::Bool)
-                if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") =>
-            {
-                text.eq_ignore_ascii_case("true").into()
-            }
-            value_type => match (Document::parse("", text), value_type) {
-                (Ok(value), _) => value.to_json(),
-                (Err(_), None) => text.into(),
-                (Err(_), Some(value_type)) => {
-                    return Err(Error::new(format!(
-                        "-p {name}: the type is {value_type}, so give the value as JSON"
-                    )));
-                }
-            },
-        };
-        parameters.retain(|other, _| !other.eq_ignore_ascii_case(name));
-        parameters.insert(name.into(), json!({"value": value}));
-    }
-    Ok(())
+    let is_denied = args.deny_warnings && !warnings.is_empty();
+    Ok(Exit::success_if(status.is_success() && !is_denied))
 }

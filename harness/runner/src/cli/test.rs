@@ -40,8 +40,11 @@ pub(super) struct Args {
     /// How the engine reaches the mocks
     #[arg(long, value_enum, default_value_t)]
     transport: Transport,
+    /// End with status 1 if there is a warning
+    #[arg(long)]
+    deny_warnings: bool,
     /// The form of the results
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, short, value_enum, default_value_t)]
     output: OutputFormat,
     /// Print secure parameters, secrets and the answers of list*() in clear
     #[arg(long)]
@@ -77,6 +80,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         return Err(Error::new(format!("no case found: no test's name holds '{filter}'")));
     }
     let summary: Tally = results.iter().map(|result| result.verdict).collect();
+    let is_denied = args.deny_warnings && results.iter().any(|it| !it.warnings.is_empty());
     if let Some(description) = lane.description() {
         console.err.line(format_args!("lane: {description}"));
     }
@@ -97,7 +101,10 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
             &report,
         );
     }
-    Ok(Exit::success_if(summary.failures() == 0))
+    if is_denied {
+        console.err.line("There are warnings, and --deny-warnings is given.");
+    }
+    Ok(Exit::success_if(summary.failures() == 0 && !is_denied))
 }
 
 /// A switch may name a built-in defect, or one that any of the cases declares.

@@ -1,5 +1,6 @@
 //! Every read and write of a user's file.
 
+mod edit;
 mod folder;
 mod json_file;
 mod layers;
@@ -10,6 +11,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+pub(crate) use edit::JsonText;
 pub(crate) use folder::{absolute, check_free, write_folder};
 pub(crate) use json_file::JsonFile;
 pub(crate) use layers::Layers;
@@ -63,6 +65,20 @@ pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result
         if let Ok(old) = fs::metadata(path) {
             file.as_file().set_permissions(old.permissions())?;
         }
+        file.as_file().sync_all()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| cannot("write", path, &error))
+}
+
+/// The same, for a file that only its owner may read.
+pub(crate) fn write_privately(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let mut file = tempfile::Builder::new()
+            .prefix(".armrepro")
+            .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+        file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anstyle::Style;
-use armrepro_arm::{JsonPath, id};
+use armrepro_arm::{JsonPath, Scope, id, name};
 use armrepro_engine::{Change, ChangeType, PropertyChange, PropertyChangeType};
 use serde_json::Value as Json;
 
@@ -122,15 +122,20 @@ fn scopes(out: &mut Terminal<'_>, heading: &str, changes: &[Change]) {
     }
 }
 
-/// The scope of a change, and its id within that scope.
+/// The scope of a change, and its id within that scope. An expression stands under the tenant, as in the Azure CLI.
 fn split_id(change: &Change) -> (&str, &str) {
     let id = change.resource_id.as_str();
-    let of_group = || {
-        let subscription = id::split_last(id::split_last(id::resource_group_id(id)?).0).0;
-        Some((subscription, &id[subscription.len() + 1..]))
-    };
-    let (scope, rest) = id::split(id).or_else(of_group).unwrap_or(("", id));
-    (if scope.is_empty() { "/" } else { scope }, rest)
+    let Some(path) = id.strip_prefix('/') else { return ("/", id) };
+    let segments: Vec<&str> = path.split('/').collect();
+    // A resource group lies in its subscription, and a management group in the tenant.
+    let (_, mut rest) = Scope::at_start_of(&segments);
+    if rest.is_empty() {
+        let is_group = id::resource_group(id).is_some();
+        rest = &segments[if is_group { 2 } else { 0 }..];
+    }
+    let (scope, rest) = id.split_at(id.len() - rest.join("/").len());
+    let scope = if scope == "/" { scope } else { scope.trim_end_matches('/') };
+    (scope, name::strip_prefix(rest, "providers/").unwrap_or(rest))
 }
 
 fn resource(out: &mut Terminal<'_>, change: &Change) {

@@ -18,7 +18,10 @@ fn module(name: &str, resources: Json) -> Json {
     let options = json!({"scope": "inner"});
     let properties =
         json!({"mode": "Incremental", "expressionEvaluationOptions": options, "template": inner});
-    thing(name, json!({"type": "Microsoft.Resources/deployments", "properties": properties}))
+    thing(
+        name,
+        json!({"type": "Microsoft.Resources/deployments", "apiVersion": "2022-09-01", "properties": properties}),
+    )
 }
 
 /// A template with `resources`, whose one output is the object `value`.

@@ -1,5 +1,6 @@
 //! The real binary, run on miniature suites.
 
+mod azure_cli;
 mod commands;
 mod common;
 mod deployments;
@@ -9,4 +10,5 @@ mod loading;
 mod reduce;
 mod safety;
 mod secrets;
+mod state;
 mod verdicts;

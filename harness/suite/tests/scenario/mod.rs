@@ -43,9 +43,13 @@ pub(crate) fn run(scenario: &Json, profile: &str) -> Result<Json, String> {
     args.extend(["--parameters".into(), save("parameters.json", parameters)]);
     args.extend(["--mocks".into(), save("mocks.json", mocks)]);
     args.extend(["--profile", profile, "--output", "json", "--show-secrets"].map(String::from));
-    for flag in ["scope", "mode"] {
-        args.extend(scenario[flag].as_str().map(|value| format!("--{flag}={value}")));
-    }
+    // A scenario with no scope was recorded in the default group, whatever its `$schema`.
+    args.push(
+        scenario["scope"]
+            .as_str()
+            .map_or("--resource-group=rg".into(), |id| format!("--scope={id}")),
+    );
+    args.extend(scenario["mode"].as_str().map(|mode| format!("--mode={mode}")));
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     armrepro::run(args, &mut stdout, &mut stderr);
     serde_json::from_slice(&stdout).map_err(|_| String::from_utf8_lossy(&stderr).into_owned())
