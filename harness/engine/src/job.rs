@@ -1,5 +1,9 @@
 //! The jobs of a run and what happens to them, as its caller sees them.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use armrepro_arm::Time;
+
 use crate::cause::Place;
 
 /// A job's index in [`Run::jobs`](crate::Run::jobs) and in [`Outcome::jobs`](crate::Outcome::jobs).
@@ -24,6 +28,40 @@ pub struct Job {
     pub calls: Vec<usize>,
     /// How far it has come.
     pub state: JobState,
+    /// What names it in every run of the same request, in whichever order the modules start.
+    pub key: JobKey,
+    /// The same for its declaration, which the copies of a loop share.
+    pub declaration: JobKey,
+    /// Whether it is a resource of the template, and so can have a `dependsOn`. A call of a function is not.
+    pub is_declared: bool,
+    /// The name of the loop that it is a copy of.
+    pub copy: Option<String>,
+    /// When its first request arrived.
+    pub began: Option<Moment>,
+    /// When it succeeded or failed.
+    pub ended: Option<Moment>,
+}
+
+/// A name for a job or a declaration that does not depend on the order of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct JobKey(u64);
+
+impl JobKey {
+    /// The key of what `name` tells apart within this module.
+    pub(crate) fn child(self, name: impl Hash) -> JobKey {
+        let mut hasher = DefaultHasher::new();
+        (self.0, name).hash(&mut hasher);
+        JobKey(hasher.finish())
+    }
+}
+
+/// A point in a run. Many share one time, and no two one turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// How many such points came before it.
+    pub turn: usize,
+    /// The virtual time.
+    pub time: Time,
 }
 
 /// What a job does.

@@ -100,6 +100,11 @@ impl Run {
         stepped.map_err(|halt| run_error(&self.services, halt))
     }
 
+    /// Makes a pending job due at another time. ARM may start any job late.
+    pub fn reschedule(&mut self, job: JobId, due: Time) -> Result<(), RunError> {
+        Ok(self.scheduler.reschedule(job, due)?)
+    }
+
     /// What has happened since this was last asked.
     pub fn take_events(&mut self) -> Vec<Event> {
         self.scheduler.take_events()

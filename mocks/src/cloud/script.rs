@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 
+use crate::format::delay::Read;
 use crate::format::{Keyed, Mocks, Reply, Write};
 use crate::merge::Object;
 use crate::pattern::Table;
@@ -33,6 +34,9 @@ pub(super) struct Script {
     pub(super) providers: IndexMap<String, (String, Vec<Object>)>,
     links: HashMap<String, Json>,
     writes: Table<Write>,
+    /// The entries of `writes` again. A delay is used up as a job starts, and a timing as it arrives.
+    pub(super) late_writes: Table<Write>,
+    pub(super) late_reads: Table<Read>,
     /// Each reply, with the moment at which it stops holding, once that is known.
     replies: Table<(Reply, Option<Time>)>,
 }
@@ -45,6 +49,8 @@ impl Script {
         extend(&mut self.actions, scope, layer, &mocks.actions);
         extend(&mut self.secrets, scope, layer, &mocks.secrets);
         extend(&mut self.writes, scope, layer, &mocks.writes);
+        extend(&mut self.late_writes, scope, layer, &mocks.writes);
+        extend(&mut self.late_reads, scope, layer, &mocks.reads);
         for (id, _) in mocks.secrets.iter() {
             let vault = id.to_ascii_lowercase().rfind("/secrets/").map_or(&**id, |at| &id[..at]);
             self.vaults.add(scope, layer, vault, ());
@@ -119,7 +125,9 @@ impl Script {
 
     /// The timing of a write, which uses up one of its `times`.
     pub(super) fn write(&mut self, defects: &DefectSet, id: &str) -> Option<Write> {
-        let applies = |write: &Write| write.times != Some(0) && holds(defects, &write.defect);
+        let applies = |write: &Write| {
+            write.times != Some(0) && holds(defects, &write.defect) && !write.is_only_delay()
+        };
         let write = self.writes.find(id, applies)?;
         write.times = write.times.map(|times| times - 1);
         Some(write.clone())

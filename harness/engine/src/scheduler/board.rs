@@ -9,7 +9,7 @@ use super::deletes::Deletion;
 use super::running::Work;
 use super::work::JobExchange;
 use crate::cause::Place;
-use crate::job::{Event, Job, JobId, JobKind, JobState};
+use crate::job::{Event, Job, JobId, JobKey, JobKind, JobState, Moment};
 use crate::plan::Node;
 use crate::validation::Validated;
 
@@ -23,6 +23,8 @@ pub(super) struct Board {
     /// The jobs that can take a step, by the time at which they are due and the order of their coming.
     queue: BTreeMap<(Time, u64), JobId>,
     queued: u64,
+    /// How many times a job has begun or ended.
+    moments: usize,
 }
 
 pub(super) struct Task {
@@ -35,6 +37,8 @@ pub(super) struct Task {
     pub(super) operation: usize,
     /// For a module that has no jobs: the index of the deployment that its next turn ends.
     pub(super) module: Option<usize>,
+    /// For a module: the seconds from its start until its own jobs can start.
+    pub(super) start_up: f64,
     /// How many jobs it still waits for.
     waiting: usize,
     dependants: Vec<JobId>,
@@ -43,19 +47,24 @@ pub(super) struct Task {
 }
 
 impl Board {
-    /// Adds the jobs of a deployment, and gives how many of them are ready.
+    /// Adds the jobs of a deployment, and gives how many of them are ready. Those are due at `due`.
     pub(super) fn add_graph(
         &mut self,
         validated: &Validated,
         deployment: usize,
         module: Option<JobId>,
+        due: Time,
     ) -> usize {
         let Validated { plan, graph } = validated;
         let (first, services) = (self.jobs.len(), &plan.frame.services);
         let nodes: Vec<usize> =
             (0..graph.waits.len()).filter(|&node| graph.has_job(node)).collect();
         let job_of = |node: &usize| nodes.binary_search(node).ok().map(|position| first + position);
+        let (outer_key, outer_declaration) = module
+            .map(|module| (self.jobs[module].key, self.jobs[module].declaration))
+            .unwrap_or_default();
         for &node in &nodes {
+            let resource = plan.resources.get(node);
             let (kind, label, resource_id, (part, offset)) = match graph.node(plan, node) {
                 Node::Resource(resource) => {
                     let kind = match (resource.is_written(), resource.declaration.is_module) {
@@ -81,6 +90,12 @@ impl Board {
                 waits_for: graph.waits[node].iter().filter_map(job_of).collect(),
                 calls: Vec::new(),
                 state: JobState::Waiting,
+                key: outer_key.child(node),
+                declaration: outer_declaration.child(offset),
+                is_declared: resource.is_some(),
+                copy: resource.and_then(|it| Some(it.element.as_ref()?.name.to_string())),
+                began: None,
+                ended: None,
             };
             self.add(job, deployment, Work::Node(node));
         }
@@ -90,7 +105,7 @@ impl Board {
             Node::Read(_) => 0,
             Node::Resource(resource) => 1 + u8::from(resource.is_written()),
         });
-        self.make_ready(&ready, services.client.now())
+        self.make_ready(&ready, due)
     }
 
     /// Adds one round of complete mode's deletions, and gives how many of them are ready.
@@ -111,6 +126,12 @@ impl Board {
                 waits_for: after.iter().map(|earlier| first + earlier).collect(),
                 calls: Vec::new(),
                 state: JobState::Waiting,
+                key: JobKey::default().child(id),
+                declaration: JobKey::default().child(id),
+                is_declared: false,
+                copy: None,
+                began: None,
+                ended: None,
             };
             self.add(job, deployment, Work::Delete(id.clone()));
         }
@@ -142,6 +163,13 @@ impl Board {
         self.events.push(Event::Started(job));
     }
 
+    /// Notes that the first request of `job` arrives now, unless it has already.
+    pub(super) fn begin(&mut self, job: JobId, now: Time) {
+        if self.jobs[job].began.is_none() {
+            self.jobs[job].began = Some(self.moment(now));
+        }
+    }
+
     pub(super) fn note_calls(&mut self, job: JobId, calls: Range<usize>) {
         self.jobs[job].calls.extend(calls.clone());
         self.events.extend(calls.map(|call| Event::Called(job, call)));
@@ -150,6 +178,7 @@ impl Board {
     /// Ends `job`, and gives how many jobs that makes ready.
     pub(super) fn end(&mut self, job: JobId, succeeded: bool, now: Time) -> usize {
         self.jobs[job].state = if succeeded { JobState::Succeeded } else { JobState::Failed };
+        self.jobs[job].ended = Some(self.moment(now));
         self.tasks[job].exchange = None;
         self.events.push(Event::Ended(job));
         // A deletion waits for another only so that it is more likely to succeed.
@@ -164,6 +193,11 @@ impl Board {
         self.make_ready(&ready, now)
     }
 
+    fn moment(&mut self, time: Time) -> Moment {
+        self.moments += 1;
+        Moment { turn: self.moments - 1, time }
+    }
+
     fn add(&mut self, job: Job, deployment: usize, work: Work) {
         self.tasks.push(Task {
             deployment,
@@ -171,6 +205,7 @@ impl Board {
             exchange: None,
             operation: 0,
             module: None,
+            start_up: 0.0,
             waiting: job.waits_for.len(),
             dependants: Vec::new(),
             turn: None,

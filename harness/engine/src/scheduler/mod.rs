@@ -15,7 +15,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use armrepro_arm::name::fold;
-use armrepro_arm::{ArmError, DeploymentRecord, Mode, Request, Time};
+use armrepro_arm::{ArmError, DeploymentRecord, Fault, Mode, Request, Time};
 use serde_json::{Map, Value as Json};
 
 use self::board::{Board, Task};
@@ -77,6 +77,12 @@ impl Scheduler {
         (self.board.jobs, self.root_ending)
     }
 
+    pub(crate) fn reschedule(&mut self, job: JobId, due: Time) -> Result<(), Fault> {
+        self.board.take_turn(job)?;
+        self.board.schedule(job, due);
+        Ok(())
+    }
+
     /// Lets `job` make its next call, and ends it if that was its last.
     pub(crate) fn step(&mut self, job: JobId) -> Result<(), Halt> {
         let services = self.services.clone();
@@ -92,7 +98,15 @@ impl Scheduler {
             let operations = &mut Arc::make_mut(&mut self.records[deployment]).operations;
             self.board.start(job, operations.len());
             operations.push(operation);
+            let worker = Worker { services: &services, running, finished: &self.finished };
+            let lateness = worker.lateness(&self.board.tasks[job].work);
+            self.board.tasks[job].start_up = lateness.seconds;
+            if lateness.delay > 0.0 {
+                self.board.schedule(job, client.now().after(lateness.delay));
+                return Ok(());
+            }
         }
+        self.board.begin(job, client.now());
         let first_call = client.transcript().calls.len();
         let Task { work, exchange, .. } = &mut self.board.tasks[job];
         let worker = Worker { services: &services, running, finished: &self.finished };
@@ -117,15 +131,16 @@ impl Scheduler {
         let record = Arc::new(record::begin(&validated)?);
         client.ask(Request::Record(record.clone()))?;
         self.records.push(record);
-        let open_jobs = self.board.add_graph(&validated, index, parent);
+        let due = client.now().after(parent.map_or(0.0, |job| self.board.tasks[job].start_up));
+        let open_jobs = self.board.add_graph(&validated, index, parent, due);
         let has_resources = !validated.plan.resources.is_empty();
         self.deployments.push(Some(Running::new(validated, parent, open_jobs)));
         match parent {
             _ if open_jobs > 0 => {}
             // Passing over resources that are all false takes a module one turn, as a job would.
-            Some(job) if has_resources => {
+            Some(job) if has_resources || due > client.now() => {
                 self.board.tasks[job].module = Some(index);
-                self.board.schedule(job, client.now());
+                self.board.schedule(job, due);
             }
             _ => self.end_deployment(index)?,
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use armrepro_arm::name::{fold, same};
-use armrepro_arm::{Method, Phase, ResourceId};
+use armrepro_arm::{Lateness, Method, Phase, Request, ResourceId};
 
 use super::exchange::{Exchange, ExchangeStep};
 use super::record::check_not_active;
@@ -53,6 +53,36 @@ enum Opening {
 }
 
 impl Worker<'_> {
+    /// How late the world says that the first request of `work` is.
+    pub(super) fn lateness(&self, work: &Work) -> Lateness {
+        self.heading(work).map(|it| self.services.client.lateness(&it)).unwrap_or_default()
+    }
+
+    /// The request that `work` is about, with only as much as tells where it goes.
+    fn heading(&self, work: &Work) -> Option<Request> {
+        let (Validated { plan, graph }, &Work::Node(node)) = (&*self.running.validated, work)
+        else {
+            return None;
+        };
+        let (method, path) = match graph.node(plan, node) {
+            Node::Read(ReadJob { full_id, action: Some(action), .. }) => {
+                (Method::Post, format!("{full_id}/{action}"))
+            }
+            Node::Read(read) => (Method::Get, read.full_id.clone()),
+            Node::Resource(resource) => {
+                let method = if resource.is_written() { Method::Put } else { Method::Get };
+                if resource.is_extension() {
+                    // An object's key is in its body. If that fails, the job will say so.
+                    let body = self.evaluate(plan, node).ok()?.into();
+                    return plan.extension_request(resource, Phase::Run, method, &body).ok();
+                }
+                (method, resource.full_id.clone())
+            }
+        };
+        let (phase, api_version, body) = (Phase::Run, String::new(), None);
+        Some(Request::Provider { phase, method, path, api_version, body })
+    }
+
     /// Begins `work`, or goes on with its `exchange`. An error points at the job's declaration.
     pub(super) fn advance(
         mut self,
