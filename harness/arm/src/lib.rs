@@ -27,4 +27,6 @@ pub use record::{
 pub use resource_id::ResourceId;
 pub use scope::{DEFAULT_LOCATION, DEFAULT_SCOPE, DEPLOYER, SUBSCRIPTION, Scope, TENANT};
 pub use time::Time;
-pub use world::{Absent, Blame, BodyWarning, Method, Phase, Request, Response, RuleInfo, World};
+pub use world::{
+    Absent, Blame, BodyWarning, Lateness, Method, Phase, Request, Response, RuleInfo, World,
+};

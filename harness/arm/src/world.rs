@@ -16,6 +16,20 @@ pub trait World {
     ///
     /// Within one run, `now` never goes back.
     fn call(&mut self, now: Time, request: &Request) -> Result<Response, Fault>;
+
+    /// How late the first request of a job is. It is asked once for each job, as that starts.
+    fn lateness(&mut self, _request: &Request) -> Lateness {
+        Lateness::default()
+    }
+}
+
+/// The virtual seconds that a job loses on its way.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lateness {
+    /// Until its first request arrives.
+    pub delay: f64,
+    /// For a module: from then until its own jobs can start.
+    pub seconds: f64,
 }
 
 /// Whether a call belongs to the checks before a deployment starts, or to its jobs.

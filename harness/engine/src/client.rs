@@ -126,6 +126,10 @@ impl Client {
         Ok(Answer { response, call })
     }
 
+    pub(crate) fn lateness(&self, request: &Request) -> armrepro_arm::Lateness {
+        self.world.borrow_mut().lateness(request)
+    }
+
     /// A fact from ARM's own records, if it has it.
     pub(crate) fn look_up(&self, path: String) -> Result<Option<Json>, Fault> {
         let response = self.ask(Request::Lookup { path })?.response;

@@ -49,7 +49,7 @@ pub use declared_secrets::declared_secrets;
 pub use defects::engine_defects;
 pub use document::{Document, Position, SyntaxError};
 pub use expression::reprint;
-pub use job::{Event, Job, JobId, JobKind, JobState};
+pub use job::{Event, Job, JobId, JobKey, JobKind, JobState, Moment};
 pub use message::{JsonType, Problem};
 pub use outcome::{Diagnostic, Level, Outcome, RunError, Status};
 pub use request::{DEFAULT_NAME, DeploymentRequest, Parameters};

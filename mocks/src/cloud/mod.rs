@@ -1,5 +1,6 @@
 //! The router: one stand-in cloud, built from mocks files, that answers every kind of request.
 
+mod delay;
 mod export;
 mod operations;
 mod preflight;
@@ -165,6 +166,10 @@ impl Cloud {
 }
 
 impl World for Cloud {
+    fn lateness(&mut self, request: &Request) -> armrepro_arm::Lateness {
+        self.lateness_of(request)
+    }
+
     fn call(&mut self, now: Time, request: &Request) -> Result<Response, Fault> {
         self.settle(now);
         Ok(match request {

@@ -12,7 +12,7 @@ use crate::merge::Object;
 #[derive(Debug)]
 pub(crate) struct Principals {
     /// The seconds until something new can be found.
-    pub(super) delay: f64,
+    pub(crate) delay: f64,
     by_id: HashMap<String, Principal>,
     /// The object ids of user-assigned identities, by client id.
     by_client: HashMap<String, String>,

@@ -2,6 +2,7 @@
 
 mod check;
 pub(crate) mod collections;
+pub(crate) mod delay;
 mod deployer;
 mod derived;
 mod path;
@@ -67,6 +68,8 @@ pub struct Mocks {
     pub(crate) types: IndexMap<String, StandIn>,
     /// How long writes take and how they end, by id pattern.
     pub(crate) writes: Keyed<Write>,
+    /// How late reads are, by a pattern for the id or for `<id>/<action>`.
+    pub(crate) reads: Keyed<delay::Read>,
     /// The `resourceTypes` of a namespace, as `providers()` and `pickZones()` read them.
     pub(crate) providers: IndexMap<String, Vec<Object>>,
     /// The virtual seconds until a new Graph object or managed identity can be found.

@@ -133,6 +133,8 @@ pub(crate) enum Expect {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a write's timing")]
 pub(crate) struct Write {
+    /// The virtual seconds before it reaches its provider. A list has one for each write in turn.
+    pub(crate) delay: Option<super::delay::Delay>,
     /// The virtual seconds that it takes.
     pub(crate) seconds: Seconds,
     /// Makes it a long-running operation, which the engine polls in this way.

@@ -50,6 +50,10 @@ impl World for Served {
         self.server = Some(server);
         answer
     }
+
+    fn lateness(&mut self, request: &Request) -> armrepro_arm::Lateness {
+        self.cloud().lateness(request)
+    }
 }
 
 impl Drop for Served {
