@@ -1,7 +1,7 @@
 # Short names for what a contributor runs. `make help` lists them.
 ARMREPRO = cargo run --quiet --locked --package armrepro --
 
-.PHONY: bench help cases matrix test conformance lint generated nightly ci
+.PHONY: bench help cases matrix test conformance lint generated types nightly ci
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' $(MAKEFILE_LIST) | awk -F: '{ printf "%-12s %s\n", $$1, $$2 }'
@@ -23,12 +23,16 @@ lint: ## Check the code's form, and lint the cases and providers
 	cargo clippy --locked --all-targets -- -D warnings
 	$(ARMREPRO) lint cases mocks/providers/*.json
 
-generated: ## Write the catalogue and the JSON Schemas again
+generated: ## Write the catalogue of cases and the JSON Schemas again
 	@mkdir -p schemas
 	$(call generate,catalogue,docs/catalogue.md)
 	$(call generate,schema case,schemas/case.schema.json)
 	$(call generate,schema expected,schemas/expected.schema.json)
 	$(call generate,schema mocks,schemas/mocks.schema.json)
+
+types: ## Import the resource types again, from FROM=<a checkout of Azure/bicep-types-az>
+	$(if $(FROM),,$(error give FROM=<a checkout of Azure/bicep-types-az, or its generated/ folder>))
+	cargo run --quiet --locked --release --package armrepro-importer -- "$(FROM)" mocks/catalogue/types.bin
 
 nightly: ## Run the matrix in shards and the Bicep lanes, and report into reports/
 	@.ci/nightly

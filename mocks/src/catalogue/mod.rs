@@ -1,0 +1,95 @@
+//! What Azure has: its resource types in every API version, its locations and its common built-in roles.
+//!
+//! The data is in `mocks/catalogue/`. Names match in any letter case.
+
+mod data;
+pub(crate) mod locations;
+pub(crate) mod roles;
+mod shapes;
+
+use armrepro_arm::name::{same, strip_prefix};
+use armrepro_arm::resource_type;
+use data::Table;
+pub(crate) use data::{Definition, KnownType};
+
+static TYPES: &[u8] = include_bytes!("../../catalogue/types.bin");
+
+/// Every type, in alphabetical order.
+pub(crate) fn types() -> impl Iterator<Item = KnownType> {
+    Table(TYPES).from("")
+}
+
+/// The types of one namespace, such as `Microsoft.Web`. An unknown namespace has none.
+pub(crate) fn types_of(namespace: &str) -> impl Iterator<Item = KnownType> + use<> {
+    let prefix = format!("{namespace}/");
+    Table(TYPES)
+        .from(&prefix)
+        .take_while(move |known| strip_prefix(known.name(), &prefix).is_some())
+}
+
+/// Every namespace, once. This reads the name of each type, which [`has_namespace`] does not.
+pub(crate) fn namespaces() -> Vec<&'static str> {
+    let mut all: Vec<_> = types().map(|known| resource_type::namespace(known.name())).collect();
+    all.dedup_by(|one, other| same(one, other));
+    all
+}
+
+pub(crate) fn has_namespace(namespace: &str) -> bool {
+    types_of(namespace).next().is_some()
+}
+
+/// The type with a name such as `Microsoft.Web/sites/config`.
+pub(crate) fn find(name: &str) -> Option<KnownType> {
+    Table(TYPES).from(name).next().filter(|known| same(known.name(), name))
+}
+
+impl KnownType {
+    /// The oldest first. Azure also has versions that the data lacks.
+    pub(crate) fn api_versions(self) -> impl DoubleEndedIterator<Item = &'static str> + Clone {
+        self.definitions().map(|definition| definition.version)
+    }
+
+    /// The type in `version`, or else in the version whose date is nearest. With no date, that is the newest.
+    ///
+    /// A version that the data knows only for its actions is the last resort.
+    pub(crate) fn nearest(self, version: &str) -> Definition {
+        let wanted = day(version).unwrap_or(i32::MAX);
+        let distance = |definition: &Definition| {
+            let days = day(definition.version).unwrap_or_default().abs_diff(wanted);
+            (!definition.has_body(), days, !same(definition.version, version))
+        };
+        self.definitions()
+            .rev()
+            .min_by_key(distance)
+            .expect("the importer gives each type a version")
+    }
+
+    /// The answer of an action, in the version nearest to `version` that has it.
+    pub(crate) fn action(self, version: &str, name: &str) -> Option<data::Shape> {
+        let wanted = day(version).unwrap_or(i32::MAX);
+        let mut all: Vec<Definition> = self.definitions().rev().collect();
+        all.sort_by_key(|it| {
+            (day(it.version).unwrap_or_default().abs_diff(wanted), !same(it.version, version))
+        });
+        let mut actions = all.into_iter().flat_map(Definition::actions);
+        actions.find(|(own, _)| same(own, name)).map(|(_, answer)| answer)
+    }
+}
+
+impl Definition {
+    /// Whether the data describes the resource, and not only its actions.
+    pub(crate) fn has_body(self) -> bool {
+        !matches!(self.body().kind(), data::Kind::Any)
+    }
+
+    /// Whether a template can give it a `location`.
+    pub(crate) fn has_location(self) -> bool {
+        self.body().property_at(&["location"]).is_some_and(|location| !location.is_read_only())
+    }
+}
+
+/// Roughly the number of the day on which an API version came out.
+fn day(version: &str) -> Option<i32> {
+    let number = |from, to| version.get(from..to)?.parse::<i32>().ok();
+    Some((number(0, 4)? * 12 + number(5, 7)?) * 31 + number(8, 10)?)
+}

@@ -1,0 +1,96 @@
+//! Questions about a shape that take more than one step through the data.
+
+use armrepro_arm::name::{member, same};
+use serde_json::Value as Json;
+
+use super::data::{Kind, Property, Shape};
+
+/// What an object may hold.
+#[derive(Default)]
+pub(crate) struct Members {
+    pub(crate) properties: Vec<Property>,
+    /// The shape of any other key.
+    pub(crate) other: Option<Shape>,
+}
+
+impl Members {
+    pub(crate) fn named(&self, name: &str) -> Option<Property> {
+        self.properties.iter().copied().find(|property| same(property.name, name))
+    }
+
+    /// Whether the data says which keys there are. It gives an object that it knows nothing of none.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.other.is_none() && !self.properties.is_empty()
+    }
+
+    fn add(&mut self, shape: Shape, value: &Json) {
+        match shape.kind() {
+            Kind::Object { properties, other } => {
+                self.properties.extend(properties);
+                self.other = self.other.or(other);
+            }
+            Kind::Variants { shared, .. } => {
+                if let Some(variant) = shape.variant(value).filter(|variant| *variant != shape) {
+                    self.add(variant, value);
+                }
+                self.add(shared, value);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Shape {
+    /// The members of `value`, if this is an object's shape. Of variants, only the one that `value` names counts.
+    pub(crate) fn members(self, value: &Json) -> Option<Members> {
+        matches!(self.kind(), Kind::Object { .. } | Kind::Variants { .. }).then(|| {
+            let mut members = Members::default();
+            members.add(self, value);
+            members
+        })
+    }
+
+    /// The variant that `value` names with its discriminator.
+    pub(crate) fn variant(self, value: &Json) -> Option<Shape> {
+        let Kind::Variants { discriminator, mut variants, .. } = self.kind() else { return None };
+        let wanted = member(value, discriminator)?.as_str()?;
+        variants.find(|(name, _)| same(name, wanted)).map(|(_, variant)| variant)
+    }
+
+    /// Each plain shape that a value may have: this one, or else its variants or alternatives.
+    pub(crate) fn possibilities(self) -> Vec<Shape> {
+        let (mut seen, mut plain, mut next) = (vec![self], Vec::new(), 0);
+        while let Some(&shape) = seen.get(next) {
+            next += 1;
+            let inner: Vec<Shape> = match shape.kind() {
+                Kind::Union(alternatives) => alternatives.collect(),
+                Kind::Variants { shared, variants, .. } => {
+                    [shared].into_iter().chain(variants.map(|(_, variant)| variant)).collect()
+                }
+                _ => {
+                    plain.push(shape);
+                    continue;
+                }
+            };
+            for shape in inner {
+                if !seen.contains(&shape) {
+                    seen.push(shape);
+                }
+            }
+        }
+        plain
+    }
+
+    /// The property at the end of `keys`, in any variant. Arrays on the way are stepped into.
+    pub(crate) fn property_at(self, keys: &[&str]) -> Option<Property> {
+        let (key, rest) = keys.split_first()?;
+        self.possibilities().into_iter().find_map(|shape| match shape.kind() {
+            Kind::Array { item, .. } if item != shape => item.property_at(keys),
+            Kind::Object { mut properties, .. } => {
+                let found = properties.find(|property| same(property.name, key))?;
+                if rest.is_empty() { Some(found) } else { found.shape.property_at(rest) }
+            }
+            _ => None,
+        })
+    }
+}
