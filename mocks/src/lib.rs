@@ -8,6 +8,7 @@
 
 mod answer;
 mod builtin;
+mod catalogue;
 mod cloud;
 mod directory;
 mod format;
