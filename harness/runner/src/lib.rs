@@ -14,6 +14,7 @@
 mod bicep;
 mod case;
 mod cli;
+mod diff;
 mod error;
 mod error_pattern;
 mod explain;
@@ -22,7 +23,9 @@ mod judge;
 mod lint;
 mod location;
 mod mask;
+mod migrate;
 mod missing_mocks;
+mod pattern;
 mod placeholder;
 mod profile;
 mod reduce;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use armrepro_arm::{ArmError, Segment};
-use armrepro_engine::{Outcome, PropertyChange, RunError, SHORTEST_INSIDE_TEXT, Secrets};
+use armrepro_engine::{Change, Outcome, PropertyChange, RunError, SHORTEST_INSIDE_TEXT, Secrets};
 use serde_json::{Map, Value as Json};
 
 use crate::error::Error;
@@ -123,15 +123,8 @@ impl Mask {
         outcome.error.iter_mut().for_each(|error| self.error(error));
         let outputs = outcome.outputs.iter_mut().flat_map(Map::values_mut);
         outputs.filter_map(|output| output.get_mut("value")).for_each(|value| self.json(value));
-        for change in outcome.changes.iter_mut().flatten().chain(&mut outcome.potential_changes) {
-            change
-                .unsupported_reason
-                .iter_mut()
-                .chain([&mut change.resource_id])
-                .for_each(|text| self.string(text));
-            change.before.iter_mut().chain(&mut change.after).for_each(|json| self.json(json));
-            change.delta.iter_mut().flatten().for_each(|change| self.property_change(change));
-        }
+        let changes = outcome.changes.iter_mut().flatten().chain(&mut outcome.potential_changes);
+        changes.for_each(|change| self.change(change));
         for diagnostic in &mut outcome.diagnostics {
             diagnostic
                 .target
@@ -145,6 +138,16 @@ impl Mask {
                 [&mut call.body, &mut call.response, &mut call.error].into_iter().flatten();
             bodies.chain(call.resources.iter_mut().flatten()).for_each(|json| self.json(json));
         }
+    }
+
+    pub(crate) fn change(&self, change: &mut Change) {
+        change
+            .unsupported_reason
+            .iter_mut()
+            .chain([&mut change.resource_id])
+            .for_each(|text| self.string(text));
+        change.before.iter_mut().chain(&mut change.after).for_each(|json| self.json(json));
+        change.delta.iter_mut().flatten().for_each(|change| self.property_change(change));
     }
 
     fn property_change(&self, change: &mut PropertyChange) {

@@ -58,6 +58,11 @@ pub(crate) struct TestResult {
     pub(crate) status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) error: Option<ArmError>,
+    /// What-if's changes with their deltas, and without the whole bodies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changes: Vec<serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) potential_changes: Vec<serde_json::Value>,
     /// The judged step's last calls.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) calls: Vec<CallSummary>,

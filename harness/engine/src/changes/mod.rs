@@ -2,6 +2,7 @@
 //!
 //! The two are first made alike ([`normalise`]), so that only a real difference reaches the [`delta`].
 
+mod comparison;
 mod delta;
 mod normalise;
 #[cfg(test)]

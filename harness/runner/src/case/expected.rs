@@ -7,14 +7,16 @@ use armrepro_engine::Status;
 use armrepro_mocks::wildcard_match;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
+use super::Version;
+use super::upgrade::{self, BY_ID};
 use crate::error::{Result, unknown};
-use crate::files::JsonFile;
+use crate::files::{JsonFile, JsonText};
+use crate::pattern::syntax::{
+    self, ABSENT, EVERY, Mistake, NONE, NOT, ONE_OF, SOME, WHERE, is_operator,
+};
 use crate::profile::Defects;
-
-/// The key of `{"$absent": true}`.
-pub(crate) const ABSENT: &str = "$absent";
 
 /// What a person asserts about a case.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -28,7 +30,8 @@ pub(crate) struct Expected {
     pub(crate) known: Vec<Expectation>,
 }
 
-/// An outcome. Objects match when the keys given match, and `*` in a string matches any text.
+/// An outcome. Objects match when the keys given match, and `*` in a string matches any text. Any value
+/// may be an object of $every, $some, $none, $count, $where, $not, $oneOf, $regex, $min, $max or $absent.
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Outcome")]
@@ -39,6 +42,8 @@ pub(crate) struct Expectation {
     /// How the judged step ends.
     #[schemars(schema_with = "super::settings::status")]
     pub(crate) status: Status,
+    /// True runs the judged step again: it must succeed, and leave the cloud as it was.
+    pub(crate) idempotent: Option<bool>,
     /// The number of the judged step, from 1. The default is the last.
     pub(crate) step: Option<NonZeroUsize>,
     /// ARM's error tree.
@@ -54,7 +59,8 @@ pub(crate) struct Expectation {
     /// What-if's changes under a condition that it cannot decide, by id.
     pub(crate) potential_changes: Option<Map<String, Json>>,
     /// ARM's warnings, in any order and exact in number.
-    pub(crate) diagnostics: Option<Vec<Json>>,
+    #[schemars(extend("type" = ["array", "object", "null"]))]
+    pub(crate) diagnostics: Option<Json>,
     /// The final directory, keyed like `groups/<uniqueName>`.
     pub(crate) graph: Option<Map<String, Json>>,
     /// Calls that the judged step must make.
@@ -92,13 +98,24 @@ pub(crate) struct CallPattern {
     pub(crate) times: Option<usize>,
 }
 
-/// The way to a value, and what is wrong with it.
-type Mistake = (JsonPath, String);
-
 impl Expected {
     /// Reads the file of a case that has `steps` steps and knows `defects`.
-    pub(crate) fn read(source: &JsonFile, steps: usize, defects: &Defects) -> Result<Expected> {
-        let expected: Expected = source.typed()?;
+    pub(crate) fn read(
+        source: &JsonFile,
+        version: Version,
+        steps: usize,
+        defects: &Defects,
+    ) -> Result<Expected> {
+        let mut expected: Expected = source.typed()?;
+        let text = source.document.text();
+        if version == Version::One && text.contains(['*', '$', '\\']) {
+            let (mut upgraded, content) = (JsonText(text.into()), source.content()?);
+            upgrade::escape_keys(&mut upgraded, &content);
+            upgrade::say_some(&mut upgraded, &content);
+            if upgraded.0 != text {
+                expected = JsonFile::parse(&source.path, upgraded.0)?.typed()?;
+            }
+        }
         if !expected.correct.defects.is_empty() {
             let cause = "'defects' belongs in a 'known' entry: 'correct' holds without any";
             return Err(source.error(&JsonPath::of(["correct", "defects"]), cause));
@@ -145,6 +162,29 @@ impl Expectation {
                 format!("there is no step {step}: the last is {steps}"),
             ));
         }
+        if self.idempotent.is_some() && self.status != Status::Succeeded {
+            let cause = "only a deployment whose status is Succeeded can be run again";
+            return Err((JsonPath::of(["idempotent"]), cause.into()));
+        }
+        if self.diagnostics.as_ref().is_some_and(|it| !it.is_array() && !it.is_object()) {
+            return Err((JsonPath::of(["diagnostics"]), "'diagnostics' must be an array".into()));
+        }
+        for (name, section) in json!(self).as_object().into_iter().flatten() {
+            let path = JsonPath::of([name]);
+            match section.as_object().filter(|_| BY_ID.contains(&name.as_str())) {
+                None => syntax::check(section, &path, false)?,
+                Some(by_id) => {
+                    for (id, pattern) in by_id {
+                        if is_operator(id) {
+                            let cause =
+                                format!(r#"the keys here are ids; write "*": {{"{id}": …}}"#);
+                            return Err((path.child(&**id), cause));
+                        }
+                        syntax::check(pattern, &path.child(&**id), syntax::has_star(id))?;
+                    }
+                }
+            }
+        }
         if let Some(error) = &self.error {
             check_error(error, JsonPath::of(["error"]))?;
         }
@@ -180,15 +220,22 @@ impl CallPattern {
 }
 
 fn check_error(error: &Json, path: JsonPath) -> Result<(), Mistake> {
-    const KEYS: [&str; 5] = ["code", "message", "target", "details", ABSENT];
+    const KEYS: [&str; 7] = ["code", "message", "target", "details", ABSENT, NOT, ONE_OF];
     let Json::Object(members) = error else {
         return Err((path, "an error is an object with 'code', 'message' or 'details'".into()));
     };
     if let Some(name) = members.keys().find(|name| !KEYS.contains(&name.as_str())) {
         return Err((path.child(&**name), unknown("key", name, KEYS)));
     }
-    let mut details = error["details"].as_array().into_iter().flatten().enumerate();
-    details.try_for_each(|(index, detail)| check_error(detail, path.child("details").child(index)))
+    let (details, mut inner) = (path.child("details"), vec![(path.child(NOT), &error[NOT])]);
+    inner
+        .extend([EVERY, SOME, NONE, WHERE].map(|key| (details.child(key), &error["details"][key])));
+    inner.retain(|(_, pattern)| !pattern.is_null());
+    for (list, path) in [(&error["details"], details), (&error[ONE_OF], path.child(ONE_OF))] {
+        let items = list.as_array().into_iter().flatten().enumerate();
+        inner.extend(items.map(|(index, item)| (path.child(index), item)));
+    }
+    inner.into_iter().try_for_each(|(path, pattern)| check_error(pattern, path))
 }
 
 fn error_schema(_: &mut SchemaGenerator) -> Schema {
@@ -205,6 +252,8 @@ fn error_schema(_: &mut SchemaGenerator) -> Schema {
                 "items": {"$ref": "#/$defs/Outcome/properties/error"},
             },
             ABSENT: {"type": "boolean"},
+            NOT: {"$ref": "#/$defs/Outcome/properties/error"},
+            ONE_OF: {"type": "array", "items": {"$ref": "#/$defs/Outcome/properties/error"}},
         },
         "additionalProperties": false,
     })

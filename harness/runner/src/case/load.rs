@@ -55,7 +55,8 @@ impl Test {
         scenario.check()?;
 
         let source = folders.read(&folder.join(EXPECTED))?;
-        let expected = Expected::read(&source, scenario.steps.len(), &scenario.defects())?;
+        let expected =
+            Expected::read(&source, scenario.version, scenario.steps.len(), &scenario.defects())?;
         let snapshot = Some(folder.join(SNAPSHOT)).filter(|path| present(path));
         let snapshot = snapshot.map(|path| folders.read(&path)?.content()).transpose();
         let step_files =

@@ -10,12 +10,13 @@ mod mocks;
 mod scenario;
 mod schema;
 mod settings;
+pub(crate) mod upgrade;
 mod version;
 
 use std::path::PathBuf;
 
 pub(crate) use discover::{Test, discover};
-pub(crate) use expected::{ABSENT, Expectation, Expected};
+pub(crate) use expected::{Expectation, Expected};
 use jiff::civil::Date;
 pub(crate) use mocks::MockFiles;
 pub(crate) use scenario::{Scenario, ScenarioRun, ScenarioStep, Transport};

@@ -82,6 +82,8 @@ pub(crate) struct ScenarioRun {
     /// That step's outcome, with the fired defects, the warnings and the secrets of the earlier steps too.
     pub(crate) outcome: Outcome,
     pub(crate) cloud: Cloud,
+    /// The defects that were on.
+    pub(crate) defects: DefectSet,
 }
 
 /// How the engine reaches the mocks. The result is the same.
@@ -121,7 +123,7 @@ impl Scenario {
         match transport {
             Transport::InProcess => {
                 let (step, outcome, cloud) = self.run_steps(cloud, defects, MockFiles::lay_over)?;
-                Ok(ScenarioRun { step, outcome, cloud })
+                Ok(ScenarioRun { step, outcome, cloud, defects: defects.clone() })
             }
             #[cfg(feature = "http")]
             Transport::Http => {
@@ -132,7 +134,7 @@ impl Scenario {
                     })?;
                 let empty = Cloud::new(&[], &[], &self.scope, defects);
                 let cloud = std::mem::replace(&mut *served.cloud(), empty);
-                Ok(ScenarioRun { step, outcome, cloud })
+                Ok(ScenarioRun { step, outcome, cloud, defects: defects.clone() })
             }
             #[cfg(not(feature = "http"))]
             Transport::Http => {

@@ -18,7 +18,12 @@ pub(super) struct Args {
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let stands_alone = |path: &PathBuf| path.is_file() && !Test::is_part_of_case(path);
     let (files, folders): (Vec<_>, Vec<_>) = args.paths.into_iter().partition(stands_alone);
-    let mut findings = lint::tests(&discover(&folders)?);
+    let (mut findings, older) = lint::tests(&discover(&folders)?);
+    for folder in older {
+        let note = "this case is version 1: it has no provider rules, no search for races, and a * in \
+            an id means some match; run `armrepro migrate`";
+        console.out.line(format_args!("note: {}: {note}", folder.display()));
+    }
     findings.extend(files.iter().flat_map(|path| lint::mocks_file(path)));
     findings.iter().for_each(|finding| console.out.line(finding));
     console.out.line(counted(findings.len(), "finding"));

@@ -7,9 +7,11 @@ mod catalogue;
 mod completions;
 mod defects;
 mod deploy;
+mod diff;
 mod explain;
 mod inputs;
 mod lint;
+mod migrate;
 mod new;
 mod parameters;
 mod reduce;
@@ -46,6 +48,8 @@ enum Command {
     Validate(deploy::Args),
     /// Predict what a deployment would change
     WhatIf(deploy::Args),
+    /// Deploy two versions of a template, and show how their resources and outputs differ
+    Diff(diff::Args),
     /// Run cases, and give each its verdict
     Test(test::Args),
     /// Say why a case ends as it does
@@ -62,6 +66,8 @@ enum Command {
     Bless(bless::Args),
     /// Find likely mistakes in cases and mocks files
     Lint(lint::Args),
+    /// Rewrite cases to the newest version of the format
+    Migrate(migrate::Args),
     /// List the defects, with their dates and evidence
     Defects(defects::Args),
     /// Print a catalogue of cases and defects, as Markdown
@@ -78,6 +84,8 @@ impl Command {
             Command::Deploy(args) => deploy::run(console, args, Operation::Deploy),
             Command::Validate(args) => deploy::run(console, args, Operation::Validate),
             Command::WhatIf(args) => deploy::run(console, args, Operation::WhatIf),
+            Command::Diff(args) => diff::run(console, args),
+            Command::Migrate(args) => migrate::run(console, args),
             Command::Test(args) => test::run(console, args),
             Command::New(args) => new::run(console, args),
             Command::Build(args) => build::run(console, args),

@@ -32,6 +32,31 @@ pub(crate) fn is_wrapper(error: &ArmError) -> bool {
         && !error.message.starts_with("The template output")
 }
 
+/// Whether a pattern asserts no more than the levels that only say "see the details".
+pub(crate) fn fits_any_error(pattern: &Json) -> bool {
+    let is_open = |text: &str| text.chars().all(|letter| letter == '*');
+    // This one wrapper is a provider's own, so it does say who refused.
+    let is_arms = |code: &str| WRAPPERS.contains(&code) && code != "ValidationForResourceFailed";
+    let is_wrapper = pattern["code"].as_str().is_some_and(is_arms);
+    pattern.as_object().into_iter().flatten().all(|(key, value)| match (key.as_str(), value) {
+        ("code", Json::String(code)) => is_wrapper || is_open(code),
+        ("message", Json::String(text)) => is_open(text) || is_wrapper && says_see_details(text),
+        ("details", Json::Array(details)) => details.iter().all(fits_any_error),
+        _ => false,
+    })
+}
+
+/// Whether the message of a wrapper is the one that it has whatever is beneath it.
+fn says_see_details(message: &str) -> bool {
+    const WORDS: [&str; 4] = [
+        "At least one resource deployment operation failed",
+        "is not valid according to the validation procedure",
+        "reached terminal provisioning state",
+        "Multiple error occurred",
+    ];
+    WORDS.iter().any(|words| message.contains(words))
+}
+
 /// The pattern of `expected.json` that asserts `error`, less what differs from run to run.
 pub(crate) fn pattern(error: &ArmError) -> Json {
     let mut node = code_of(error);

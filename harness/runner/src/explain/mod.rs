@@ -132,6 +132,11 @@ fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &ScenarioRun, mask: 
     if let Some(mut error) = run.outcome.error.clone() {
         mask.error(&mut error);
         render::error_tree(out, 2, &error);
+    } else if let Some(mut changes) = run.outcome.changes.clone() {
+        let mut potential = run.outcome.potential_changes.clone();
+        changes.iter_mut().chain(&mut potential).for_each(|change| mask.change(change));
+        out.end();
+        render::changes(out, &changes, &potential);
     }
 }
 

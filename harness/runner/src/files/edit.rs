@@ -36,7 +36,6 @@ impl JsonText {
     }
 
     /// Makes the value at `path` the only member, named `key`, of a new object.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn wrap(&mut self, path: &[Segment], key: &str) {
         self.edit(|text, root| {
             let value = find(root, path)?;
@@ -46,7 +45,6 @@ impl JsonText {
     }
 
     /// Gives the member at `path` another key.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn rename(&mut self, path: &[Segment], key: &str) {
         self.edit(|_, root| {
             let (last, way) = path.split_last()?;

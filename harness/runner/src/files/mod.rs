@@ -4,6 +4,7 @@ mod edit;
 mod folder;
 mod json_file;
 mod layers;
+mod revision;
 mod root;
 mod template;
 
@@ -15,6 +16,7 @@ pub(crate) use edit::JsonText;
 pub(crate) use folder::{absolute, check_free, write_folder};
 pub(crate) use json_file::JsonFile;
 pub(crate) use layers::Layers;
+pub(crate) use revision::Revision;
 pub(crate) use root::Root;
 pub(crate) use template::{
     ParameterEntries, parameters_file, parameters_of, read_parameters, read_template,

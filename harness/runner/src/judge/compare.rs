@@ -1,5 +1,6 @@
 //! Compares a run with one expected outcome, section by section.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use armrepro_arm::{Scope, id};
@@ -8,12 +9,12 @@ use armrepro_mocks::wildcard_match;
 use serde_json::{Map, Value as Json, json};
 use similar::TextDiff;
 
-use super::pattern::{Unordered, absence, matches, project};
+use super::idempotence::second_run;
+use crate::case::upgrade::BY_ID;
 use crate::case::{Expectation, Scenario, ScenarioRun};
 use crate::files::pretty;
-
-/// How many ids or calls are shown in place of one that was not found.
-const SHOWN: usize = 20;
+use crate::pattern::syntax::{has_star, of_matches};
+use crate::pattern::{SHOWN, Unordered, at_fault, matches, project};
 
 /// What was asserted, and the run in the same shape. Nothing in it is masked.
 #[derive(Clone, Debug)]
@@ -46,6 +47,11 @@ pub(crate) fn compare(
         Some((name.clone(), section(name, pattern, run, &scenario.scope)?))
     });
     let mut actual: Map<String, Json> = sections.collect();
+    if let Some(wanted) = expectation.idempotent.filter(|_| run.outcome.status.is_success()) {
+        let difference = second_run(scenario, run);
+        actual.insert("idempotent".into(), difference.is_none().into());
+        actual.extend(difference.filter(|_| wanted).map(|it| ("(the second run)".into(), it)));
+    }
     for (name, must_occur) in [("calls", true), ("noCalls", false)] {
         if let Some(Json::Array(patterns)) = expected.get_mut(name) {
             patterns.iter_mut().for_each(|pattern| *pattern = given(pattern.take()).into());
@@ -65,10 +71,9 @@ fn given(json: Json) -> Map<String, Json> {
 /// One section of the run, in the shape of its pattern.
 fn section(name: &str, pattern: &Json, run: &ScenarioRun, scope: &Scope) -> Option<Json> {
     let outcome = &run.outcome;
-    let by_resource_id = |changes: &[Change]| {
-        changes.iter().map(|change| (change.resource_id.clone(), json!(change))).collect()
-    };
-    let by_id = |actual, unordered| Some(keyed(pattern, &actual, scope, unordered));
+    if let Some((actual, unordered)) = section_by_id(name, run) {
+        return Some(keyed(pattern, &actual, scope, unordered).0);
+    }
     match name {
         "status" => Some(json!(outcome.status)),
         "step" => Some(run.step.into()),
@@ -84,45 +89,88 @@ fn section(name: &str, pattern: &Json, run: &ScenarioRun, scope: &Scope) -> Opti
             let actual = json!({name: outcome.diagnostics});
             project(&json!({name: pattern}), Some(&actual), &[name]).map(|mut all| all[name].take())
         }
-        "resources" => by_id(run.cloud.resources(), &[]),
-        "graph" => by_id(run.cloud.graph(), &["members", "owners"]),
-        "changes" => by_id(by_resource_id(outcome.changes.as_deref().unwrap_or_default()), &[]),
-        "potentialChanges" => by_id(by_resource_id(&outcome.potential_changes), &[]),
         _ => None,
     }
 }
 
-/// A section whose keys are ids. Where one is missing, the ids that are there are shown.
+/// The section `name` of the run, if its keys are ids, and the keys whose arrays match in any order.
+pub(crate) fn section_by_id(
+    name: &str,
+    run: &ScenarioRun,
+) -> Option<(Map<String, Json>, Unordered<'static>)> {
+    let by_id = |changes: &[Change]| {
+        changes.iter().map(|change| (change.resource_id.clone(), json!(change))).collect()
+    };
+    Some(match name {
+        "resources" => (run.cloud.resources(), &[]),
+        "graph" => (run.cloud.graph(), &["members", "owners"]),
+        "changes" => (by_id(run.outcome.changes.as_deref().unwrap_or_default()), &[]),
+        "potentialChanges" => (by_id(&run.outcome.potential_changes), &[]),
+        _ => return None,
+    })
+}
+
+/// The ids of the resources that are not as `expectation` says, each once.
+pub(crate) fn culprits(
+    scenario: &Scenario,
+    expectation: &Expectation,
+    run: &ScenarioRun,
+) -> Vec<String> {
+    let (expected, mut ids) = (given(json!(expectation)), Vec::new());
+    for name in BY_ID {
+        let Some(patterns) = expected.get(name) else { continue };
+        let Some((actual, unordered)) = section_by_id(name, run) else { continue };
+        ids.extend(keyed(patterns, &actual, &scenario.scope, unordered).1);
+    }
+    let mut seen = HashSet::new();
+    ids.retain(|id| seen.insert(id.clone()));
+    ids
+}
+
+/// A section whose keys are ids, in the shape of its patterns, and the ids that break one.
+///
+/// A key with a `*` that does not hold gives way to those ids. Where an id is missing, those that are there are shown.
 fn keyed(
     patterns: &Json,
     actual: &Map<String, Json>,
     scope: &Scope,
     unordered: Unordered<'_>,
-) -> Json {
-    let (mut projected, mut missing) = (Map::new(), false);
+) -> (Json, Vec<String>) {
+    let (mut projected, mut culprits, mut is_missing) = (Map::new(), Vec::new(), false);
     for (key, pattern) in patterns.as_object().into_iter().flatten() {
         let is_id = id_matcher(key, scope);
-        let found: Vec<&Json> = actual.iter().filter(|(id, _)| is_id(id)).map(|(_, v)| v).collect();
-        let fitting = found.iter().find(|value| matches(pattern, Some(value), unordered));
-        match project(pattern, fitting.or(found.first()).copied(), unordered) {
-            Some(value) if absence(pattern) == Some(true) && !found.is_empty() => {
-                projected.insert(
-                    key.clone(),
-                    value.get("id").map_or(json!("…"), |id| json!({"id": id})),
-                );
+        let (ids, found): (Vec<&String>, Vec<Json>) =
+            actual.iter().filter(|(id, _)| is_id(id)).map(|(id, it)| (id, it.clone())).unzip();
+        if !has_star(key) {
+            let shown = project(pattern, found.first(), unordered);
+            is_missing |= shown.is_none();
+            if shown.as_ref() != Some(pattern) {
+                culprits.extend(ids.first().copied().cloned());
             }
-            Some(value) => drop(projected.insert(key.clone(), value)),
-            None => missing = true,
+            projected.extend(shown.map(|shown| (key.clone(), shown)));
+            continue;
+        }
+        let whole = of_matches(pattern);
+        if matches(&whole, Some(&found.clone().into()), unordered) {
+            projected.insert(key.clone(), pattern.clone());
+            continue;
+        }
+        let faulty = at_fault(&whole, &found, unordered);
+        is_missing |= faulty.is_empty();
+        culprits.extend(faulty.iter().map(|(index, _)| ids[*index].clone()));
+        // The key itself is left out, so the section differs whatever these hold.
+        for (index, shown) in faulty.into_iter().take(SHOWN) {
+            projected.insert(format!("{} (of {key})", id::shorten(ids[index], scope)), shown);
         }
     }
-    if missing {
+    if is_missing {
         projected.insert("(ids found)".into(), actual.keys().take(SHOWN).cloned().collect());
     }
-    projected.into()
+    (projected.into(), culprits)
 }
 
 /// Ids match in any letter case, and a short one stands for that resource in the scope.
-fn id_matcher(pattern: &str, scope: &Scope) -> impl Fn(&str) -> bool {
+pub(crate) fn id_matcher(pattern: &str, scope: &Scope) -> impl Fn(&str) -> bool {
     let spellings = [pattern.to_lowercase(), id::expand(pattern, scope).to_lowercase()];
     move |id| {
         let id = id.to_lowercase();

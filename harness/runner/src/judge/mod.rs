@@ -1,11 +1,11 @@
 //! Gives a case its verdict under one profile. Nothing here prints, and nothing is masked yet.
 
 mod compare;
-mod pattern;
+mod idempotence;
 
 use armrepro_arm::{DefectSet, Fault};
 use armrepro_engine::RunError;
-pub(crate) use compare::{Mismatch, compare};
+pub(crate) use compare::{Mismatch, compare, culprits, id_matcher, section_by_id};
 use serde_json::{Value as Json, json};
 
 use crate::case::{Case, ScenarioRun, Transport};

@@ -1,13 +1,16 @@
 //! Text for people. Nothing here judges, and all that comes here is already masked.
 
+mod comparison;
 mod deployment;
 pub(crate) mod markdown;
 mod results;
 mod what_if;
 
 use armrepro_arm::ArmError;
+pub(crate) use comparison::{Comparison, Ending};
 pub(crate) use deployment::outcome;
 pub(crate) use results::{failure, results};
+pub(crate) use what_if::changes;
 
 use crate::result::{DefectSummary, Warning};
 use crate::terminal::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Terminal, YELLOW};

@@ -53,7 +53,7 @@ impl Legend {
 }
 
 /// The legend, the changes scope by scope, and a count.
-pub(super) fn changes(out: &mut Terminal<'_>, changes: &[Change], potential: &[Change]) {
+pub(crate) fn changes(out: &mut Terminal<'_>, changes: &[Change], potential: &[Change]) {
     let mut used = BTreeMap::new();
     for change in changes.iter().chain(potential) {
         let legend = Legend::of_resource(change.change_type);
@@ -94,7 +94,7 @@ fn shown_delta(change: &Change) -> &[PropertyChange] {
         .unwrap_or_default()
 }
 
-fn count(changes: &[Change]) -> String {
+pub(super) fn count(changes: &[Change]) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
     for legend in changes.iter().map(|change| Legend::of_resource(change.change_type)) {
         *counts.entry((legend.rank, legend.count)).or_default() += 1;
@@ -154,7 +154,7 @@ fn resource(out: &mut Terminal<'_>, change: &Change) {
     properties(out, 4, shown_delta(change));
 }
 
-fn properties(out: &mut Terminal<'_>, indent: usize, changes: &[PropertyChange]) {
+pub(super) fn properties(out: &mut Terminal<'_>, indent: usize, changes: &[PropertyChange]) {
     for change in changes {
         let Legend { symbol, style, .. } = Legend::of_property(change.property_change_type);
         out.text(" ".repeat(indent)).paint(style, format_args!("{symbol} {}:", change.path_text()));
@@ -187,8 +187,7 @@ fn value(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
 
 /// One line for each leaf, by its path, with the values in a column.
 fn members(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
-    let mut rows = Vec::new();
-    leaves(JsonPath::default(), json, &mut rows);
+    let rows = leaves(json);
     let width =
         rows.iter().map(|(path, _)| path.chars().count() + 1).max().unwrap_or_default().min(60);
     for (path, leaf) in rows {
@@ -196,18 +195,25 @@ fn members(out: &mut Terminal<'_>, indent: usize, style: Style, json: &Json) {
     }
 }
 
-fn leaves<'a>(path: JsonPath, json: &'a Json, rows: &mut Vec<(String, &'a Json)>) {
+/// The plain values in `json`, each with its path.
+pub(super) fn leaves(json: &Json) -> Vec<(String, &Json)> {
+    let mut rows = Vec::new();
+    add_leaves(JsonPath::default(), json, &mut rows);
+    rows
+}
+
+fn add_leaves<'a>(path: JsonPath, json: &'a Json, rows: &mut Vec<(String, &'a Json)>) {
     match json {
         _ if is_leaf(json) => rows.push((path.to_string(), json)),
         Json::Array(items) => {
             items
                 .iter()
                 .enumerate()
-                .for_each(|(index, item)| leaves(path.child(index), item, rows));
+                .for_each(|(index, item)| add_leaves(path.child(index), item, rows));
         }
         _ => {
             let members = json.as_object().into_iter().flatten();
-            members.for_each(|(key, member)| leaves(path.child(&**key), member, rows));
+            members.for_each(|(key, member)| add_leaves(path.child(&**key), member, rows));
         }
     }
 }

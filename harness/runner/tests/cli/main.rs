@@ -1,9 +1,11 @@
 //! The real binary, run on miniature suites.
 
+mod assertions;
 mod azure_cli;
 mod commands;
 mod common;
 mod deployments;
+mod diff;
 mod explain;
 mod files;
 mod loading;

@@ -1,5 +1,7 @@
 //! Finds what is probably a mistake in a case or a mocks file, though it loads.
 
+mod assertions;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,20 +9,27 @@ use std::path::{Path, PathBuf};
 use armrepro_arm::JsonPath;
 use serde_json::json;
 
-use crate::case::{Case, Expected, FILES, MockFiles, Test};
+use crate::case::{Case, Expected, FILES, MockFiles, Test, Version};
 use crate::error::{Error, unknown};
+use crate::error_pattern::fits_any_error;
 use crate::files::Root;
 use crate::profile::Defects;
 use crate::test_runner::isolated;
 
-/// The findings for these tests, in order, each once.
-pub(crate) fn tests(tests: &[Test]) -> Vec<Error> {
+/// The findings for these tests, in order, each once, and the cases that are of an older version.
+pub(crate) fn tests(tests: &[Test]) -> (Vec<Error>, BTreeSet<PathBuf>) {
+    let mut older = BTreeSet::new();
     let (mut findings, mut read, mut folders) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     let mut unloaded = BTreeSet::new();
     for test in tests {
         match isolated(|| test.load()) {
             Ok(case) => {
-                findings.extend(expectations(&case));
+                findings.extend(
+                    isolated(|| Ok(expectations(&case))).unwrap_or_else(|error| vec![error]),
+                );
+                if case.scenario.version < Version::NEWEST {
+                    older.extend(test.lineage().into_iter().next());
+                }
                 findings.extend(case.snapshot.as_ref().err().cloned());
                 findings.extend(idle_defects(case.scenario.all_mocks()));
                 read.extend(case.files.iter().filter_map(|file| file.canonicalize().ok()));
@@ -36,7 +45,7 @@ pub(crate) fn tests(tests: &[Test]) -> Vec<Error> {
     findings.extend(folders.difference(&unloaded).flat_map(|folder| strays(folder, &read)));
     let mut seen = BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.to_string()));
-    findings
+    (findings, older)
 }
 
 /// The findings for a mocks file that stands alone, such as a provider's.
@@ -61,11 +70,15 @@ fn expectations(case: &Case) -> Vec<Error> {
             "this entry asserts the same as 'correct'"
         } else if !entry.status.is_success() && entry.error.is_none() {
             "this entry gives no 'error', so any failure would count as this bug"
+        } else if entry.error.as_ref().is_some_and(fits_any_error) {
+            "this entry's 'error' has only what ARM puts around every error, so any failure would count as this bug"
         } else {
             continue;
         };
         findings.push(source.error(&Expected::path_of(Some(index)), cause));
     }
+    let cannot_fail = assertions::that_cannot_fail(case);
+    findings.extend(cannot_fail.iter().map(|(path, cause)| source.error(path, cause)));
     findings
 }
 
