@@ -1,8 +1,11 @@
 //! A place in a file that the user wrote.
 
 use std::fmt;
+use std::path::Path;
 
 use armrepro_engine::Position;
+
+use crate::error::Error;
 
 /// A file, with a line and a column where those are known. It prints as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -10,6 +13,13 @@ pub(crate) struct Location {
     pub(crate) file: String,
     /// The line and the column, both from 1.
     pub(crate) position: Option<(usize, usize)>,
+}
+
+impl Location {
+    /// An error at this place.
+    pub(crate) fn error(self, cause: impl fmt::Display) -> Error {
+        Error { position: self.position, ..Error::in_file(Path::new(&self.file), cause) }
+    }
 }
 
 impl From<&Position> for Location {

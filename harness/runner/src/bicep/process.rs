@@ -7,13 +7,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+use super::environment::Changes;
 use crate::error::{Error, Result};
 use crate::files;
 
 /// How a program ended, and what it printed.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Printed {
     pub(super) succeeded: bool,
     pub(super) out: String,
@@ -21,12 +23,23 @@ pub(super) struct Printed {
 }
 
 /// Runs `program` with no input, and stops it after `limit`.
-pub(super) fn run(program: &Path, arguments: &[&OsStr], limit: Duration) -> Result<Printed> {
+pub(super) fn run(
+    program: &Path,
+    arguments: &[&OsStr],
+    variables: &Changes,
+    limit: Duration,
+) -> Result<Printed> {
     let wait = || -> io::Result<_> {
         // Files, because a pipe fills up, and stays open for as long as any grandchild lives.
         let (mut out, mut err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::null());
+        for (name, value) in variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         let mut child = command.stdout(out.try_clone()?).stderr(err.try_clone()?).spawn()?;
         let status = child.wait_timeout(limit)?;
         if status.is_none() {
@@ -52,7 +65,8 @@ mod tests {
 
     #[test]
     fn a_stuck_program_is_stopped() {
-        let stuck = run(Path::new("sleep"), &["600".as_ref()], Duration::from_millis(10));
+        let stuck =
+            run(Path::new("sleep"), &["600".as_ref()], &Changes::new(), Duration::from_millis(10));
         assert!(stuck.unwrap_err().cause.ends_with("so it was stopped"));
     }
 }

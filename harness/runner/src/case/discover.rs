@@ -7,8 +7,12 @@ use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{BICEP, CASE, EXPECTED, FILES, TEMPLATE};
+use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
-use crate::files::{Root, cannot};
+use crate::files::{Root, cannot, read_text};
+
+/// What is wrong with a `template.bicep` that nothing names and that was never compiled.
+pub(super) const NOT_COMPILED: &str = "there is no template.json beside it; run `armrepro build`, or name it as 'template' in case.json";
 
 /// A folder that holds an `expected.json`, or one that should and cannot be passed over.
 #[derive(Clone, Debug)]
@@ -18,6 +22,7 @@ pub(crate) struct Test {
     /// Its canonical path.
     canonical: PathBuf,
     suite: Arc<Places>,
+    compiler: BicepOptions,
     /// What breaks it before any file is read.
     pub(super) problem: Option<Error>,
 }
@@ -27,10 +32,17 @@ pub(crate) struct Test {
 struct Places {
     root: PathBuf,
     current: PathBuf,
+    /// The root, or the project that it lies in.
+    reach: Root,
 }
 
 /// The tests in or below each of `paths`, which may be suites, cases or variants. Each comes once.
 pub(crate) fn discover(paths: &[PathBuf]) -> Result<Vec<Test>> {
+    discover_for(&BicepOptions::default(), paths)
+}
+
+/// The same, with the compiler for the sources that they name.
+pub(crate) fn discover_for(compiler: &BicepOptions, paths: &[PathBuf]) -> Result<Vec<Test>> {
     let (mut tests, mut seen) = (Vec::new(), BTreeSet::new());
     for path in paths {
         let found = Test::all_below(path, Path::new(""))?;
@@ -40,7 +52,8 @@ pub(crate) fn discover(paths: &[PathBuf]) -> Result<Vec<Test>> {
                 format!("no case found: no folder holds an {EXPECTED}"),
             ));
         }
-        tests.extend(found.into_iter().filter(|test| seen.insert(test.canonical.clone())));
+        let found = found.into_iter().filter(|test| seen.insert(test.canonical.clone()));
+        tests.extend(found.map(|test| Test { compiler: compiler.clone(), ..test }));
     }
     Ok(tests)
 }
@@ -53,7 +66,9 @@ impl Test {
             return Err(Error::in_file(path, "this file is part of no case; give a folder"));
         }
         let current = Path::new(".").canonicalize().unwrap_or_default();
-        let suite = Arc::new(Places { root: suite_root(&start, &current), current });
+        let root = suite_root(&start, &current);
+        let suite = Arc::new(Places { reach: Root::of_suite(&root), root, current });
+        let compiler = BicepOptions::default();
         let start: PathBuf = start.join(part).components().collect();
         let folders = survey(&suite, &start);
         let tested = folders.iter().filter(|(_, folder)| folder.has(EXPECTED));
@@ -65,8 +80,8 @@ impl Test {
                 |file, cause: &str| Some(Error::in_file(&suite.shown(path).join(file), cause));
             let problem = if folder.problem.is_some() {
                 folder.problem.clone()
-            } else if folder.has(BICEP) && !folder.has(TEMPLATE) {
-                lacking(BICEP, "there is no template.json beside it; run `armrepro build`")
+            } else if folder.has(BICEP) && !folder.has(TEMPLATE) && !is_named(path, &folders) {
+                lacking(BICEP, NOT_COMPILED)
             } else if folder.has(EXPECTED) {
                 None
             } else if !tested.contains(&**path)
@@ -77,7 +92,8 @@ impl Test {
                 continue;
             };
             let name = suite.name(path);
-            tests.push(Test { name, canonical: path.clone(), suite: suite.clone(), problem });
+            let (suite, compiler) = (suite.clone(), compiler.clone());
+            tests.push(Test { name, canonical: path.clone(), suite, compiler, problem });
         }
         Ok(tests)
     }
@@ -103,7 +119,11 @@ impl Test {
 
     /// Where its files must lie.
     pub(crate) fn root(&self) -> Root {
-        Root::Suite(self.suite.root.clone())
+        self.suite.reach.clone()
+    }
+
+    pub(super) fn compiler(&self) -> &BicepOptions {
+        &self.compiler
     }
 
     /// The arguments that make `armrepro test` run it again, as part of the same suite.
@@ -164,6 +184,13 @@ impl Folder {
     fn has(&self, file: &str) -> bool {
         self.files.contains(&file)
     }
+}
+
+/// Whether a `case.json` in, above or below `folder` mentions a `template.bicep`. Loading tells for sure.
+fn is_named(folder: &Path, folders: &BTreeMap<PathBuf, Folder>) -> bool {
+    let below = folders.keys().map(PathBuf::as_path).filter(|path| path.starts_with(folder));
+    let files = folder.ancestors().chain(below).map(|it| it.join(CASE)).filter(|it| it.is_file());
+    files.filter_map(|file| read_text(&file).ok()).any(|text| text.contains(BICEP))
 }
 
 /// Links to folders are never followed, so loops end: what they lead to runs under its own name.

@@ -1,13 +1,15 @@
 //! `armrepro build`: compiles each `template.bicep` to the `template.json` beside it.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::Exit;
-use crate::bicep::{Bicep, BicepOptions, Failure, generator};
+use crate::bicep::{Bicep, BicepOptions, Failure, generator, newer_file};
 use crate::case::{BICEP, TEMPLATE};
 use crate::error::{Error, Result};
 use crate::files::{JsonFile, cannot, read_text, write_atomically};
@@ -50,6 +52,12 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         let written = compiled.and_then(|compiled| match compiled {
             Some(stale) if !args.check => {
                 write_atomically(&target, &stale.text).map(|()| Some(stale))
+            }
+            // The time of the file is what tells `test` that a changed source has been compiled.
+            None if !args.check && newer_file(source, &target).is_some() => {
+                let file = File::options().append(true).open(&target);
+                let touched = file.and_then(|file| file.set_modified(SystemTime::now()));
+                touched.map(|()| None).map_err(|error| cannot("write", &target, &error))
             }
             compiled => Ok(compiled),
         });

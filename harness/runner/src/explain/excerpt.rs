@@ -1,8 +1,11 @@
 //! A few lines of a template, with one value underlined.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use armrepro_engine::Position;
+use std::ops::Range;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use armrepro_engine::{Position, Secrets};
+
+use crate::case::ScenarioStep;
 use crate::mask::Mask;
 use crate::terminal::plain;
 
@@ -16,17 +19,35 @@ const BEFORE: usize = 50;
 const VALUE: usize = 60;
 const AFTER: usize = 30;
 
-/// The value at `position` in its surroundings, as plain text, if its file came as text.
-///
-/// The file may be one very long line.
-pub(super) fn excerpt(position: &Position, label: &str, mask: &Mask) -> Option<String> {
-    let (text, span) = (position.document().text(), position.span()?);
+/// What stands at `position` in its surroundings, as plain text: in the Bicep source, if there is one.
+pub(super) fn excerpt(
+    step: &ScenarioStep,
+    position: &Position,
+    label: &str,
+    mask: &Mask,
+    secrets: &Secrets,
+) -> Option<String> {
+    let Some(place) = step.source_map.place(position) else {
+        let (text, line) = (position.document().text(), position.line_and_column()?.0);
+        return Some(underlined(text, position.span()?, line, label, &[mask]));
+    };
+    // Bicep spells a secret in its own way, and may build one of several strings.
+    let is_hidden = |text: &str| mask.text(text) != text;
+    let hides = secrets.iter().any(is_hidden);
+    let spellings =
+        hides.then(|| step.source_map.spellings(position, is_hidden)).unwrap_or_default();
+    let line = place.location().position?.0;
+    Some(underlined(place.text(), place.span.clone(), line, label, &[&Mask::new(&spellings), mask]))
+}
+
+/// The part `span` of `text`, which starts on `line`. The text may be one very long line.
+fn underlined(text: &str, span: Range<usize>, line: usize, label: &str, masks: &[&Mask]) -> String {
     // Masking comes before cutting, which could leave half a secret.
-    let [before, value, after] =
-        [&text[..span.start], &text[span.clone()], &text[span.end..]].map(|part| mask.text(part));
+    let [before, value, after] = [&text[..span.start], &text[span.clone()], &text[span.end..]]
+        .map(|part| masks.iter().fold(part.to_owned(), |part, mask| mask.text(&part).into_owned()));
     let mut above: Vec<&str> = before.rsplit('\n').take(ABOVE + 1).collect();
     above.reverse();
-    let first_line = position.line_and_column()?.0 + 1 - above.len();
+    let first_line = line + 1 - above.len();
     let (value, after) = match value.split_once('\n') {
         Some((first, _)) => (format!("{}…", first.trim_end()), ""),
         None => (value.to_string(), &*after),
@@ -59,11 +80,7 @@ pub(super) fn excerpt(position: &Position, label: &str, mask: &Mask) -> Option<S
 
     let annotation = AnnotationKind::Primary.span(underlined).label(plain(label));
     let snippet = Snippet::source(source).line_start(first_line).fold(false).annotation(annotation);
-    Some(
-        Renderer::plain()
-            .term_width(10_000)
-            .render(&[Group::with_level(Level::ERROR).element(snippet)]),
-    )
+    Renderer::plain().term_width(10_000).render(&[Group::with_level(Level::ERROR).element(snippet)])
 }
 
 /// At most `most` characters from the start, and a mark if there were more.

@@ -9,10 +9,12 @@ use armrepro_engine::Secrets;
 use serde_json::Value as Json;
 
 use super::{COMMITTED, LaneInfo};
-use crate::bicep::{Bicep, Failure};
-use crate::case::{Case, Scenario, Test, Transport};
+use crate::bicep::{
+    BicepOptions, Environment, Failure, Input, InputFiles, OUTRUN, generator, has_extension,
+    source_of,
+};
+use crate::case::{Case, Scenario, ScenarioStep, Test, Transport};
 use crate::error::Result;
-use crate::files::JsonFile;
 use crate::judge::Mismatch;
 use crate::mask::Mask;
 use crate::profile::Era;
@@ -22,11 +24,11 @@ use crate::test_runner::{TestRunner, isolated, shell};
 /// The options of `armrepro test` that choose a lane.
 #[derive(clap::Args)]
 pub(crate) struct LaneOptions {
-    /// Compile each template.bicep again with this Bicep CLI, and judge what it emits
+    /// Compile with this Bicep CLI, also each template.bicep that has its JSON beside it
     #[arg(long, value_name = "PROGRAM")]
     bicep: Option<PathBuf>,
     /// Let Bicep download registry modules and extensions
-    #[arg(long, requires = "bicep")]
+    #[arg(long)]
     restore: bool,
     /// The lane's name in reports [default: committed, or bicep-VERSION]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -35,11 +37,13 @@ pub(crate) struct LaneOptions {
 
 pub(crate) struct Lane {
     pub(super) info: LaneInfo,
+    /// For the sources that cases name.
+    pub(crate) bicep: BicepOptions,
     compiler: Option<Compiler>,
 }
 
 struct Compiler {
-    bicep: Bicep,
+    bicep: BicepOptions,
     version: String,
     /// The arguments that choose it again.
     arguments: String,
@@ -53,7 +57,7 @@ enum Emitted {
     /// The committed template, the generator's metadata aside.
     Same,
     Other {
-        template: JsonFile,
+        input: Box<Input>,
         diff: String,
     },
     Refused(String),
@@ -63,8 +67,9 @@ impl LaneOptions {
     /// Finds the compiler, if one is named, and asks for its version.
     pub(crate) fn open(self) -> Result<Lane> {
         let mut lane = Lane::committed();
+        lane.bicep = BicepOptions::new(self.bicep.clone(), self.restore);
         if let Some(program) = &self.bicep {
-            let bicep = Bicep::find(Some(program))?.restoring(self.restore);
+            let bicep = lane.bicep.clone();
             let version = bicep.version()?;
             lane.info = LaneInfo { name: format!("bicep-{version}"), bicep: Some(version.clone()) };
             let program = program.to_string_lossy();
@@ -80,7 +85,8 @@ impl LaneOptions {
 
 impl Lane {
     pub(super) fn committed() -> Lane {
-        Lane { info: LaneInfo { name: COMMITTED.into(), bicep: None }, compiler: None }
+        let info = LaneInfo { name: COMMITTED.into(), bicep: None };
+        Lane { info, bicep: BicepOptions::default(), compiler: None }
     }
 
     /// Its name and its compiler, unless it is the usual lane.
@@ -122,15 +128,16 @@ impl Compiler {
         }
         let (mut new, mut diffs) = (old.clone(), BTreeSet::new());
         for step in &mut new.scenario.steps {
-            let source = step.template.path.with_extension("bicep");
-            if !source.exists() {
+            let is_committed = has_extension(&step.template.path, "json");
+            let Some(source) = source_of(&step.template.path).filter(|_| is_committed) else {
                 continue;
-            }
-            match self.emit(test.root().admit(&source)?, &step.template)? {
+            };
+            match self.emit(test.root().admit(&source)?, step)? {
                 Emitted::Same => {}
                 Emitted::Refused(diagnostics) => new.settings.skip = Some(diagnostics),
-                Emitted::Other { template, diff } => {
-                    step.template = template;
+                Emitted::Other { input, diff } => {
+                    step.template = input.template;
+                    (step.source_map, step.warnings) = (input.source_map, input.warnings);
                     diffs.insert(diff);
                 }
             }
@@ -145,30 +152,40 @@ impl Compiler {
         Ok(new)
     }
 
-    fn emit(&self, source: &Path, committed: &JsonFile) -> Result<Emitted> {
+    fn emit(&self, source: &Path, committed: &ScenarioStep) -> Result<Emitted> {
         let mut emitted = self.emitted.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = emitted.entry(source.into()).or_default().clone();
         drop(emitted);
         slot.get_or_init(|| self.compile(source, committed)).clone()
     }
 
-    fn compile(&self, source: &Path, committed: &JsonFile) -> Result<Emitted> {
-        let text = match self.bicep.build(source) {
-            Ok(text) => text,
-            Err(Failure::Unusable(error)) => return Err(error),
-            Err(Failure::Refused(diagnostics)) => {
+    fn compile(&self, source: &Path, committed: &ScenarioStep) -> Result<Emitted> {
+        let mut expected = committed.template.document.to_json();
+        let environment = Environment::Only(BTreeMap::new());
+        let input = match self
+            .bicep
+            .read_or_refuse(&InputFiles { environment, ..InputFiles::new(source, None) })
+        {
+            Ok(input) => Box::new(input),
+            Err(Failure::Refused(diagnostics)) if !self.should_accept(committed, &expected) => {
                 let (version, diagnostics) = (&self.version, diagnostics.without_folders());
                 let reason = format!("Bicep {version} does not accept the source:\n{diagnostics}");
                 return Ok(Emitted::Refused(reason));
             }
+            Err(failure) => return Err(failure.into()),
         };
-        let name = format!("{} (compiled)", source.display());
-        let template = JsonFile::parse(Path::new(&name), text)?;
-        let [mut expected, mut actual] = [committed, &template].map(|t| t.document.to_json());
+        let mut actual = input.template.document.to_json();
         drop_generators(&mut expected);
         drop_generators(&mut actual);
-        let diff = Mismatch { expected, actual }.diff(&committed.path.to_string_lossy(), &name);
-        Ok(if diff.is_empty() { Emitted::Same } else { Emitted::Other { template, diff } })
+        let [old, new] = [&committed.template, &input.template].map(|it| it.path.to_string_lossy());
+        let diff = Mismatch { expected, actual }.diff(&old, &new);
+        Ok(if diff.is_empty() { Emitted::Same } else { Emitted::Other { input, diff } })
+    }
+
+    /// Another release may refuse what an old one compiled. That excuses no source that was edited since.
+    fn should_accept(&self, committed: &ScenarioStep, template: &Json) -> bool {
+        let is_edited = committed.warnings.iter().any(|warning| warning.code == OUTRUN);
+        generator(template).is_some_and(|maker| maker == self.version || is_edited)
     }
 }
 
