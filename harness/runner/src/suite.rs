@@ -114,7 +114,7 @@ fn runner() -> Result<TestRunner> {
 
 /// Each trial loads its case again, so that a large suite is never in memory all at once.
 fn trials(test: Test, runner: &Arc<TestRunner>, results: &SharedResults) -> Vec<Trial> {
-    let case = isolated(|| test.load()).ok();
+    let case = isolated(|| test.outline()).ok();
     let trial = |era: Era| {
         let skipped = case.as_ref().is_some_and(|case| case.skip_reason(&era).is_some());
         let name = plain(&format!("{}::{era}", test.name));

@@ -134,7 +134,9 @@ impl TestRunner {
                 result.blocked_by = blockers.into_iter().collect();
                 result.message = Some(format!("blocked by {}", result.blocked_by.join(", ")));
             }
-            Grounds::NoOutcome(error) => blame(result, &Mask::run_error(&error, self.show_secrets)),
+            Grounds::NoOutcome(error) => {
+                blame(result, &case.scenario.fault(&error, self.show_secrets))
+            }
             Grounds::BrokenSnapshot(error) => blame(result, &error),
             Grounds::Ambiguous => {
                 let cause = format!("the result matches both 'correct' and '{name}'");

@@ -5,17 +5,19 @@
 
 mod discover;
 mod expected;
+mod folders;
 mod load;
 mod mocks;
 mod scenario;
 mod schema;
 mod settings;
+mod steps;
 pub(crate) mod upgrade;
 mod version;
 
 use std::path::PathBuf;
 
-pub(crate) use discover::{Test, discover};
+pub(crate) use discover::{Test, discover, discover_for};
 pub(crate) use expected::{Expectation, Expected};
 use jiff::civil::Date;
 pub(crate) use mocks::MockFiles;

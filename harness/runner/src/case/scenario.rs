@@ -13,7 +13,8 @@ use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
 use super::{MockFiles, Version};
-use crate::error::Result;
+use crate::bicep::{Input, SourceMap};
+use crate::error::{Error, Result};
 use crate::files::JsonFile;
 use crate::location::Location;
 use crate::mask::Mask;
@@ -49,6 +50,13 @@ pub(crate) struct ScenarioStep {
     pub(crate) status: Option<Status>,
     /// What looked wrong when its files were compiled or read.
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) source_map: SourceMap,
+}
+
+impl From<Input> for ScenarioStep {
+    fn from(Input { template, parameters, source_map, warnings, .. }: Input) -> ScenarioStep {
+        ScenarioStep { parameters, source_map, warnings, ..ScenarioStep::new(template) }
+    }
 }
 
 impl ScenarioStep {
@@ -65,12 +73,13 @@ impl ScenarioStep {
             wait,
             status,
             warnings,
+            source_map: SourceMap::default(),
         }
     }
 
     /// Where the user wrote what stands at `position` in its template or its parameters.
     pub(crate) fn locate(&self, position: &Position) -> Location {
-        Location::from(position)
+        self.source_map.place(position).map_or_else(|| position.into(), |place| place.location())
     }
 }
 
@@ -219,6 +228,18 @@ impl Scenario {
         let mut seen = HashSet::new();
         all.retain(|warning| seen.insert(warning.clone()));
         all
+    }
+
+    /// Why a run gave no outcome, at the place in the user's source, with its secrets masked.
+    pub(crate) fn fault(&self, error: &RunError, show_secrets: bool) -> Error {
+        let place = |position| self.steps.iter().find_map(|step| step.source_map.place(position));
+        match error.position.as_ref().and_then(place) {
+            Some(place) => {
+                let unplaced = RunError { position: None, ..error.clone() };
+                place.location().error(Mask::run_error(&unplaced, show_secrets).cause)
+            }
+            None => Mask::run_error(error, show_secrets),
+        }
     }
 
     /// The content of `snapshot.json` for `run`, with its secrets masked.

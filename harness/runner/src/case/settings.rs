@@ -1,5 +1,7 @@
 //! The format of `case.json`.
 
+use std::collections::BTreeMap;
+
 use armrepro_arm::Mode;
 use armrepro_engine::{Operation, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -20,6 +22,12 @@ pub(crate) struct Settings {
     pub(crate) issue: Option<String>,
     /// Words to find the case by.
     pub(crate) tags: Option<Vec<String>>,
+    /// The path of the template, from this file's folder: JSON, `.bicep` or `.bicepparam`. The default is `template.json`.
+    pub(crate) template: Option<String>,
+    /// The path of the parameters: JSON, also azd's, or `.bicepparam`. The default is `parameters.json`.
+    pub(crate) parameters: Option<String>,
+    /// The only variables that `readEnvironmentVariable()`, external inputs and azd's `${NAME}` see.
+    pub(crate) env: Option<Variables>,
     /// What to do with the template. The default is `deploy`.
     #[serde(default)]
     #[schemars(schema_with = "operation")]
@@ -44,15 +52,20 @@ pub(crate) struct Settings {
     pub(crate) steps: Option<Vec<StepSettings>>,
 }
 
+/// Values by name. A null takes back a variable that is inherited.
+pub(crate) type Variables = BTreeMap<String, Option<String>>;
+
 /// One operation of a case. What it does not set, it takes from the case.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Step")]
 pub(crate) struct StepSettings {
-    /// The name of a template file.
+    /// The path of a template: JSON, `.bicep` or `.bicepparam`.
     pub(crate) template: Option<String>,
-    /// The name of a parameters file.
+    /// The path of a parameters file: JSON or `.bicepparam`.
     pub(crate) parameters: Option<String>,
+    /// Variables over those of the case.
+    pub(crate) env: Option<Variables>,
     /// What to do with the template.
     #[serde(default)]
     #[schemars(schema_with = "operation")]

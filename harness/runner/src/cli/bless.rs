@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::Exit;
-use crate::case::{Case, SNAPSHOT, Test, Transport, discover};
+use crate::bicep::BicepOptions;
+use crate::case::{Case, SNAPSHOT, Test, Transport, discover_for};
 use crate::error::Result;
 use crate::files::{pretty, write_atomically};
 use crate::judge::{Grounds, Mismatch, judge};
@@ -20,11 +21,13 @@ pub(super) struct Args {
     /// Suites, cases or variants
     #[arg(value_name = "PATH", default_value = "cases")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    bicep: BicepOptions,
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let (mut written, mut unchanged, mut failed) = (0, 0, 0);
-    for test in discover(&args.paths)? {
+    for test in discover_for(&args.bicep, &args.paths)? {
         match isolated(|| bless(console, &test)) {
             Ok(true) => written += 1,
             Ok(false) => unchanged += 1,
@@ -52,7 +55,7 @@ fn bless(console: &mut Console<'_>, test: &Test) -> Result<bool> {
     let judgement = judge(&case, &Era::Current.into(), Transport::InProcess);
     let run = match (judgement.run, judgement.grounds) {
         (Some(run), _) => run,
-        (None, Grounds::NoOutcome(error)) => return Err(Mask::run_error(&error, false)),
+        (None, Grounds::NoOutcome(error)) => return Err(case.scenario.fault(&error, false)),
         (None, _) => return Ok(false),
     };
     if judgement.verdict.fails() {

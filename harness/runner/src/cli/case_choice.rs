@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::case::{Case, EXPECTED, Test, Transport, discover};
+use crate::bicep::BicepOptions;
+use crate::case::{Case, EXPECTED, Test, Transport, discover_for};
 use crate::error::{Error, Result};
 use crate::judge::judge;
 use crate::profile::{Era, Profile, Switches};
@@ -18,12 +19,14 @@ pub(super) struct CaseChoice {
     profile: Option<Era>,
     #[command(flatten)]
     switches: Switches,
+    #[command(flatten)]
+    bicep: BicepOptions,
 }
 
 impl CaseChoice {
     pub(super) fn load(self) -> Result<(Test, Case, Profile)> {
         let (path, named) = locate(self.path)?;
-        let test = only_test(&path)?;
+        let test = only_test(&self.bicep, &path)?;
         let case = test.load()?;
         self.switches.check(case.scenario.defects().names())?;
         let era = self.profile.or(named).unwrap_or_else(|| telling_era(&case, &self.switches));
@@ -49,8 +52,8 @@ fn locate(path: PathBuf) -> Result<(PathBuf, Option<Era>)> {
 }
 
 /// The test in the folder itself, or else the only one below it.
-fn only_test(path: &Path) -> Result<Test> {
-    let mut tests = discover(&[path.into()])?;
+fn only_test(bicep: &BicepOptions, path: &Path) -> Result<Test> {
+    let mut tests = discover_for(bicep, &[path.into()])?;
     let folder = if path.is_file() { path.with_file_name(".") } else { path.into() };
     if tests.len() == 1 || folder.join(EXPECTED).exists() {
         // A folder comes before those below it.

@@ -106,7 +106,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -
     let scenario = args.given.scenario(operation, mocks)?;
     let mut run =
         scenario.run(&inputs.active(&scenario), Transport::InProcess).map_err(|error| {
-            let error = Mask::run_error(&error, inputs.show_secrets);
+            let error = scenario.fault(&error, inputs.show_secrets);
             Error { file: error.file.or(Some(scenario.steps[0].template.path.clone())), ..error }
         })?;
     let status = run.outcome.status;

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use armrepro_arm::{DefectSet, Mode, SUBSCRIPTION, Scope, name};
+use armrepro_arm::{DefectSet, Mode, SUBSCRIPTION, Scope};
 use armrepro_engine::{DEFAULT_NAME, Operation, Parameters, TemplateView};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::parameters::{self, ParameterWords, Source};
-use crate::bicep::BicepOptions;
+use crate::bicep::{BicepOptions, InputFiles, has_extension};
 use crate::case::{MockFiles, Scenario, ScenarioStep, Version};
 use crate::error::{Error, Result};
-use crate::files::{Root, read_parameters};
+use crate::files::Root;
 use crate::profile::{Era, Profile, Switches};
 use crate::regex::regex;
 use crate::result::Warning;
@@ -133,21 +133,35 @@ impl Inputs {
         let (bicep_parameters, None) = (compiled.next(), compiled.next()) else {
             return Err(Error::new("only one .bicepparam file can be given"));
         };
-        let (template, parameters) = self.bicep.read(template, bicep_parameters)?;
-        let mut step = ScenarioStep { parameters, ..ScenarioStep::new(template) };
-        let view = TemplateView::new(&step.template.document);
-        for source in sources.iter().filter(|source| source.as_bicep().is_none()) {
-            let higher = match source {
-                Source::File(path) => read_parameters(path)?,
-                Source::Inline(text) => parameters::inline(text)?,
+        let mut files = InputFiles::new(template, bicep_parameters);
+        let mut input = self.bicep.read(&files)?;
+        let view = TemplateView::new(&input.template.document);
+        // As with `az`, the file is compiled again, so that what it derives from these values follows.
+        if bicep_parameters.is_some() || has_extension(template, "bicepparam") {
+            for source in sources {
+                let Source::Assignment(name, text) = source else { continue };
+                let given = parameters::assignment(&view, name, text)?.entries.into_iter();
+                files.overrides.extend(given.filter_map(|(name, entry)| {
+                    Some((view.parameter(&name)?.name, entry.get("value")?.clone()))
+                }));
+            }
+            if !files.overrides.is_empty() {
+                input = self.bicep.read(&files)?;
+            }
+        }
+        for source in sources {
+            match source {
+                Source::File(_) if source.as_bicep().is_some() => {}
+                Source::File(path) => input.add_parameters(path, &files.environment)?,
+                Source::Inline(text) => input.lay_over(parameters::inline(text)?),
                 Source::Assignment(name, text) => {
                     let given = parameters::assignment(&view, name, text)?;
-                    step.warnings.extend(taken_for_false(&given, text));
-                    given
+                    input.warnings.extend(taken_for_false(&given, text));
+                    input.lay_over(given);
                 }
-            };
-            lay_over(&mut step.parameters, higher);
+            }
         }
+        let step = ScenarioStep::from(input);
         Ok(ScenarioStep { name: self.name.clone(), location: self.location.clone(), ..step })
     }
 
@@ -166,13 +180,6 @@ impl Inputs {
         let profile = Profile { era: self.profile.clone(), switches: self.switches.clone() };
         scenario.defects().active(&profile)
     }
-}
-
-fn lay_over(lower: &mut Parameters, higher: Parameters) {
-    lower.entries.retain(|name, _| name::entry(&higher.entries, name).is_none());
-    lower.entries.extend(higher.entries);
-    lower.settings.extend(higher.settings);
-    lower.file = higher.file.or(lower.file.take());
 }
 
 /// `az` takes every word but `true` for false, `yes` and `1` too.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Exit, OutputFormat};
-use crate::case::{Test, Transport, discover};
+use crate::case::{Test, Transport, discover_for};
 use crate::error::{Error, Result};
 use crate::profile::{Defects, Era, Switches};
 use crate::render;
@@ -61,7 +61,7 @@ struct TestOutput<'a> {
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     args.report.as_deref().map(Report::begin).transpose()?;
     let lane = args.lane.open()?;
-    let tests = discover(&args.paths)?;
+    let tests = discover_for(&lane.bicep, &args.paths)?;
     check_switches(&args.switches, &tests)?;
     let runner = TestRunner {
         eras: args.profiles,
@@ -111,7 +111,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
 fn check_switches(switches: &Switches, tests: &[Test]) -> Result<()> {
     let built_in = Defects::new([]);
     switches.check(built_in.names()).or_else(|_| {
-        let cases = tests.iter().filter_map(|test| isolated(|| test.load()).ok());
+        let cases = tests.iter().filter_map(|test| isolated(|| test.outline()).ok());
         let own = cases.flat_map(|case| case.scenario.defects().own().to_vec());
         let own: BTreeSet<String> = own.map(|defect| defect.name).collect();
         switches.check(built_in.names().chain(own.iter().map(String::as_str)))

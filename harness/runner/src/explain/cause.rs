@@ -71,7 +71,10 @@ impl<'a> Tracer<'a> {
         }
         let is_refused_text = refused_text(cause).is_some();
         let label = if is_refused_text { "this reached the provider as text" } else { code };
-        if let Some(excerpt) = cause.position().and_then(|it| excerpt(it, label, self.mask)) {
+        if let Some(excerpt) = cause
+            .position()
+            .and_then(|it| excerpt(self.step, it, label, self.mask, &self.run.outcome.secrets))
+        {
             out.block(2, &excerpt);
         }
         if let Some(expression) = &cause.expression {

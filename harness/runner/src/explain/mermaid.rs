@@ -20,7 +20,7 @@ pub(crate) fn job_graph(
     let run = |scenario: &Scenario, defects| {
         scenario
             .run(defects, Transport::InProcess)
-            .map_err(|error| Mask::run_error(&error, show_secrets))
+            .map_err(|error| scenario.fault(&error, show_secrets))
     };
     let (mut judged, none) = (run(scenario, active)?, DefectSet::new());
     if judged.outcome.jobs.is_empty() {

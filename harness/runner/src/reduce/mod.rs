@@ -66,7 +66,7 @@ pub(crate) fn reduce(
     let ReduceOptions { case, profile, show_secrets, .. } = *options;
     let active = case.scenario.defects().active(profile);
     let run = case.scenario.run(&active, Transport::InProcess);
-    let run = run.map_err(|error| Mask::run_error(&error, show_secrets))?;
+    let run = run.map_err(|error| case.scenario.fault(&error, show_secrets))?;
     let mask = Mask::unless(show_secrets, &run.outcome.secrets);
 
     let goal = Goal::new(case, &active, &run, &mask)?.ok_or_else(|| {
