@@ -115,6 +115,11 @@ impl Run {
         self.services.client.now()
     }
 
+    /// The units of work that it has taken so far.
+    pub fn work(&self) -> u64 {
+        self.services.budget.spent()
+    }
+
     /// The jobs of the root and of the modules that have started.
     pub fn jobs(&self) -> &[Job] {
         self.scheduler.jobs()

@@ -13,6 +13,7 @@ use crate::case::{Case, MOCKS, Scenario, ScenarioRun, Transport};
 use crate::judge::compare;
 use crate::mask::Mask;
 use crate::missing_mocks::missing_mocks;
+use crate::races::{self, Aim};
 use crate::render;
 use crate::result::{TestResult, Verdict};
 use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Terminal, counted};
@@ -44,7 +45,11 @@ pub(crate) fn case(
         ending(out, scenario, run, &mask);
         let tracer = Tracer::new(scenario, run, &mask);
         causes(out, &run.outcome, |out, number, cause| tracer.explain(out, number, cause));
-        mocks_to_add(out, &run.outcome, &scenario.scope, &mask, MOCKS);
+        if result.verdict == Verdict::Racy || result.untried.is_some() {
+            render::races(out, 0, &result.races, result.untried.as_ref());
+        } else if run.outcome.error.is_some() || result.verdict != Verdict::Passed {
+            remedies(out, scenario, run, show_secrets, MOCKS);
+        }
         render::warnings(out, &result.warnings);
         heading(out, if run.outcome.calls.is_empty() { "No calls were made." } else { "Calls:" });
         calls(out, &run.outcome, &scenario.scope, &mask);
@@ -64,7 +69,7 @@ pub(crate) fn case(
     }
 }
 
-/// What a failed `deploy` adds to ARM's error: where each cause stands, and the mocks that are missing.
+/// What a failed `deploy` adds to ARM's error: where each cause stands, and the dependencies or mocks that are missing.
 pub(crate) fn failure(
     out: &mut Terminal<'_>,
     scenario: &Scenario,
@@ -77,7 +82,21 @@ pub(crate) fn failure(
     let mask = mask(scenario, run, show_secrets);
     let tracer = Tracer::new(scenario, run, &mask);
     causes(out, &run.outcome, |out, number, cause| tracer.locate(out, number, cause));
-    mocks_to_add(out, &run.outcome, &scenario.scope, &mask, "the file of --mocks");
+    remedies(out, scenario, run, show_secrets, "the file of --mocks");
+}
+
+/// The races that `run` lost, then the mocks that would be missing even if it won them.
+fn remedies(
+    out: &mut Terminal<'_>,
+    scenario: &Scenario,
+    run: &ScenarioRun,
+    show_secrets: bool,
+    file: &str,
+) {
+    let mut races = races::search(scenario, run, Aim::Lost);
+    let mask = races.mask(run, show_secrets);
+    render::races(out, 0, &races.found, races.untried.as_ref());
+    mocks_to_add(out, races.mended.as_ref().unwrap_or(&run.outcome), &scenario.scope, &mask, file);
 }
 
 /// A mask for the run's secrets, also as the judged step's template spells them.

@@ -12,6 +12,7 @@ use crate::case::{Case, ScenarioRun, Transport};
 use crate::error::Error;
 use crate::mask::Mask;
 use crate::profile::{Defects, Era, Profile};
+use crate::races::{self, Aim, Races};
 use crate::result::Verdict;
 
 /// A verdict, and what it rests on.
@@ -23,6 +24,7 @@ pub(crate) struct Judgement {
     /// Absent if the case was skipped, or the engine gave no answer.
     pub(crate) run: Option<ScenarioRun>,
     pub(crate) grounds: Grounds,
+    pub(crate) races: Races,
 }
 
 /// What more there is to say about a verdict.
@@ -36,6 +38,8 @@ pub(crate) enum Grounds {
     Snapshot(Mismatch),
     /// The result matches both `correct` and the entry that applies.
     Ambiguous,
+    /// The result is as expected, but the search for races found one, or did not come to its end.
+    Races,
     /// The fixed defects that stand in the way.
     Blocked(DefectSet),
     /// Why the case was skipped.
@@ -51,7 +55,13 @@ pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Jud
     let defects = case.scenario.defects();
     let active = defects.active(profile);
     let entry = case.expected.applying(&active);
-    let without_run = |verdict, grounds| Judgement { verdict, entry, run: None, grounds };
+    let without_run = |verdict, grounds| Judgement {
+        verdict,
+        entry,
+        run: None,
+        grounds,
+        races: Races::default(),
+    };
     if let Some(reason) = case.skip_reason(&profile.era) {
         return without_run(Verdict::Skipped, Grounds::Skipped(reason));
     }
@@ -95,7 +105,19 @@ pub(crate) fn judge(case: &Case, profile: &Profile, transport: Transport) -> Jud
             }
         }
     }
-    Judgement { verdict, entry, run: Some(run), grounds }
+    let aim = match verdict {
+        Verdict::Passed | Verdict::Unmodelled => Some(Aim::All),
+        Verdict::Reproduced | Verdict::Regressed | Verdict::Changed => Some(Aim::Lost),
+        _ => None,
+    };
+    let aim = aim.filter(|_| case.searches_races());
+    let races = aim.map(|aim| races::search(&case.scenario, &run, aim)).unwrap_or_default();
+    if aim == Some(Aim::All) && !races.found.is_empty() {
+        (verdict, grounds) = (Verdict::Racy, Grounds::Races);
+    } else if aim == Some(Aim::All) && races.untried.is_some() {
+        (verdict, grounds) = (Verdict::Broken, Grounds::Races);
+    }
+    Judgement { verdict, entry, run: Some(run), grounds, races }
 }
 
 /// An older snapshot may show in clear what has since been recognised as a secret.

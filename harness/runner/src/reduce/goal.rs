@@ -8,11 +8,13 @@ use armrepro_engine::Outcome;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use super::race::KeptRace;
 use super::symptom::Symptom;
 use crate::case::{Case, Expected, Scenario, ScenarioRun};
 use crate::error::Result;
 use crate::judge::compare;
 use crate::mask::Mask;
+use crate::races::Aim;
 
 /// The failure to keep.
 pub(super) struct Goal {
@@ -20,6 +22,8 @@ pub(super) struct Goal {
     pub(super) fired: DefectSet,
     /// Present where the failure is no error, so that only `expected.json` can tell it.
     pub(super) wrong_result: Option<WrongResult>,
+    /// The race that the run loses or, if nothing is wrong with it, that another order loses.
+    pub(super) race: Option<KeptRace>,
 }
 
 /// A run that succeeds, and is not `correct`.
@@ -40,9 +44,23 @@ impl Goal {
         mask: &Mask,
     ) -> Result<Option<Goal>> {
         let (symptom, fired) = (Symptom::of(&run.outcome), run.outcome.fired.clone());
-        if run.outcome.error.is_some() {
-            return Ok(Some(Goal { symptom, fired, wrong_result: None }));
-        }
+        let wrong_result = match run.outcome.error {
+            None => Goal::wrong_result(case, active, run, mask)?,
+            Some(_) => None,
+        };
+        let fails = run.outcome.error.is_some() || wrong_result.is_some();
+        let aim = if fails { Some(Aim::Lost) } else { case.searches_races().then_some(Aim::All) };
+        let race = aim.and_then(|aim| KeptRace::of(&case.scenario, run, aim));
+        Ok((fails || race.is_some()).then_some(Goal { symptom, fired, wrong_result, race }))
+    }
+
+    /// What is not correct about a `run` that has no error.
+    fn wrong_result(
+        case: &Case,
+        active: &DefectSet,
+        run: &ScenarioRun,
+        mask: &Mask,
+    ) -> Result<Option<WrongResult>> {
         let Some(source) = &case.expected_source else { return Ok(None) };
         let given = source.content()?;
         let mut content = json!({"correct": given["correct"]});
@@ -60,7 +78,7 @@ impl Goal {
             Some(WrongResult { content, expected, actual })
                 .filter(|result| result.is_in(&case.scenario, run))
         });
-        Ok(result.map(|result| Goal { symptom, fired, wrong_result: Some(result) }))
+        Ok(result)
     }
 
     /// Whether `run` fails in the same way.
@@ -97,7 +115,13 @@ impl fmt::Display for Goal {
         } else {
             Vec::from_iter(codes).join(", ")
         };
-        write!(f, "{:?} with {what}", self.symptom.status)?;
+        match &self.race {
+            Some(race) if self.symptom.leaf_codes.is_empty() && self.wrong_result.is_none() => {
+                write!(f, "{race}")?
+            }
+            Some(_) => write!(f, "{:?} with {what}, by a race", self.symptom.status)?,
+            None => write!(f, "{:?} with {what}", self.symptom.status)?,
+        }
         self.fired.iter().try_for_each(|name| write!(f, "; {name} fired"))
     }
 }

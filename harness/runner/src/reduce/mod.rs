@@ -11,6 +11,7 @@ mod goal;
 mod layout;
 mod lift;
 mod output;
+mod race;
 mod search;
 mod secrets;
 mod stand_in;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use armrepro_arm::{DefectSet, Fault, JsonPath};
-use armrepro_engine::{RunError, Term};
+use armrepro_engine::{Position, RunError, Term};
 use serde_json::Value as Json;
 
 use super::draft;
@@ -157,6 +157,13 @@ impl DraftSearch {
         let Some(scenario) = draft::scenario(&candidate) else { return false };
         let run = self.run(&scenario, &self.active.clone());
         let Some(run) = run.filter(|run| self.goal.is_met(&scenario, run)) else { return false };
+        let mut racers = Vec::new();
+        if let Some(race) = &self.goal.race {
+            let (runs, found) = race.find(&scenario, &run);
+            self.work += runs * self.cost_of(&run);
+            let Some(positions) = found else { return false };
+            racers = positions;
+        }
         if !self.goal.fired.is_empty() {
             let control = match self.run(&scenario, &DefectSet::new()) {
                 Some(run) if self.goal.is_mended(&scenario, &run) => Control::Mended,
@@ -169,7 +176,7 @@ impl DraftSearch {
             }
             self.control = control;
         }
-        self.faults = faults(&candidate, &run);
+        self.faults = faults(&candidate, &run, &racers);
         self.size = candidate.to_string().len();
         self.draft = candidate;
         true
@@ -195,16 +202,22 @@ impl DraftSearch {
     fn run(&mut self, scenario: &Scenario, defects: &DefectSet) -> Option<ScenarioRun> {
         let run = scenario.run(defects, Transport::InProcess);
         self.work += match &run {
-            Ok(run) => RUN + self.size + CALL * (run.outcome.calls.len() + run.outcome.jobs.len()),
+            Ok(run) => self.cost_of(run),
             Err(RunError { fault: Fault::Limit(_), .. }) => LIMIT,
             Err(_) => RUN + self.size,
         };
         run.ok()
     }
+
+    fn cost_of(&self, run: &ScenarioRun) -> usize {
+        RUN + self.size + CALL * (run.outcome.calls.len() + run.outcome.jobs.len())
+    }
 }
 
 /// Where the first cause of each kind stands. One of a kind is enough to fail in the same way.
-fn faults(draft: &Json, run: &ScenarioRun) -> Vec<JsonPath> {
+///
+/// `racers` are the two jobs of the race that is kept.
+fn faults(draft: &Json, run: &ScenarioRun, racers: &[Position]) -> Vec<JsonPath> {
     let root = &draft::roots(draft)[run.step - 1];
     let mut kinds = BTreeSet::new();
     let causes =
@@ -215,5 +228,6 @@ fn faults(draft: &Json, run: &ScenarioRun) -> Vec<JsonPath> {
             .filter_map(|place| place.position.as_ref())
             .find(|it| it.document().name() == crate::case::TEMPLATE)
     });
-    positions.map(|position| root.join(&position.path())).collect()
+    let racers = racers.iter().filter(|it| it.document().name() == crate::case::TEMPLATE);
+    positions.chain(racers).map(|position| root.join(&position.path())).collect()
 }
