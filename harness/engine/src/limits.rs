@@ -51,6 +51,10 @@ impl Budget {
         Ok(())
     }
 
+    pub(crate) fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
     /// Runs `inner` one level deeper, on a larger stack if this one is nearly full.
     pub(crate) fn descend<T, E: From<Fault>>(
         &self,

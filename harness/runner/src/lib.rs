@@ -28,6 +28,8 @@ mod missing_mocks;
 mod pattern;
 mod placeholder;
 mod profile;
+mod race_report;
+mod races;
 mod reduce;
 mod regex;
 mod render;

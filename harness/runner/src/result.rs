@@ -10,6 +10,7 @@ use armrepro_engine::{Call, CallKind, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::location::Location;
+use crate::race_report::{RaceReport, Untried};
 use crate::terminal::counted;
 
 /// One case or variant under one profile.
@@ -40,6 +41,12 @@ pub(crate) struct TestResult {
     pub(crate) rules: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) warnings: Vec<Warning>,
+    /// The other orders of its jobs that end differently.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) races: Vec<RaceReport>,
+    /// What the search for those did not come to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) untried: Option<Untried>,
     /// The reason for any verdict but `passed` and `reproduced`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) message: Option<String>,
@@ -93,6 +100,7 @@ pub(crate) enum Verdict {
     Regressed,
     Stale,
     Changed,
+    Racy,
     Unsupported,
     #[default]
     Broken,

@@ -88,7 +88,7 @@ impl TestRunner {
 
     /// Fills in a result, with every secret masked.
     fn record(&self, test: &Test, case: &Case, judgement: Judgement, result: &mut TestResult) {
-        let Judgement { verdict, entry, run, grounds } = judgement;
+        let Judgement { verdict, entry, run, grounds, mut races } = judgement;
         let mask = run.as_ref().map_or_else(Mask::default, |run| {
             Mask::unless(self.show_secrets, &run.outcome.secrets)
         });
@@ -104,6 +104,10 @@ impl TestRunner {
             };
             result.changes = run.outcome.changes.iter().flatten().map(summary).collect();
             result.potential_changes = run.outcome.potential_changes.iter().map(summary).collect();
+            if races.runs > 0 {
+                races.mask(&run, self.show_secrets);
+            }
+            (result.races, result.untried) = (races.found, races.untried);
             result.rules = run.outcome.rules();
             result.warnings = case.scenario.warnings(&run, &mask);
             let omitted = run.outcome.calls.len().saturating_sub(CALLS);
@@ -129,6 +133,7 @@ impl TestRunner {
                 result.message = Some("the emulator does not show this report".into());
             }
             Grounds::Matched => {}
+            Grounds::Races => blame_races(result),
             Grounds::Skipped(reason) => result.message = Some(reason),
             Grounds::Blocked(blockers) => {
                 result.blocked_by = blockers.into_iter().collect();
@@ -208,6 +213,23 @@ fn broken_by(case: &Case, entry: Option<usize>, run: &ScenarioRun) -> String {
         )
     };
     culprits(scenario, case.expected.entry(entry), run).iter().take(CULPRITS).map(line).collect()
+}
+
+/// Points at the place where the first race is mended.
+fn blame_races(result: &mut TestResult) {
+    let Some(race) = result.races.first() else {
+        let cause = |untried| format!("{untried}; \"races\": false in case.json goes without it");
+        return result.message = result.untried.as_ref().map(cause);
+    };
+    let more = match result.races.len() - 1 {
+        0 => String::new(),
+        more => format!(" (and {})", crate::terminal::counted(more, "more race")),
+    };
+    result.message = Some(format!("another order ends differently: {}{more}", race.summary));
+    (result.file, result.line) = match (race.advice.first(), race.second_at.first()) {
+        (Some(advice), _) => (advice.file.clone(), advice.line),
+        (None, place) => place.map(|it| (it.file.clone(), it.line)).unwrap_or_default(),
+    };
 }
 
 fn blame(result: &mut TestResult, error: &Error) {

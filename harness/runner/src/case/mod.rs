@@ -60,7 +60,6 @@ pub(crate) struct Case {
 
 impl Case {
     /// Whether its tests search for races.
-    #[expect(dead_code)]
     pub(crate) fn searches_races(&self) -> bool {
         self.settings.races.unwrap_or(self.scenario.version > Version::One)
     }

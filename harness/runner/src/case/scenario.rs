@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use armrepro_arm::{DefectSet, Fault, JsonPath, Mode, Scope, Time, World};
 use armrepro_engine::{
-    DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, Position, RunError,
+    DEFAULT_NAME, DeploymentRequest, Operation, Outcome, Parameters, Position, Run, RunError,
     RunOptions, Secrets, Status, Term,
 };
 use armrepro_mocks::Cloud;
@@ -95,6 +95,8 @@ pub(crate) struct ScenarioRun {
     pub(crate) defects: DefectSet,
 }
 
+type Steer<'a> = &'a mut dyn FnMut(usize, &mut Run) -> Result<(), RunError>;
+
 /// How the engine reaches the mocks. The result is the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Transport {
@@ -128,17 +130,13 @@ impl Scenario {
         defects: &DefectSet,
         transport: Transport,
     ) -> Result<ScenarioRun, RunError> {
-        let cloud = self.cloud(defects);
         match transport {
-            Transport::InProcess => {
-                let (step, outcome, cloud) = self.run_steps(cloud, defects, MockFiles::lay_over)?;
-                Ok(ScenarioRun { step, outcome, cloud, defects: defects.clone() })
-            }
+            Transport::InProcess => self.run_steered(defects, &mut |_, _| Ok(())),
             #[cfg(feature = "http")]
             Transport::Http => {
-                let served = armrepro_mocks::http::serve(cloud)?;
+                let served = armrepro_mocks::http::serve(self.cloud(defects))?;
                 let (step, outcome, mut served) =
-                    self.run_steps(served, defects, |mocks, served, now| {
+                    self.run_steps(served, defects, &mut |_, _| Ok(()), |mocks, served, now| {
                         mocks.lay_over(&mut served.cloud(), now);
                     })?;
                 let empty = Cloud::new(&[], &[], &self.scope, defects);
@@ -151,6 +149,17 @@ impl Scenario {
                     .into())
             }
         }
+    }
+
+    /// The same in process. `steer` is given each step's number and run first, and may step its jobs.
+    pub(crate) fn run_steered(
+        &self,
+        defects: &DefectSet,
+        steer: Steer<'_>,
+    ) -> Result<ScenarioRun, RunError> {
+        let (step, outcome, cloud) =
+            self.run_steps(self.cloud(defects), defects, steer, MockFiles::lay_over)?;
+        Ok(ScenarioRun { step, outcome, cloud, defects: defects.clone() })
     }
 
     /// The cloud as it is before the first step.
@@ -182,6 +191,7 @@ impl Scenario {
         &self,
         world: W,
         defects: &DefectSet,
+        steer: Steer<'_>,
         lay_over: impl Fn(&MockFiles, &mut W, Time),
     ) -> Result<(usize, Outcome, W), RunError> {
         let Some((_, later_steps)) = self.steps.split_first() else {
@@ -198,8 +208,10 @@ impl Scenario {
             }
             let (operation, start) = (step.operation, end.after(step.wait));
             let options = RunOptions { operation, start, defects: defects.clone(), secrets };
-            (number, outcome) =
-                (number + 1, armrepro_engine::run(world.clone(), &self.request(step), options)?);
+            let mut run = Run::start(world.clone(), &self.request(step), options)?;
+            number += 1;
+            steer(number, &mut run)?;
+            outcome = run.finish()?;
             outcome.fired.append(&mut fired);
             outcome.warnings.splice(..0, warnings);
             if !step.status.map_or(outcome.status.is_success(), |status| status == outcome.status) {

@@ -25,13 +25,19 @@ pub(super) struct CaseChoice {
 
 impl CaseChoice {
     pub(super) fn load(self) -> Result<(Test, Case, Profile)> {
-        let (path, named) = locate(self.path)?;
-        let test = only_test(&self.bicep, &path)?;
-        let case = test.load()?;
+        let (test, case, named) = load_one(&self.bicep, self.path)?;
         self.switches.check(case.scenario.defects().names())?;
         let era = self.profile.or(named).unwrap_or_else(|| telling_era(&case, &self.switches));
         Ok((test, case, Profile { era, switches: self.switches }))
     }
+}
+
+/// The one test that a path or a name means, and the name's profile.
+pub(super) fn load_one(bicep: &BicepOptions, path: PathBuf) -> Result<(Test, Case, Option<Era>)> {
+    let (path, named) = locate(path)?;
+    let test = only_test(bicep, &path)?;
+    let case = test.load()?;
+    Ok((test, case, named))
 }
 
 /// The folder that a path or a name such as `loop/empty::current` means, and the name's profile.

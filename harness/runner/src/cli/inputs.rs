@@ -55,7 +55,7 @@ pub(super) struct Inputs {
     #[arg(long)]
     pub(super) show_secrets: bool,
     #[command(flatten)]
-    bicep: BicepOptions,
+    pub(super) bicep: BicepOptions,
 }
 
 /// Where to deploy.
@@ -122,6 +122,17 @@ impl TemplateInputs {
 }
 
 impl Inputs {
+    /// Whether any is given that a case has in its own files.
+    pub(super) fn describes_deployment(&self) -> bool {
+        let Target { scope, resource_group, management_group_id, subscription } = &self.target;
+        let names = [resource_group, management_group_id, subscription, &self.location];
+        names.into_iter().any(Option::is_some)
+            || scope.is_some()
+            || self.name != DEFAULT_NAME
+            || self.mode != Mode::default()
+            || !self.parameters.sources(true).is_ok_and(|sources| sources.is_empty())
+    }
+
     /// The file of `--mocks`, if one is given.
     pub(super) fn mocks(&self) -> Result<Option<MockFiles>> {
         self.mocks.as_deref().map(|path| MockFiles::read(path, &Root::Anywhere)).transpose()

@@ -14,6 +14,7 @@ mod lint;
 mod migrate;
 mod new;
 mod parameters;
+mod races;
 mod reduce;
 mod report;
 mod schema;
@@ -54,6 +55,8 @@ enum Command {
     Test(test::Args),
     /// Say why a case ends as it does
     Explain(explain::Args),
+    /// Find the jobs whose order ARM leaves open, and on which the ending depends
+    Races(races::Args),
     /// Shrink a case while it fails in the same way
     Reduce(reduce::Args),
     /// Make a case from a bug report or a template
@@ -91,6 +94,7 @@ impl Command {
             Command::Build(args) => build::run(console, args),
             Command::Report(args) => report::run(console, args),
             Command::Explain(args) => explain::run(console, args),
+            Command::Races(args) => races::run(console, args),
             Command::Reduce(args) => reduce::run(console, args),
             Command::Bless(args) => bless::run(console, args),
             Command::Lint(args) => lint::run(console, args),

@@ -3,12 +3,14 @@
 mod comparison;
 mod deployment;
 pub(crate) mod markdown;
+mod races;
 mod results;
 mod what_if;
 
 use armrepro_arm::ArmError;
 pub(crate) use comparison::{Comparison, Ending};
 pub(crate) use deployment::outcome;
+pub(crate) use races::races;
 pub(crate) use results::{failure, results};
 pub(crate) use what_if::changes;
 

@@ -169,8 +169,13 @@ fn kind(old: Option<&TestResult>, new: &TestResult) -> Option<ResultChangeKind> 
         Some(old) if old.verdict != new.verdict => Some(ResultChangeKind::Verdict),
         Some(old) => {
             let same = (old.status, &old.error, &old.fired) == (new.status, &new.error, &new.fired)
-                && (!failed || old.diff == new.diff);
+                && (!failed || old.diff == new.diff && racers(old).eq(racers(new)));
             (!same).then_some(ResultChangeKind::Outcome)
         }
     }
+}
+
+/// The two jobs of each race, without the lines, which any edit moves.
+fn racers(result: &TestResult) -> impl Iterator<Item = [&String; 2]> {
+    result.races.iter().map(|race| [&race.first, &race.second])
 }

@@ -9,6 +9,8 @@ mod diff;
 mod explain;
 mod files;
 mod loading;
+mod races;
+mod racy_cases;
 mod reduce;
 mod safety;
 mod secrets;

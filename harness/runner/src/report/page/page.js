@@ -6,9 +6,13 @@
  *   evidence: string, note?: string}} Defect
  * @typedef {{code?: string, target?: string, message: string, details?: ArmError[]}} ArmError
  * @typedef {{kind: string, phase: string, method?: string, path: string, status: number}} Call
+ * @typedef {{name: string, file?: string, line?: number}} Declared
+ * @typedef {{summary: string, status: string, error: ?ArmError, cause?: ArmError, mocks: object,
+ *   firstAt: Declared[], secondAt: Declared[], advice: {text: string}[],
+ *   differences?: {in: string, path: string, value: unknown, otherwise: unknown}[]}} Race
  * @typedef {{verdict: string, fired: string[], title?: string, issue?: string, tags?: string[],
  *   defects?: Defect[], message?: string, diff?: string, step?: number, status?: string,
- *   error?: ArmError, calls?: Call[], callsOmitted?: number}} Detail
+ *   error?: ArmError, calls?: Call[], callsOmitted?: number, races?: Race[]}} Detail
  * @typedef {{lane: string, case: string, profile: string}} Key
  * @typedef {Key & {profiles: string}} Group
  * @typedef {Group & {what: string, before: ?string, after: ?string}} Change
@@ -30,6 +34,7 @@ const VERDICTS = {
   regressed: { sign: "✕", meaning: "The result should be correct, and is not.", fails: true },
   stale: { sign: "S", meaning: "The bug should show, and no longer does.", fails: true },
   changed: { sign: "Δ", meaning: "The result is not the one on record.", fails: true },
+  racy: { sign: "R", meaning: "The result is correct, but another order of its jobs ends differently.", fails: true },
   unsupported: { sign: "U", meaning: "It needs something that is not emulated.", fails: true },
   broken: { sign: "!", meaning: "The case cannot be loaded or judged.", fails: true },
   missing: { sign: "?", meaning: "It was planned, and has no result.", fails: true },
@@ -163,6 +168,7 @@ function searchText(detail) {
   const text = searchTexts.get(detail) ?? [
     detail.title, detail.issue, detail.message, detail.tags, detail.error && words(detail.error),
     detail.defects?.map((defect) => defect.name),
+    detail.races?.map((race) => [race.summary, race.cause && words(race.cause)]),
   ].join("\n").toLowerCase();
   searchTexts.set(detail, text);
   return text;
@@ -262,6 +268,7 @@ function openDetail({ detail, rerun, ...key }) {
     detail.message && h("p", "text", detail.message),
     part("Diff", detail.diff && diff(detail.diff)),
     part("ARM's error", detail.error && errorTree([detail.error])),
+    part("Races", detail.races && h("ul", "tree", ...detail.races.map(describeRace))),
     part("Evidence", evidence && h("ul", "tree", ...evidence)),
     part("Calls", detail.calls && callTable(detail.calls, detail.callsOmitted)),
     part("Run it again", rerun && h("pre", "", rerun)),
@@ -292,6 +299,25 @@ function errorTree(errors) {
     h("p", "text", error.message),
     error.details && errorTree(error.details),
   )));
+}
+
+/** @param {Race} race */
+function describeRace(race) {
+  const places = (/** @type {Declared[]} */ all) =>
+    all.map(({ name, file, line }) => (file ? `${name} (${file}${line ? `:${line}` : ""})` : name)).join(", in ");
+  const changes = race.differences?.map(({ in: subject, path, value, otherwise }) =>
+    `${path && `${path} of `}${subject} is ${JSON.stringify(value)}, and otherwise ${JSON.stringify(otherwise)}`);
+  const error = race.cause ?? race.error;
+  const advice = race.advice.map(({ text }) => text).join(", and ");
+  return h("li", "",
+    h("b", "", race.summary),
+    bullets([`First: ${places(race.firstAt)}`, `Second: ${places(race.secondAt)}`]),
+    h("p", "", `When the second does not wait, the deployment ends as ${race.status}:`),
+    changes ? bullets(changes) : error && errorTree([error]),
+    h("p", "", advice ? `To prevent it, ${advice}.` : "No dependsOn prevents it."),
+    h("p", "", "These mocks give that ending every time:"),
+    h("pre", "", JSON.stringify(race.mocks, null, 2)),
+  );
 }
 
 /** @param {Defect} defect @param {boolean} fired */
