@@ -37,12 +37,23 @@ pub struct DeploymentRecord {
     pub dependencies: Vec<Dependency>,
     /// One for each job that has started, and one for the outputs.
     pub operations: Vec<DeploymentOperation>,
+    /// The text of its template, if a client of the REST API sent that and may export it.
+    pub template: Option<String>,
     /// Absent while it runs.
     pub completion: Option<Completion>,
 }
 
-/// How a deployment ended.
+/// What the engine does with a deployment stack, which the world keeps as a `GET` shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum StackAccess {
+    Read,
+    Write(Json),
+    Remove,
+}
+
+/// How a deployment ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Completion {
     /// When it ended.
     pub time: Time,
@@ -52,6 +63,9 @@ pub struct Completion {
     pub outputs: Option<Map<String, Json>>,
     /// The ids of what it and its modules wrote, sorted.
     pub output_resources: Vec<String>,
+    /// Whether a client stopped it.
+    #[serde(default)]
+    pub is_canceled: bool,
 }
 
 /// An entry of a deployment's `providers`.
@@ -148,6 +162,9 @@ impl DeploymentRecord {
         properties.insert("dependencies".into(), json!(self.dependencies));
         match &self.completion {
             None => {}
+            Some(Completion { is_canceled: true, .. }) => {
+                properties["provisioningState"] = "Canceled".into()
+            }
             Some(Completion { error: Some(error), .. }) => {
                 properties.insert("error".into(), json!(error));
             }

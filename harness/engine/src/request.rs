@@ -1,11 +1,13 @@
 //! A request to ARM's deployments API. The caller makes the root's, and a module's parent makes the module's.
 
-use armrepro_arm::{Mode, Scope};
+use armrepro_arm::{Method, Mode, Scope};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::document::Document;
 use crate::expression::{Entry, Object, Offset, Value};
 use crate::sources::Sources;
+use crate::stack_settings::Stack;
 
 /// The name of a root deployment, unless the caller gives another.
 pub const DEFAULT_NAME: &str = "main";
@@ -21,6 +23,12 @@ pub struct DeploymentRequest {
     pub location: Option<String>,
     /// Whether resources that the template lacks are deleted.
     pub mode: Mode,
+    /// The stack that deploys, or that is deleted. It chooses the deployment's name.
+    pub stack: Option<Stack>,
+    /// The call that is made in place of a deployment.
+    pub call: Option<DirectCall>,
+    /// Whether a validation gives its record, as ARM's REST API does.
+    pub(crate) wants_record: bool,
     /// A module's API version.
     pub(crate) api_version: Option<String>,
     /// The members beside `properties`, such as `tags`.
@@ -31,6 +39,22 @@ pub struct DeploymentRequest {
     pub(crate) offset: Offset,
     /// The root's template file, and the file that its parameters came from.
     files: Option<(Document, Option<Document>)>,
+}
+
+/// A client's own call to a provider, outside any deployment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct DirectCall {
+    /// What it does.
+    pub method: Method,
+    /// A resource's id. For a `POST`, an action follows it.
+    pub path: String,
+    /// Its `api-version`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub api_version: String,
+    /// Its body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<Json>,
 }
 
 /// The values that come with a template.
@@ -70,12 +94,34 @@ impl DeploymentRequest {
             scope: Scope::default(),
             location: None,
             mode: Mode::Incremental,
+            stack: None,
+            call: None,
+            wants_record: false,
             api_version: None,
             members: Object::default(),
             properties,
             offset: 0,
             files: Some((template.clone(), parameters.file.clone())),
         }
+    }
+
+    /// The request of a client of the REST API, which has `envelope` beside its `properties`.
+    ///
+    /// The settings of `parameters` may be any other properties, a `templateLink` too.
+    pub fn of_client(
+        template: Option<&Document>,
+        parameters: &Parameters,
+        envelope: &Map<String, Json>,
+    ) -> DeploymentRequest {
+        let absent = Document::from_json("", &Json::Null);
+        let mut request = DeploymentRequest::new(template.unwrap_or(&absent), parameters);
+        if parameters.entries.is_empty() {
+            request.properties.remove("parameters");
+        }
+        request.members =
+            envelope.iter().map(|(key, it)| (key.as_str(), Value::from(it))).collect();
+        request.location = request.members.get("location").map(Value::plain);
+        DeploymentRequest { wants_record: true, ..request }
     }
 
     /// The request of a module, whose evaluated members are `body`. Its `properties` stand at `offset`.
@@ -92,6 +138,9 @@ impl DeploymentRequest {
             scope: scope.clone(),
             location: body.get("location").map(Value::plain),
             mode: Mode::Incremental,
+            stack: None,
+            call: None,
+            wants_record: false,
             api_version: Some(api_version.into()),
             members: body,
             properties: properties.as_ref().and_then(Value::as_object).cloned().unwrap_or_default(),

@@ -41,7 +41,10 @@ impl Served {
 impl World for Served {
     fn call(&mut self, now: Time, request: &Request) -> Result<Response, Fault> {
         // ARM's own records are not behind a network in Azure either.
-        if matches!(request, Request::Lookup { .. } | Request::Deployer | Request::Record(_)) {
+        if matches!(
+            request,
+            Request::Lookup { .. } | Request::Deployer | Request::Record(_) | Request::Stack { .. }
+        ) {
             return self.cloud().call(now, request);
         }
         let server = self.server.take().ok_or_else(|| broken("an earlier call failed"))?;

@@ -62,19 +62,22 @@ impl Deletes {
     }
 }
 
-/// The deletions of `resources`, each after those of the resources that use it or manage it.
-fn in_order(resources: &[(&str, &Json)]) -> Vec<Deletion> {
+/// The deletions of `resources`, each after those of the resources that use it, manage it or lie in it.
+pub(super) fn in_order(resources: &[(&str, &Json)]) -> Vec<Deletion> {
     let index_of: FxHashMap<String, usize> =
         resources.iter().enumerate().map(|(index, (id, _))| (fold(id), index)).collect();
+    let index = |id: &str| index_of.get(&fold(id)).copied();
     let find =
-        |text: &str| index_of.get(&fold(id::ancestors(text).last().unwrap_or(text))).copied();
+        |text: &str| index(id::ancestors(text).last().unwrap_or(text)).or_else(|| index(text));
     let mut waits = vec![Vec::new(); resources.len()];
-    for (user, (_, body)) in resources.iter().enumerate() {
+    for (user, (id, body)) in resources.iter().enumerate() {
+        let mut containers = id.rmatch_indices('/').filter_map(|(slash, _)| index(&id[..slash]));
+        containers.next().into_iter().for_each(|container| waits[container].push(user));
         for (key, member) in body.as_object().into_iter().flatten() {
             each_id(member, &mut |text| match (find(text), key.as_str()) {
                 (Some(manager), "managedBy") => waits[user].push(manager),
-                (Some(used), _) => waits[used].push(user),
-                (None, _) => {}
+                (Some(used), _) if !id::is_within(resources[used].0, id) => waits[used].push(user),
+                _ => {}
             });
         }
     }

@@ -1,5 +1,7 @@
 //! Writes ARM's record of a deployment: as it starts, for each job, and as it ends.
 
+use std::rc::Rc;
+
 use armrepro_arm::name::{fold, same};
 use armrepro_arm::{
     Completion, Dependency, DeploymentOperation, DeploymentRecord, Fault, ProvisioningOperation,
@@ -11,13 +13,16 @@ use serde_json::{Map, Value as Json};
 use super::outputs::EVALUATION_FAILED;
 use super::running::{Outputs, Running, Work};
 use crate::client::Client;
+use crate::deployment::Deployment;
 use crate::expression::{Object, Value};
 use crate::frame::Frame;
 use crate::guids;
 use crate::message::{message, see};
+use crate::outcome::Diagnostic;
 use crate::plan::{Node, camel_case};
 use crate::refusal::{Refusal, Result, Stop};
-use crate::validation::Validated;
+use crate::services::Services;
+use crate::validation::{Validated, validate_each};
 
 /// How long ARM lets a deployment run, as its message about an active one tells.
 const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -54,8 +59,24 @@ pub(super) fn begin(validated: &Validated) -> Result<DeploymentRecord, Fault> {
         providers: providers(validated),
         dependencies: dependencies(validated)?,
         operations: Vec::new(),
+        template: None,
         completion: None,
     })
+}
+
+/// Validates a deployment, and gives the record that ARM answers with. Its output resources are those that were validated.
+pub(crate) fn of_validation(
+    services: &Rc<Services>,
+    deployment: Deployment,
+) -> Result<(DeploymentRecord, Vec<Diagnostic>)> {
+    let mut output_resources = Vec::new();
+    let (root, diagnostics) = validate_each(services, deployment, &mut |plan| {
+        let written = plan.resources.iter().filter(|it| it.is_written() && !it.is_extension());
+        output_resources.extend(written.map(|resource| resource.full_id.clone()));
+    })?;
+    let completion =
+        Completion { time: services.client.now(), output_resources, ..Completion::default() };
+    Ok((DeploymentRecord { completion: Some(completion), ..begin(&root)? }, diagnostics))
 }
 
 /// The operation of a job that is starting.
@@ -115,7 +136,13 @@ pub(super) fn complete(
     output_resources.sort_by_cached_key(|id| fold(id));
     output_resources.dedup_by(|one, other| same(one, other));
     let outputs = shown.map(|shown| export(client, shown)).transpose()?;
-    record.completion = Some(Completion { time: client.now(), error, outputs, output_resources });
+    record.completion = Some(Completion {
+        time: client.now(),
+        error,
+        outputs,
+        output_resources,
+        is_canceled: false,
+    });
     Ok(())
 }
 
