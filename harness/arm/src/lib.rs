@@ -22,7 +22,7 @@ pub use error::{ArmError, Fault, status_name};
 pub use path::{JsonPath, PathPattern, Segment};
 pub use record::{
     Completion, Dependency, DeploymentOperation, DeploymentRecord, Mode, ProvisioningOperation,
-    TargetResource, UsedProvider, UsedType,
+    StackAccess, TargetResource, UsedProvider, UsedType,
 };
 pub use resource_id::ResourceId;
 pub use scope::{DEFAULT_LOCATION, DEFAULT_SCOPE, DEPLOYER, SUBSCRIPTION, Scope, TENANT};

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::error::Fault;
 use crate::path::JsonPath;
-use crate::record::DeploymentRecord;
+use crate::record::{DeploymentRecord, StackAccess};
 use crate::time::Time;
 
 /// Azure and Microsoft Graph, as the engine sees them.
@@ -135,6 +135,13 @@ pub enum Request {
     Deployer,
     /// Files a deployment's record, as it starts and as it ends, so that a `Lookup` finds it.
     Record(Arc<DeploymentRecord>),
+    /// Reads, files or removes a deployment stack. Reading one that is not there gives 404.
+    Stack {
+        /// The stack's resource id.
+        id: String,
+        /// What to do with it.
+        access: StackAccess,
+    },
 }
 
 /// The world's answer.

@@ -221,7 +221,11 @@ fn transcribe(time: Time, request: Request, response: &Response) -> Option<Call>
         Request::Secret { vault, name } => {
             call(CallKind::Secret, Phase::Preflight, format!("{vault}/secrets/{name}"))
         }
-        Request::Link { .. } | Request::Lookup { .. } | Request::Deployer | Request::Record(_) => {
+        Request::Link { .. }
+        | Request::Lookup { .. }
+        | Request::Deployer
+        | Request::Record(_)
+        | Request::Stack { .. } => {
             return None;
         }
     })

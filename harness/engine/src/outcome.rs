@@ -58,6 +58,9 @@ pub struct Outcome {
     /// The record of the root, then of each module in the order in which they started.
     #[serde(skip)]
     pub deployments: Vec<Arc<DeploymentRecord>>,
+    /// For a validation that a client of the REST API asked for, the record that it is answered with.
+    #[serde(skip)]
+    pub validation: Option<DeploymentRecord>,
     /// The virtual time at which it ended.
     #[serde(skip)]
     pub end: Time,

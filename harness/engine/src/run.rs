@@ -14,12 +14,12 @@ use crate::job::{Event, Job, JobId};
 use crate::outcome::{Outcome, RunError, Status};
 use crate::refusal::{Halt, Refusal, Stop};
 use crate::request::DeploymentRequest;
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Scheduler, of_validation};
 use crate::secrets::Secrets;
 use crate::services::Services;
-use crate::{trace, validation, what_if};
+use crate::{epilogue, stack, trace, validation, what_if};
 
-/// The three things that ARM can do with a template.
+/// What ARM is asked to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Operation {
@@ -30,6 +30,17 @@ pub enum Operation {
     Validate,
     /// Predict the changes.
     WhatIf,
+    /// Delete the request's stack. It has no template.
+    DeleteStack,
+    /// Make the request's call. It has no template.
+    Request,
+}
+
+impl Operation {
+    /// Whether it works on a template.
+    pub fn has_template(self) -> bool {
+        !matches!(self, Operation::DeleteStack | Operation::Request)
+    }
 }
 
 /// What to do with a request, and under which conditions.
@@ -61,6 +72,7 @@ pub fn run(
 pub struct Run {
     services: Rc<Services>,
     scheduler: Scheduler,
+    request: DeploymentRequest,
     /// The result of a validation or a what-if, or the refusal of a request. None of them has a job.
     early_result: Option<Result<Outcome, Refusal>>,
 }
@@ -73,18 +85,19 @@ impl Run {
         options: RunOptions,
     ) -> Result<Run, RunError> {
         let RunOptions { operation, start, defects, mut secrets } = options;
+        let request = stack::named(request, start);
         let services = Services::new(world, request.sources(), defects, start);
-        secrets.append(declared_secrets(request));
+        secrets.append(declared_secrets(&request));
         services.secrets.replace(secrets);
         let mut scheduler = Scheduler::new(services.clone());
         let begun =
-            services.budget.descend(|| begin(&services, &mut scheduler, request, operation));
+            services.budget.descend(|| begin(&services, &mut scheduler, &request, operation));
         let early_result = match begun.map_err(Stop::refusal) {
             Ok(outcome) => outcome.map(Ok),
             Err(Ok(refusal)) => Some(Err(refusal)),
             Err(Err(halt)) => return Err(run_error(&services, halt)),
         };
-        Ok(Run { services, scheduler, early_result })
+        Ok(Run { services, scheduler, request, early_result })
     }
 
     /// The jobs that can take a step, each with the time at which it is due, in the usual order.
@@ -140,20 +153,17 @@ impl Run {
         while let Some((job, _)) = { self.pending().next() } {
             self.step(job)?;
         }
-        let deployments = self.deployments().cloned().collect();
-        let Run { services, scheduler, early_result } = self;
+        let deployments: Vec<_> = self.deployments().cloned().collect();
+        let Run { services, scheduler, request, early_result } = self;
         let (jobs, ending) = scheduler.into_results();
-        let (result, failure_status) = match (early_result, ending) {
-            (Some(result), _) => (result, Status::Rejected),
-            (None, Some(ending)) => {
+        let (result, failure_status) = match early_result {
+            Some(result) => (result, Status::Rejected),
+            None => {
+                let ending = epilogue::run(&services, &request, &deployments, ending)
+                    .map_err(|halt| run_error(&services, halt))?;
                 let succeeded =
                     |outputs| Outcome { status: Status::Succeeded, outputs, ..Outcome::default() };
                 (ending.map(succeeded), Status::Failed)
-            }
-            (None, None) => {
-                return Err(
-                    Fault::Harness("the jobs ended before the deployment did".into()).into()
-                );
             }
         };
         let mut transcript = services.client.take_transcript();
@@ -186,14 +196,23 @@ fn begin(
     request: &DeploymentRequest,
     operation: Operation,
 ) -> Result<Option<Outcome>, Stop> {
-    let root = Deployment::root(services, request)?;
+    let root = || Deployment::root(services, request);
     Ok(match operation {
+        Operation::DeleteStack | Operation::Request => None,
+        Operation::WhatIf if request.stack.is_some() => {
+            return Err(Fault::Unsupported("what-if of a deployment stack".into()).into());
+        }
+        Operation::Validate if request.wants_record => {
+            let (record, diagnostics) = of_validation(services, root()?)?;
+            let validation = Some(record);
+            Some(Outcome { status: Status::Valid, diagnostics, validation, ..Outcome::default() })
+        }
         Operation::Validate => {
-            let (_, diagnostics) = validation::validate(services, root)?;
+            let (_, diagnostics) = validation::validate(services, root()?)?;
             Some(Outcome { status: Status::Valid, diagnostics, ..Outcome::default() })
         }
         Operation::WhatIf => {
-            let (changes, diagnostics) = what_if::predict(services, root)?;
+            let (changes, diagnostics) = what_if::predict(services, root()?)?;
             Some(Outcome {
                 status: Status::Predicted,
                 changes: Some(changes.certain),
@@ -203,7 +222,11 @@ fn begin(
             })
         }
         Operation::Deploy => {
-            scheduler.start_root(root)?;
+            scheduler.start_root(root()?)?;
+            scheduler
+                .records()
+                .take(1)
+                .try_for_each(|root| stack::begin(services, request, root))?;
             None
         }
     })

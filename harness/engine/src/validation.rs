@@ -33,12 +33,22 @@ pub(crate) fn validate(
     services: &Rc<Services>,
     deployment: Deployment,
 ) -> Result<(Rc<Validated>, Vec<Diagnostic>)> {
+    validate_each(services, deployment, &mut |_| {})
+}
+
+/// The same, and `visit` sees the plan of the root and of each module that is expanded.
+pub(crate) fn validate_each(
+    services: &Rc<Services>,
+    deployment: Deployment,
+    visit: &mut dyn FnMut(&Plan),
+) -> Result<(Rc<Validated>, Vec<Diagnostic>)> {
     let mut expansion = Expansion::new(services, &deployment);
     let root = plan(services, deployment)?;
     expansion.note_groups(&root.plan);
     let mut waiting = VecDeque::from([root.clone()]);
     while let Some(parent) = waiting.pop_front() {
         let Validated { plan, graph } = &*parent;
+        visit(plan);
         let within = |stop: Stop| stop.within(&plan.frame.deployment.modules);
         for index in 0..plan.resources.len() {
             expansion.note(plan, graph, index).map_err(within)?;

@@ -2,11 +2,14 @@
 
 mod delay;
 mod export;
+mod groups;
 mod operations;
 mod preflight;
 mod provider;
+mod queries;
 mod records;
 mod script;
+mod stacks;
 mod stand_ins;
 mod store;
 mod vault;
@@ -44,6 +47,8 @@ pub struct Cloud {
     has_rules: bool,
     /// Whether the catalogue of types is on. Plain providers do not use it.
     has_catalogue: bool,
+    /// Whether a stack was deployed here. Its deny settings hold even where the rules are off.
+    has_run_stack: bool,
 }
 
 impl Cloud {
@@ -62,6 +67,7 @@ impl Cloud {
             deployer: Deployer::default(),
             has_rules: stand_ins.has_builtins(),
             has_catalogue: stand_ins.has_builtins(),
+            has_run_stack: false,
             stand_ins,
         };
         let now = Time::default();
@@ -175,7 +181,8 @@ impl World for Cloud {
         Ok(match request {
             Request::Provider { phase, method, path, api_version, body } => {
                 let sent = Sent { phase: *phase, method: *method, path, body: body.as_ref() };
-                self.provider(now, &sent, api_version)?
+                self.denied(*method, path)
+                    .map_or_else(|| self.provider(now, &sent, api_version), Ok)?
             }
             Request::Preflight { scope, resource_type, resources } => {
                 self.preflight(now, scope, resource_type, resources)
@@ -198,6 +205,7 @@ impl World for Cloud {
             Request::Secret { vault, name } => self.secret(vault, name),
             Request::Link { uri } => self.script.link(uri).cloned().map_or_else(absent, ok),
             Request::Lookup { path } => self.look_up(path).map_or_else(absent, ok),
+            Request::Stack { id, access } => self.access_stack(id, access),
             Request::Deployer => ok(json!(self.deployer)),
             Request::Record(record) => {
                 self.store.file(record.clone());

@@ -34,6 +34,9 @@ impl Cloud {
             Method::Get => self.poll(now, sent.path).unwrap_or_else(|| self.get(now, sent)),
             Method::Post => self.action(now, sent.path),
             Method::Put => self.put(now, sent, version),
+            Method::Delete if id::resource_group_id(sent.path) == Some(sent.path) => {
+                self.delete_group(now, sent.path)?
+            }
             Method::Delete => self.delete(sent.path),
             Method::Preview => return Err(Fault::Harness("only extensions have a preview".into())),
         })

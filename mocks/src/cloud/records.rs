@@ -6,6 +6,7 @@ use armrepro_arm::{Scope, id};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
+use super::stacks::is_stack;
 
 impl Cloud {
     pub(super) fn look_up(&self, path: &str) -> Option<Json> {
@@ -60,12 +61,13 @@ impl Cloud {
             .then_some(group)
     }
 
-    /// A resource group's top-level resources but for deployments, in the order of their ids.
+    /// A resource group's top-level resources but for deployments and stacks, in the order of their ids.
     fn listing(&self, group: &str) -> Json {
         let is_listed = |id: &str| {
             id::split(id).is_some_and(|(owner, short)| {
                 same(owner, group) && id::segments(short).count() == 3
             }) && !is_deployment(id)
+                && !is_stack(id)
         };
         let mut listed: Vec<_> = self.store.under(group).filter(|it| is_listed(&it.id)).collect();
         listed.sort_by_cached_key(|resource| resource.id.to_lowercase());

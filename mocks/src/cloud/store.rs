@@ -92,6 +92,14 @@ impl Store {
         self.deployments.values()
     }
 
+    pub(super) fn record(&self, id: &str) -> Option<&Arc<DeploymentRecord>> {
+        self.deployments.get(&fold(id))
+    }
+
+    pub(super) fn forget_deployments(&mut self, is_gone: impl Fn(&DeploymentRecord) -> bool) {
+        self.deployments.retain(|_, record| !is_gone(record));
+    }
+
     /// A deployment that has started, or else one that a mocks file declares, as a `GET` shows it.
     pub(super) fn deployment(&self, id: &str) -> Option<Json> {
         let started = self.deployments.get(&fold(id)).map(|record| record.to_json());

@@ -4,6 +4,7 @@
 
 mod board;
 mod deletes;
+mod direct;
 mod exchange;
 mod outputs;
 mod record;
@@ -19,7 +20,9 @@ use armrepro_arm::{ArmError, DeploymentRecord, Fault, Mode, Request, Time};
 use serde_json::{Map, Value as Json};
 
 use self::board::{Board, Task};
+pub(crate) use self::direct::{call_directly, delete_all};
 use self::exchange::write_failure;
+pub(crate) use self::record::of_validation;
 use self::running::{Finished, Running};
 use self::work::{Progress, Worker};
 use crate::deployment::Deployment;

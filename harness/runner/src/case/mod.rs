@@ -12,6 +12,7 @@ mod scenario;
 mod schema;
 mod settings;
 mod steps;
+mod target;
 pub(crate) mod upgrade;
 mod version;
 
@@ -25,6 +26,7 @@ pub(crate) use scenario::{Scenario, ScenarioRun, ScenarioStep, Transport};
 pub(crate) use schema::SchemaFile;
 use serde_json::Value as Json;
 pub(crate) use settings::Settings;
+pub(crate) use target::{Target, no_template};
 pub(crate) use version::Version;
 
 use crate::error::Result;

@@ -12,7 +12,7 @@ use armrepro_engine::{
 use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
-use super::{MockFiles, Version};
+use super::{MockFiles, Target, Version};
 use crate::bicep::{Input, SourceMap};
 use crate::error::{Error, Result};
 use crate::files::JsonFile;
@@ -42,6 +42,8 @@ pub(crate) struct ScenarioStep {
     pub(crate) name: String,
     /// The deployment's location, if it has one and that is not the default.
     pub(crate) location: Option<String>,
+    /// What it says of its request that the case does not.
+    pub(crate) target: Target,
     /// Laid over the cloud when the step before has ended.
     pub(crate) mocks: Option<MockFiles>,
     /// Virtual seconds between that and the start.
@@ -68,6 +70,7 @@ impl ScenarioStep {
             parameters,
             operation,
             name: DEFAULT_NAME.into(),
+            target: Target::default(),
             location,
             mocks,
             wait,
@@ -172,6 +175,7 @@ impl Scenario {
         let mut request = DeploymentRequest::new(&step.template.document, &step.parameters);
         (request.name, request.location) = (step.name.clone(), step.location.clone());
         (request.scope, request.mode) = (self.scope.clone(), self.mode);
+        step.target.apply(&mut request);
         request
     }
 

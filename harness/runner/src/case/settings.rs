@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use armrepro_arm::Mode;
-use armrepro_engine::{Operation, Status};
+use armrepro_engine::{DirectCall, Operation, Status};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::Version;
+use super::target::{self, Target};
 
 /// What a case is about, and how to run it. A variant's file is merged over its parent's.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -42,6 +44,10 @@ pub(crate) struct Settings {
     pub(crate) name: Option<String>,
     /// The location of a deployment outside any resource group. The default is `westeurope`.
     pub(crate) location: Option<String>,
+    /// The deployment stack that deploys the template.
+    #[serde(default)]
+    #[schemars(schema_with = "target::stack_schema")]
+    pub(crate) stack: Option<Json>,
     /// False does not search this case for races.
     pub(crate) races: Option<bool>,
     /// `YYYY-MM` or `YYYY-MM-DD`: the template uses something that did not exist before.
@@ -79,10 +85,41 @@ pub(crate) struct StepSettings {
     #[serde(default)]
     #[schemars(schema_with = "status")]
     pub(crate) status: Option<Status>,
+    /// Where this step deploys to.
+    scope: Option<String>,
+    /// This step's deployment mode.
+    #[serde(default)]
+    #[schemars(schema_with = "mode")]
+    mode: Option<Mode>,
+    /// The name of this step's deployment.
+    name: Option<String>,
+    /// The location of this step's deployment.
+    location: Option<String>,
+    /// The stack of this step, over the case's. Null makes it a plain deployment.
+    #[serde(default, deserialize_with = "target::nullable")]
+    #[schemars(schema_with = "target::stack_schema")]
+    stack: Option<Json>,
+    /// A call to a provider that the step makes in place of a deployment.
+    #[serde(default)]
+    #[schemars(schema_with = "target::request_schema")]
+    request: Option<DirectCall>,
+}
+
+impl StepSettings {
+    /// What goes into the step's request, and its operation, in the case that has `case`.
+    pub(super) fn target(&self, case: &Settings) -> Result<(Target, Operation), target::Mistake> {
+        let StepSettings { scope, mode, name, location, stack, request, .. } = self.clone();
+        let stack =
+            Target::stack_of(case.stack.as_ref(), stack.as_ref()).filter(|_| request.is_none());
+        let target = Target { scope, mode, name, location, stack, request };
+        let operation = self.operation.or(case.operation).unwrap_or_default();
+        let operation = target.operation(operation, case.mode.unwrap_or_default())?;
+        Ok((target, operation))
+    }
 }
 
 fn operation(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"enum": [Operation::Deploy, Operation::Validate, Operation::WhatIf, null]})
+    json_schema!({"enum": [Operation::Deploy, Operation::Validate, Operation::WhatIf, Operation::DeleteStack, Operation::Request, null]})
 }
 
 fn mode(_: &mut SchemaGenerator) -> Schema {

@@ -8,7 +8,7 @@ use armrepro_engine::{DEFAULT_NAME, TemplateView};
 
 use super::folders::Folders;
 use super::settings::{StepSettings, Variables};
-use super::{MockFiles, ScenarioStep, Settings, TEMPLATE, Version};
+use super::{MockFiles, ScenarioStep, Settings, TEMPLATE, Version, no_template};
 use crate::bicep::{
     BicepOptions, Environment, Input, InputFiles, has_extension, is_bicep, is_variable_name,
 };
@@ -50,9 +50,14 @@ impl StepReader<'_> {
         let (mut loaded, mut read, mut inputs) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (index, step) in steps.iter().enumerate() {
             let place = JsonPath::of(["steps"]).child(index);
-            let files = self.files(step, &place)?;
-            if !inputs.contains_key(&files) {
-                let input = self.input(&files)?;
+            let (target, operation) = step.target(settings).map_err(|(key, cause)| {
+                let is_own = self.layers.merged["steps"][index].get(key).is_some();
+                self.layers
+                    .error(&if is_own { place.child(key) } else { JsonPath::of([key]) }, cause)
+            })?;
+            let files = operation.has_template().then(|| self.files(step, &place)).transpose()?;
+            if let Some(files) = files.as_ref().filter(|files| !inputs.contains_key(*files)) {
+                let input = self.input(files)?;
                 read.extend(
                     input.files.iter().chain(&files.parameters).chain([&files.template]).cloned(),
                 );
@@ -68,13 +73,17 @@ impl StepReader<'_> {
                 &place.child("mocks"),
             )?;
             loaded.push(ScenarioStep {
-                operation: step.operation.or(settings.operation).unwrap_or_default(),
+                operation,
+                target,
                 mocks: mocks.map(|it| MockFiles::read(&it.path, &self.folders.root)).transpose()?,
                 wait: step.wait.unwrap_or_default(),
                 status: step.status,
                 name: settings.name.clone().unwrap_or(DEFAULT_NAME.into()),
                 location: settings.location.clone(),
-                ..inputs[&files].clone().into()
+                ..files.map_or_else(
+                    || ScenarioStep::new(no_template()),
+                    |it| inputs[&it].clone().into(),
+                )
             });
         }
         Ok((loaded, read))

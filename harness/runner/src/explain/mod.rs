@@ -137,6 +137,8 @@ fn ending(out: &mut Terminal<'_>, scenario: &Scenario, run: &ScenarioRun, mask: 
         Operation::Deploy => "deployment",
         Operation::Validate => "validation",
         Operation::WhatIf => "what-if",
+        Operation::DeleteStack => "deletion of the stack",
+        Operation::Request => "request",
     };
     let mut text = format!("The {operation}");
     if scenario.steps.len() > 1 {

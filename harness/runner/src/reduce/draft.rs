@@ -28,6 +28,7 @@ pub(super) fn of(scenario: &Scenario) -> Json {
             "mocks": step.mocks.as_ref().map(flatten),
             "wait": Some(step.wait).filter(|wait| *wait > 0.0),
             "status": step.status,
+            "target": Some(&step.target).filter(|target| **target != Default::default()),
         }))
     };
     without_nulls(json!({
@@ -54,6 +55,7 @@ pub(super) fn scenario(draft: &Json) -> Option<Scenario> {
             mocks: step.get("mocks").map_or(Some(None), |json| mocks(json).map(Some))?,
             wait: step["wait"].as_f64().unwrap_or_default(),
             status: setting(step, "status"),
+            target: setting(step, "target").unwrap_or_default(),
             name: setting(draft, "name").unwrap_or(DEFAULT_NAME.into()),
             location: setting(draft, "location"),
             ..ScenarioStep::new(source(TEMPLATE, step.get("template")?)?)

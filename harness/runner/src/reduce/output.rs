@@ -52,6 +52,9 @@ pub(super) fn files(
             "wait": step["wait"],
             "status": step["status"],
         })));
+        for (key, setting) in step["target"].as_object().into_iter().flatten() {
+            entries[number - 1][key] = setting.clone();
+        }
     }
     add(CASE.into(), &settings(options, draft, entries));
     add(EXPECTED.into(), &expected(options.case, search, mask)?);

@@ -11,7 +11,7 @@ use crate::profile::Defects;
 /// The file for `finding`. With `reported`, an error that the emulator does not show is kept too.
 pub(super) fn text(schema: &str, finding: &Finding, reported: bool) -> String {
     let success = match finding.operation {
-        Operation::Deploy => Status::Succeeded,
+        Operation::Deploy | Operation::DeleteStack | Operation::Request => Status::Succeeded,
         Operation::Validate => Status::Valid,
         Operation::WhatIf => Status::Predicted,
     };

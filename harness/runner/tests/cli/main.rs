@@ -14,5 +14,6 @@ mod racy_cases;
 mod reduce;
 mod safety;
 mod secrets;
+mod stacks;
 mod state;
 mod verdicts;
