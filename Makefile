@@ -1,7 +1,7 @@
 # Short names for what a contributor runs. `make help` lists them.
 ARMREPRO = cargo run --quiet --locked --package armrepro --
 
-.PHONY: bench help cases matrix test conformance lint generated types nightly ci
+.PHONY: bench mutants help cases matrix test conformance lint generated types nightly ci
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' $(MAKEFILE_LIST) | awk -F: '{ printf "%-12s %s\n", $$1, $$2 }'
@@ -47,6 +47,12 @@ bench: ## Measure the release binary against its speed targets
 	@ARMREPRO_BINARY="$(abspath $(CARGO_TARGET_DIR)/release/armrepro)" \
 	REFERENCE_ENGINE="$(abspath $(REFERENCE_ENGINE))" PUBLIC_TEMPLATES="$(abspath $(PUBLIC_TEMPLATES))" \
 	cargo bench --quiet --locked --package armrepro-bench
+
+mutants: ## Measure how many races the search finds; EVERY=10 takes a tenth of the templates
+	cargo build --quiet --locked --release --package armrepro
+	@ARMREPRO_BINARY="$(abspath $(CARGO_TARGET_DIR)/release/armrepro)" \
+	PUBLIC_TEMPLATES="$(abspath $(PUBLIC_TEMPLATES))" \
+	cargo bench --quiet --locked --package armrepro-bench --bench mutants
 
 ci: ## Run every check that a change must pass
 	.ci/run

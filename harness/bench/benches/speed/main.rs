@@ -3,6 +3,7 @@
 //! `make bench` runs it, and `docs/performance.md` describes the method.
 
 mod measure;
+mod races;
 mod work;
 
 use std::env;
@@ -52,6 +53,7 @@ fn main() -> ExitCode {
         [80, 800].map(|count| work::resources(count, false)),
     ));
     rows.extend(bench.growth("50 to 500 modules", [50, 500].map(work::modules)));
+    rows.extend(bench.races(existing("PUBLIC_TEMPLATES").as_deref()));
     rows.extend(bench.many_cases());
     rows.push(bench.transports());
 

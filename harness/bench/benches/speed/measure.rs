@@ -45,6 +45,10 @@ impl Job {
         Job { may_fail: true, ..self }
     }
 
+    pub(crate) fn succeeds(&self) -> bool {
+        command(&self.words).status().expect("a process").success()
+    }
+
     /// The wall time of the fastest of so many runs.
     pub(crate) fn seconds(&self, runs: usize) -> f64 {
         fastest(runs, || {
