@@ -21,14 +21,14 @@ const PASSWORD: &str = "Made-up-passw0rd-of-azd";
 const DEPTH: usize = 16;
 
 /// Whether a file lies in a project of azd.
-pub(crate) fn is_in_project(file: &Path) -> bool {
+pub(super) fn is_in_project(file: &Path) -> bool {
     let marks =
         |folder: &Path| ["azure.yaml", "azure.yml"].iter().any(|it| folder.join(it).is_file());
     full_path(file).ancestors().skip(1).any(marks)
 }
 
 /// The variables that `text` names, each with whether it has a default there.
-pub(crate) fn variables(text: &str) -> BTreeSet<(&str, bool)> {
+pub(super) fn variables(text: &str) -> BTreeSet<(&str, bool)> {
     let found = regex!(r"\$\{([A-Za-z_]\w*)(\}|:?=|:-|[,^])").captures_iter(text);
     found.filter_map(|it| Some((it.get(1)?.as_str(), it[2].ends_with(['=', '-'])))).collect()
 }

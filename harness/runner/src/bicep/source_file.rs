@@ -123,7 +123,7 @@ pub(crate) fn is_bicep(path: &Path) -> bool {
 }
 
 /// The absolute path as Bicep works it out: `..` drops a part, whether or not that is a link.
-pub(super) fn full_path(path: &Path) -> PathBuf {
+pub(crate) fn full_path(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let mut full = PathBuf::new();
     // Bicep refuses Windows' `\\?\` paths.
