@@ -14,11 +14,13 @@
 mod bicep;
 mod case;
 mod cli;
+mod culprit;
 mod diff;
 mod error;
 mod error_pattern;
 mod explain;
 mod files;
+mod init;
 mod judge;
 mod lint;
 mod location;

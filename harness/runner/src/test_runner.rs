@@ -3,22 +3,19 @@
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use armrepro_arm::id;
-use armrepro_arm::name::same;
-use armrepro_engine::{Change, JobKind};
+use armrepro_engine::Change;
 use serde_json::json;
 
-use crate::case::{Case, EXPECTED, Expected, SNAPSHOT, ScenarioRun, Test, Transport};
+use crate::case::{Case, EXPECTED, Expected, SNAPSHOT, Test, Transport};
+use crate::culprit::Culprits;
 use crate::error::{Error, Result};
-use crate::judge::{Grounds, Judgement, culprits, judge};
+use crate::judge::{Grounds, Judgement, judge};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
 use crate::result::{CallSummary, DefectSummary, TestResult, Verdict};
 
 /// The most calls that a result keeps.
 const CALLS: usize = 200;
-/// The most resources that the message of a mismatch names. Its diff has more.
-const CULPRITS: usize = 5;
 
 /// How to run tests. With no era and no matrix, each case runs under its own default profiles.
 #[derive(Clone, Debug, Default)]
@@ -92,8 +89,12 @@ impl TestRunner {
         let mask = run.as_ref().map_or_else(Mask::default, |run| {
             Mask::unless(self.show_secrets, &run.outcome.secrets)
         });
-        let broken_by = (run.as_ref().filter(|_| matches!(grounds, Grounds::Differs(_))))
-            .map(|run| mask.text(&broken_by(case, entry, run)).into_owned());
+        let culprits = match (&run, &grounds) {
+            (Some(run), Grounds::Differs(mismatch)) => {
+                Culprits::find(&case.scenario, case.expected.entry(entry), run, mismatch, &mask)
+            }
+            _ => Culprits::default(),
+        };
         result.verdict = verdict;
         result.known.clone_from(&case.expected.entry(entry).defects);
         if let Some(run) = run {
@@ -149,10 +150,11 @@ impl TestRunner {
             }
             Grounds::Differs(mismatch) => {
                 result.diff = Some(mismatch.diff(&format!("expected ({name})"), "actual"));
-                blame(
-                    result,
-                    &at_entry(difference(case, result, &name) + &broken_by.unwrap_or_default()),
-                );
+                blame(result, &at_entry(difference(case, result, &name) + &culprits.lines));
+                if let Some(source) = culprits.source {
+                    (result.file, result.line) =
+                        (Some(source.file), source.position.map(|it| it.0));
+                }
             }
             Grounds::Snapshot(mismatch) => {
                 result.diff = Some(mismatch.diff(SNAPSHOT, "actual"));
@@ -196,23 +198,6 @@ fn difference(case: &Case, result: &TestResult, entry: &str) -> String {
             && !case.expected.named_defects().any(|named| named == *name)
     });
     open.fold(cause, |cause, name| format!("{cause}; the open defect {name} fired"))
-}
-
-/// A line for each of the first resources that are not as the entry says, with where it is declared.
-fn broken_by(case: &Case, entry: Option<usize>, run: &ScenarioRun) -> String {
-    let (scenario, jobs) = (&case.scenario, &run.outcome.jobs);
-    let line = |id: &String| {
-        let write =
-            jobs.iter().find(|job| job.kind == JobKind::Write && same(&job.resource_id, id));
-        let position = write.and_then(|job| job.place.as_ref()?.position.as_ref());
-        let place = position.map(|it| format!(", at {}", scenario.steps[run.step - 1].locate(it)));
-        format!(
-            "\nnot as asserted: {}{}",
-            id::shorten(id, &scenario.scope),
-            place.unwrap_or_default()
-        )
-    };
-    culprits(scenario, case.expected.entry(entry), run).iter().take(CULPRITS).map(line).collect()
 }
 
 /// Points at the place where the first race is mended.

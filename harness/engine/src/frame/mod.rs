@@ -140,10 +140,8 @@ impl Frame {
     pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
         let mut shown = Object::with_capacity(2);
         let is_secure = types::holds_secret(&self.template.value, schema);
-        shown.insert(
-            "type",
-            types::kind(&self.template.value, schema).unwrap_or_else(|| Kind::of(&value)).name(),
-        );
+        let kind = types::kind(&self.template.value, schema);
+        shown.insert("type", kind.map_or("NotSpecified", Kind::name));
         if !value.is_null() && !is_secure {
             shown.insert("value", value);
         }

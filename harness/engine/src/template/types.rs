@@ -25,17 +25,6 @@ impl Kind {
             .find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
-    /// The type that fits `value`, for a declaration that names none.
-    pub(crate) fn of(value: &Value) -> Kind {
-        match value.type_name() {
-            "String" => Kind::String,
-            "Integer" => Kind::Int,
-            "Boolean" => Kind::Bool,
-            "Array" => Kind::Array,
-            _ => Kind::Object,
-        }
-    }
-
     pub(crate) fn name(self) -> &'static str {
         match self {
             Kind::String => "String",

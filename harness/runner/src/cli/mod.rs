@@ -9,6 +9,7 @@ mod defects;
 mod deploy;
 mod diff;
 mod explain;
+mod init;
 mod inputs;
 mod lint;
 mod migrate;
@@ -51,6 +52,8 @@ enum Command {
     WhatIf(deploy::Args),
     /// Deploy two versions of a template, and show how their resources and outputs differ
     Diff(diff::Args),
+    /// Write a first suite of tests for your own template
+    Init(init::Args),
     /// Run cases, and give each its verdict
     Test(test::Args),
     /// Say why a case ends as it does
@@ -89,6 +92,7 @@ impl Command {
             Command::WhatIf(args) => deploy::run(console, args, Operation::WhatIf),
             Command::Diff(args) => diff::run(console, args),
             Command::Migrate(args) => migrate::run(console, args),
+            Command::Init(args) => init::run(console, args),
             Command::Test(args) => test::run(console, args),
             Command::New(args) => new::run(console, args),
             Command::Build(args) => build::run(console, args),

@@ -17,7 +17,7 @@ pub(crate) use folder::{absolute, check_free, write_folder};
 pub(crate) use json_file::JsonFile;
 pub(crate) use layers::Layers;
 pub(crate) use revision::Revision;
-pub(crate) use root::Root;
+pub(crate) use root::{PROJECT, Root};
 pub(crate) use template::{
     ParameterEntries, parameters_file, parameters_of, read_parameters, read_template,
 };

@@ -29,6 +29,7 @@ use self::finding::Finding;
 use self::ids::Ids;
 use self::issue::{Block, BlockKind, Issue};
 use self::loaded::LoadedTemplate;
+pub(crate) use self::parameters::{made_up as made_up_parameter, missing as missing_parameters};
 use self::report::ReportedError;
 use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! Placeholders for the required parameters that a report leaves out.
 
 use armrepro_arm::name;
-use armrepro_engine::{DeclaredType, TemplateView, ValueType};
+use armrepro_engine::{DeclaredType, ParameterView, TemplateView, ValueType};
 use serde_json::{Value as Json, json};
 
 use crate::files::ParameterEntries;
@@ -13,14 +13,15 @@ const VALUES: usize = 500;
 const LONGEST: usize = 4096;
 
 /// A value for each parameter of `template` that has none: not given, no default, and not nullable.
-pub(super) fn missing(template: &TemplateView, given: &ParameterEntries) -> ParameterEntries {
+pub(crate) fn missing(template: &TemplateView, given: &ParameterEntries) -> ParameterEntries {
     let mut parameters = template.parameters();
     parameters.retain(|it| it.is_required() && name::entry(given, &it.name).is_none());
-    let entries = parameters.into_iter().map(|parameter| {
-        let value = ValueMaker { budget: VALUES }.value(&parameter.name, &parameter.declared_type);
-        (parameter.name, json!({"value": value}))
-    });
-    entries.collect()
+    parameters.iter().map(|it| (it.name.clone(), json!({"value": made_up(it)}))).collect()
+}
+
+/// A value that fits the parameter's type, and looks as its name suggests.
+pub(crate) fn made_up(parameter: &ParameterView) -> Json {
+    ValueMaker { budget: VALUES }.value(&parameter.name, &parameter.declared_type)
 }
 
 /// Makes up one value of a type.
