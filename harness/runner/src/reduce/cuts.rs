@@ -5,7 +5,7 @@ use armrepro_engine::{ResourceView, TemplateView};
 use serde_json::Value as Json;
 
 use super::draft;
-use super::edits::{is_named, remove_all, remove_unused};
+use super::edits::remove_unused;
 use super::search::DraftSearch;
 
 /// Removes whole steps, and whole sections of the mocks.
@@ -14,69 +14,8 @@ pub(super) fn surroundings(search: &mut DraftSearch) {
     search.cut(|draft| JsonPath::of(["mocks"]).children(draft));
 }
 
-/// In each template that holds a fault, removes at once all resources and outputs that hold none.
-pub(super) fn bystanders(search: &mut DraftSearch) {
-    let mut before = usize::MAX;
-    while search.size() < before {
-        before = search.size();
-        for depth in 0.. {
-            let faults = search.faults().to_vec();
-            let mut templates = draft::templates(search.draft());
-            templates.retain(|template| search.has_fault_within(&template.path));
-            let Some(template) = templates.get(depth) else { break };
-            let _ = [AlsoKeep::Nothing, AlsoKeep::Read, AlsoKeep::ReadAndAwaited]
-                .into_iter()
-                .any(|keep| search.attempt(|draft| isolate(draft, template, &faults, keep)));
-        }
-        search.attempt(remove_unused);
-    }
-}
-
-/// Which other resources stay with those that hold a fault.
-#[derive(Clone, Copy, PartialEq)]
-enum AlsoKeep {
-    Nothing,
-    /// Those that their expressions name.
-    Read,
-    /// Those that they depend on, too.
-    ReadAndAwaited,
-}
-
-fn isolate(
-    draft: &mut Json,
-    template: &TemplateView,
-    faults: &[JsonPath],
-    keep: AlsoKeep,
-) -> Option<()> {
-    let holds_fault = |part: &JsonPath| faults.iter().any(|fault| fault.is_within(part));
-    let (mut kept, mut others): (Vec<_>, Vec<_>) =
-        top_resources(template).into_iter().partition(|resource| holds_fault(&resource.path));
-    let (mut open, outputs): (Vec<_>, Vec<_>) =
-        template.outputs().into_iter().map(|output| output.path).partition(holds_fault);
-    open.extend(kept.iter().map(|resource| resource.path.clone()));
-    // An entry of `dependsOn` may be a bare name, so each text is quoted as an expression would.
-    let quoted = |path: &JsonPath| {
-        format!("'{}'", path.get(draft).and_then(Json::as_str).unwrap_or_default())
-    };
-    let mut expressions = template.expressions();
-    expressions.retain(|path| !path.ends_in(&["dependsOn", "*"]));
-    while keep != AlsoKeep::Nothing && !open.is_empty() {
-        let waits = if keep == AlsoKeep::ReadAndAwaited { dependencies(&kept) } else { Vec::new() };
-        let is_open = |path: &&JsonPath| open.iter().any(|part| path.is_within(part));
-        let text: String = expressions.iter().chain(&waits).filter(is_open).map(quoted).collect();
-        let named: Vec<_> = others.extract_if(.., |resource| is_named(resource, &text)).collect();
-        open = named.iter().map(|resource| resource.path.clone()).collect();
-        kept.extend(named);
-    }
-    let mut waits = dependencies(&kept);
-    waits.retain(|entry| !kept.iter().any(|resource| is_named(resource, &quoted(entry))));
-    let others = others.into_iter().map(|resource| resource.path).collect();
-    remove_all(draft, &[others, outputs, waits].concat());
-    Some(())
-}
-
 /// The resources that are not declared inside another.
-fn top_resources(template: &TemplateView) -> Vec<ResourceView> {
+pub(super) fn top_resources(template: &TemplateView) -> Vec<ResourceView> {
     let mut resources = template.resources();
     resources.retain(|resource| resource.path.len() == template.path.len() + 2);
     resources

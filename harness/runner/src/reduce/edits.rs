@@ -35,13 +35,16 @@ pub(super) fn remove_unused(draft: &mut Json) -> Option<()> {
 ///
 /// A wrong guess costs one run, since the search keeps no edit that changes the failure.
 pub(super) fn is_named(resource: &ResourceView, text: &str) -> bool {
+    names(resource).iter().any(|name| text.contains(name))
+}
+
+/// The texts by which an expression may name `resource`.
+pub(super) fn names(resource: &ResourceView) -> Vec<String> {
     if let Some(symbol) = &resource.symbol {
-        return text.contains(&format!("'{symbol}'")) || text.contains(&format!("'{symbol}["));
+        return vec![format!("'{symbol}'"), format!("'{symbol}[")];
     }
-    match resource.name.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
-        Some(expression) => text.contains(expression),
-        None => text.contains(&format!("'{}'", resource.name)),
-    }
+    let expression = resource.name.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
+    vec![expression.map_or_else(|| format!("'{}'", resource.name), String::from)]
 }
 
 /// The resource at `path` in the template at `template`.

@@ -8,6 +8,7 @@ mod draft;
 mod edits;
 mod expressions;
 mod goal;
+mod isolate;
 mod layout;
 mod lift;
 mod output;
@@ -35,7 +36,7 @@ type Pass = fn(&mut DraftSearch);
 /// The passes that drop whole declarations. Those that can drop the most for one run come first.
 const COARSE: [(&str, Pass); 5] = [
     ("steps and mocks", cuts::surroundings),
-    ("all but the way to the fault", cuts::bystanders),
+    ("all but the way to the fault", isolate::bystanders),
     ("modules that only give a runtime value", stand_in::modules),
     ("resources and outputs", cuts::declarations),
     ("unused declarations", cuts::unused),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use armrepro_arm::{DefectSet, Fault, JsonPath};
-use armrepro_engine::{Position, RunError, Term};
+use armrepro_engine::{Job, Position, RunError, Term};
 use serde_json::Value as Json;
 
 use super::draft;
@@ -12,6 +12,7 @@ use super::edits::{remove_all, remove_unused};
 use super::goal::Goal;
 use super::symptom::{CauseKind, Symptom};
 use crate::case::{Scenario, ScenarioRun, Transport};
+use crate::mask::Mask;
 use crate::missing_mocks::missing_mocks;
 
 /// The work of one search, in about the bytes that it copies and runs. A clock would make the result vary.
@@ -75,10 +76,6 @@ impl DraftSearch {
 
     pub(super) fn size(&self) -> usize {
         self.size
-    }
-
-    pub(super) fn faults(&self) -> &[JsonPath] {
-        &self.faults
     }
 
     /// Whether a fault stands at or below `path`.
@@ -150,6 +147,39 @@ impl DraftSearch {
         let index = roots.iter().position(|root| path.is_within(root))?;
         let scenario = draft::scenario(&self.draft)?;
         scenario.evaluate(&scenario.steps[index], &path[roots[index].len()..].into(), term)
+    }
+
+    /// For each resource and path inside it, that path and the value that the draft sends there.
+    ///
+    /// A value that is never sent, or that holds a secret, is a made-up text.
+    pub(super) fn sent(&mut self, places: &[(&JsonPath, &JsonPath)]) -> Vec<(JsonPath, Json)> {
+        let scenario = (!places.is_empty()).then(|| draft::scenario(&self.draft)).flatten();
+        let Some(scenario) = scenario else { return Vec::new() };
+        let Some(run) = self.run(&scenario, &self.active.clone()) else { return Vec::new() };
+        let (root, outcome) = (&draft::roots(&self.draft)[run.step - 1], &run.outcome);
+        let mask = Mask::new(&outcome.secrets);
+        let value = |resource: &JsonPath, path: &JsonPath| {
+            let document = &scenario.steps[run.step - 1].template.document;
+            let position = Some(document.locate(resource.strip_prefix(&root[..])?));
+            let is_own = |job: &&Job| job.place.as_ref().is_some_and(|it| it.position == position);
+            let job = outcome.jobs.iter().find(is_own)?;
+            let inner = JsonPath::from(&path[resource.len()..]);
+            let value = match outcome.deployments.iter().find(|it| it.id == job.resource_id) {
+                Some(module) => inner.get(&module.to_json()).cloned(),
+                None => job
+                    .calls
+                    .iter()
+                    .find_map(|&it| inner.get(outcome.calls[it].body.as_ref()?))
+                    .cloned(),
+            }?;
+            let mut masked = value.clone();
+            mask.json(&mut masked);
+            (masked == value).then(|| Term::Literal(value).to_template())
+        };
+        let sent = |&(resource, path): &(_, &JsonPath)| {
+            (path.clone(), value(resource, path).unwrap_or("a".into()))
+        };
+        places.iter().map(sent).collect()
     }
 
     /// Takes `candidate`, of whatever size, if it fails in the same way.

@@ -257,3 +257,34 @@ fn writes_nothing_for_a_case_that_does_not_fail_or_over_anything() {
     project.run("reduce cases/wrong --out empty").check(0, &["regressed"]);
     assert!(!project.read("empty/template.json").contains("widgets"));
 }
+
+/// How many runs it takes to reduce a chain in which each link reads the one before, and the last fails.
+fn runs_for_chain(length: usize, failure: &str) -> usize {
+    let link = |index: usize| {
+        let label = match index {
+            0 => "text".into(),
+            _ if index < length => format!("[reference('w{}').label]", index - 1),
+            _ => failure.replace("LAST", &format!("reference('w{}')", index - 1)),
+        };
+        json!({
+            "type": "Example.Things/widgets", "apiVersion": "2024-01-01", "name": format!("w{index}"),
+            "properties": {"label": label},
+        })
+    };
+    let project = Project::new();
+    let chain = template(json!({"resources": (0..=length).map(link).collect::<Json>()}));
+    project.case("chain", succeeds()).json("cases/chain/template.json", chain);
+    let ended = project.run("reduce cases/chain --out small");
+    ended.check(0, &["reproduced"]).lacks("limit of work");
+    assert!(project.read("small/template.json").matches("Example.Things").count() <= 2);
+    let last = ended.stderr.lines().find(|line| line.ends_with("at the end")).unwrap();
+    last.split_whitespace().nth(2).unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_long_chain_of_reads_takes_no_more_runs_than_a_short_one() {
+    // The second fails only with the value that came down the whole chain.
+    for failure in ["[LAST.missing]", "[substring(LAST.label, 2, 3)]"] {
+        assert!(runs_for_chain(300, failure) <= runs_for_chain(30, failure) + 10, "{failure}");
+    }
+}
