@@ -20,6 +20,8 @@ mod source_file;
 mod source_map;
 mod sources;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::committed::{OUTRUN, newer_file, source_of};
 pub(crate) use self::compiler::{Bicep, Failure, generator};

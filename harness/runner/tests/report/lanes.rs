@@ -1,16 +1,14 @@
 //! `armrepro test --bicep`, with a compiler that emits what a test tells it to.
 
-use std::process::ExitCode;
-use std::{env, fs};
+use std::env;
 
 use libtest_mimic::Trial;
 use serde_json::{Value as Json, json};
 
 use crate::common::{Ended, Project, coloured, known, refusing, succeeds, template, widget};
+use crate::fake_bicep::PART;
+use crate::real_bicep::real_bicep;
 use crate::{FILES, check_order, columns, run, stored, trials};
-
-/// Makes this program a Bicep CLI of the version that it holds.
-pub(crate) const PART: &str = "ARMREPRO_TEST_AS_BICEP";
 
 pub(crate) fn all() -> Vec<Trial> {
     let mut trials = trials![
@@ -25,27 +23,8 @@ pub(crate) fn all() -> Vec<Trial> {
     trials
 }
 
-/// Emits a source that is JSON, refuses one that says so, and crashes on any other.
-pub(crate) fn play_bicep(version: &str) -> ExitCode {
-    let Some(path) = env::args().nth(2) else {
-        println!("Bicep CLI version {version} (0123456789)");
-        return ExitCode::SUCCESS;
-    };
-    let source = fs::read_to_string(&path).unwrap();
-    if source.starts_with('{') {
-        println!("{source}");
-        return ExitCode::SUCCESS;
-    }
-    match &*source {
-        "refused" => eprintln!("{path}(1,11) : Error BCP407: Built-in extensions are retired."),
-        _ => eprintln!("Unhandled exception."),
-    }
-    ExitCode::FAILURE
-}
-
 fn in_lane(project: &Project, version: &str, line: &str) -> Ended {
-    let mut command = project.command(&line.split(' ').collect::<Vec<_>>());
-    run(command.arg("--bicep").arg(env::current_exe().unwrap()).env(PART, version))
+    run(project.compiling(line).arg("--bicep").arg(env::current_exe().unwrap()).env(PART, version))
 }
 
 fn widget_in(colour: &str) -> Json {
@@ -108,7 +87,10 @@ fn the_generators_metadata_is_no_change() {
 
 fn a_refused_source_is_skipped_and_a_crash_is_not() {
     let project = Project::new();
-    project.case("a", succeeds()).write("cases/a/template.bicep", "refused");
+    project.case("a", succeeds()).write(
+        "cases/a/template.bicep",
+        "// says (1,11) : Error BCP407: Built-in extensions are retired.",
+    );
     let diagnostics = ["skipped", "template.bicep:1:11: BCP407: Built-in extensions are retired."];
     in_lane(&project, "9.1.0", "test").check(0, &diagnostics);
     project.write("cases/a/template.bicep", "crash");
@@ -149,10 +131,6 @@ fn a_lane_is_compared_with_the_one_it_replaced() {
     }
 }
 
-fn real_bicep() -> Option<std::path::PathBuf> {
-    which::which(env::var_os("ARMREPRO_BICEP").unwrap_or("bicep".into())).ok()
-}
-
 fn the_real_compiler_is_judged() {
     let project = Project::new();
     project
@@ -160,6 +138,9 @@ fn the_real_compiler_is_judged() {
         .write("cases/a/template.bicep", "output colour string = 'blue'")
         .case("b", succeeds())
         .write("cases/b/template.bicep", "output colour string = nothing");
-    let ended = run(project.command(&["test", "--bicep"]).arg(real_bicep().unwrap()));
+    let ended = run(project
+        .command(&["test", "--bicep"])
+        .arg(real_bicep().unwrap())
+        .env("ARMREPRO_CACHE", "off"));
     ended.check(1, &["regressed: a::current", r#""value": "blue""#, "BCP057"]).lacks("_generator");
 }

@@ -1,0 +1,5 @@
+@export()
+var more = 'more:2'
+
+@export()
+func wave() string => 'more:5'
