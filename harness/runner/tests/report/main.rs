@@ -4,12 +4,18 @@
 //! so that this program can play two more parts: a suite's test binary, and a Bicep CLI.
 
 mod browser;
+mod cache;
 #[expect(dead_code, reason = "the tests of the command line use the rest")]
 #[path = "../cli/common.rs"]
 mod common;
+mod fake_bicep;
 mod formats;
+mod init;
 mod lanes;
 mod merging;
+#[path = "../scaffold/real_bicep.rs"]
+mod real_bicep;
+mod sources;
 mod suites;
 
 use std::env;
@@ -40,10 +46,19 @@ fn main() -> ExitCode {
     if let Some(cases) = env::var_os(suites::PART) {
         return armrepro::Suite::new(cases).main();
     }
-    if let Ok(version) = env::var(lanes::PART) {
-        return lanes::play_bicep(&version);
+    if let Ok(version) = env::var(fake_bicep::PART) {
+        return fake_bicep::play(&version);
     }
-    let all = [formats::all, merging::all, lanes::all, suites::all, browser::all];
+    let all = [
+        formats::all,
+        merging::all,
+        lanes::all,
+        sources::all,
+        cache::all,
+        init::all,
+        suites::all,
+        browser::all,
+    ];
     let trials: Vec<Trial> = all.into_iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -1,9 +1,10 @@
 //! `armrepro new`, `armrepro build` and Bicep input, through the real binary.
 //!
-//! Tests that need a Bicep CLI are listed as ignored where there is none.
+//! Tests that need Bicep 0.29.47 are listed as ignored where it is not found.
 
 mod compiled;
 mod new;
+mod real_bicep;
 mod workspace;
 
 use std::process::ExitCode;
@@ -21,8 +22,7 @@ macro_rules! tests {
 pub(crate) use tests;
 
 fn main() -> ExitCode {
-    let named = std::env::var_os("ARMREPRO_BICEP").is_some_and(|program| !program.is_empty());
-    let has_bicep = named || which::which("bicep").is_ok();
+    let has_bicep = real_bicep::real_bicep().is_some();
     let groups = [("new", new::TESTS, false), ("compiled", compiled::TESTS, !has_bicep)];
     let trials = groups.into_iter().flat_map(|(group, tests, ignored)| {
         tests.iter().map(move |&(name, test)| {

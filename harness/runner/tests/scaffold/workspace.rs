@@ -42,7 +42,7 @@ impl Workspace {
             });
         let mut command = Command::new(env!("CARGO_BIN_EXE_armrepro"));
         command.args(words.split(' ')).current_dir(self.0.path()).stdin(input);
-        let output = command.env("NO_COLOR", "1").output().unwrap();
+        let output = command.env("NO_COLOR", "1").env("ARMREPRO_CACHE", "off").output().unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert_eq!(output.status.code(), Some(status), "{printed}");
         printed
