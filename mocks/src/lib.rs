@@ -10,15 +10,18 @@ mod answer;
 mod builtin;
 mod catalogue;
 mod cloud;
+mod condition;
 mod directory;
 mod format;
 #[cfg(feature = "http")]
 pub mod http;
 mod merge;
 mod pattern;
+mod rules;
 mod stable;
 
 pub use builtin::{builtin_defects, builtin_names, check_provider};
-pub use cloud::Cloud;
+pub use cloud::{Cloud, Footprint, Occupancy};
 pub use format::{Invalid, Mocks};
 pub use pattern::wildcard_match;
+pub use rules::{RuleSummary, builtin_rule_names, builtin_rules, without_rule};

@@ -84,6 +84,9 @@ pub enum Request {
         body: Option<Json>,
     },
     /// A provider's preflight. 200 passes, and 400 with `{"error": …}` refuses.
+    ///
+    /// A deployment is shown only if ARM has a record of that name which is in another location,
+    /// or is running; then the item has `"starting": true`, and `"replace": true` lets it start.
     Preflight {
         /// The id of the scope that the resources are deployed to.
         scope: String,
@@ -191,6 +194,9 @@ pub struct RuleInfo {
     pub summary: String,
     /// The report or the document that it rests on.
     pub link: Option<String>,
+    /// Whether it is ARM's own, whose error at preflight stands beneath no other.
+    #[serde(default)]
+    pub is_front_door: bool,
 }
 
 /// A doubt about one value in the body of a resource.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use armrepro_arm::{
     Absent, Blame, BodyWarning, DefectSet, Fault, Method, Phase, Request, Response, RuleInfo, Time,
-    World,
+    World, id, resource_type,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -128,6 +128,21 @@ impl Client {
 
     pub(crate) fn lateness(&self, request: &Request) -> armrepro_arm::Lateness {
         self.world.borrow_mut().lateness(request)
+    }
+
+    /// Asks the world's rules about a deployment. Only a refusal stays in the transcript.
+    pub(crate) fn admit(&self, deployment_id: &str, mut item: Json) -> Result<Answer, Fault> {
+        item["name"] = id::name(deployment_id).into();
+        let answer = self.ask(Request::Preflight {
+            scope: id::split(deployment_id).unwrap_or_default().0.into(),
+            resource_type: resource_type::DEPLOYMENTS.into(),
+            resources: vec![item],
+        })?;
+        if answer.response.status != 200 {
+            return Ok(answer);
+        }
+        self.transcript.borrow_mut().calls.pop();
+        Ok(Answer { call: None, ..answer })
     }
 
     /// A fact from ARM's own records, if it has it.

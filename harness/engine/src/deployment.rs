@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use armrepro_arm::name::same;
 use armrepro_arm::resource_type::DEPLOYMENTS;
-use armrepro_arm::{DEFAULT_LOCATION, Fault, Mode, Scope};
+use armrepro_arm::{ArmError, DEFAULT_LOCATION, Fault, Mode, Scope};
+use serde_json::json;
 
 use crate::cause::{Missing, Part};
 use crate::client::Client;
@@ -109,6 +110,7 @@ impl Deployment {
         request: DeploymentRequest,
         parent_link: Option<&Value>,
     ) -> Result<Deployment> {
+        check_location(&services.client, &request)?;
         let (envelope, properties) = (request.envelope(), request.properties());
         let DeploymentRequest { name, scope, mode, api_version, .. } = request;
         let (template, link) = links::template(services, &name, &properties, parent_link)?;
@@ -145,6 +147,22 @@ pub(crate) fn missing_group(scope: &Scope) -> Stop {
     let name = scope.resource_group().unwrap_or_default();
     Stop::new("ResourceGroupNotFound", message!("Resource group '{name}' could not be found."))
         .missing(Missing::Resource(scope.to_string()))
+}
+
+/// Outside a resource group, a deployment's name keeps the location of its first use.
+fn check_location(client: &Client, request: &DeploymentRequest) -> Result<()> {
+    let DeploymentRequest { name, scope, location: Some(location), .. } = request else {
+        return Ok(());
+    };
+    let id = format!("{scope}/providers/{DEPLOYMENTS}/{name}");
+    if client.look_up(id.clone())?.is_none_or(|earlier| earlier["location"] == **location) {
+        return Ok(());
+    }
+    let answer = client.admit(&id, json!({"location": location}))?;
+    match answer.response.status {
+        200 => Ok(()),
+        _ => Err(Stop::from(ArmError::from_json(&answer.response.body)).on_call(answer.call)),
+    }
 }
 
 /// Checks what ARM does as it reads a request: its size, its name, and each member's type.

@@ -150,7 +150,7 @@ impl<'s> Preflight<'s> {
     /// Asks the providers and then, if all agree, the extensions.
     pub(crate) fn send(self) -> Result<()> {
         let services = self.services;
-        let mut refusals = Vec::new();
+        let (mut refusals, mut at_front_door) = (Vec::new(), Vec::new());
         for Batch { scope, resource_type, items, owners } in self.batches {
             let answer = services.client.ask(Request::Preflight {
                 scope,
@@ -180,6 +180,7 @@ impl<'s> Preflight<'s> {
             let blame = answer.response.blame.as_ref().filter(|blame| blame.item < owners.len());
             let owner = &owners[blame.map_or(0, |blame| blame.item)];
             let stop = blame
+                .filter(|blame| !blame.path.is_empty())
                 .zip(answer.call)
                 .into_iter()
                 .fold(stop, |stop, (blame, call)| owner.point(services, stop, blame, call));
@@ -187,7 +188,11 @@ impl<'s> Preflight<'s> {
             if answer.response.status != 400 {
                 return Err(stop);
             }
-            refusals.push(stop.refusal()?);
+            let is_front_door = answer.response.rule.is_some_and(|rule| rule.is_front_door);
+            if is_front_door { &mut at_front_door } else { &mut refusals }.push(stop.refusal()?);
+        }
+        if let Some(refusal) = at_front_door.into_iter().reduce(join_alike) {
+            return Err(refusal.into());
         }
         if let Some(stop) = self.obstacle.filter(|_| refusals.is_empty()) {
             return Err(stop);
@@ -213,6 +218,15 @@ impl<'s> Preflight<'s> {
         );
         Err(Refusal::gather(ArmError::new("InvalidTemplateDeployment", text.text), refusals).into())
     }
+}
+
+/// ARM gives the first error of its own. Where that is a list, as of policy violations, it is the whole list.
+fn join_alike(mut first: Refusal, other: Refusal) -> Refusal {
+    if first.error.code == other.error.code && !other.error.details.is_empty() {
+        first.error.details.extend(other.error.details);
+        first.origins.extend(other.origins);
+    }
+    first
 }
 
 impl ItemOwner {

@@ -34,13 +34,13 @@ pub(crate) fn cause(origin: Origin, sources: &Sources, transcript: &Transcript) 
     }
 }
 
-/// What a call that was answered with 404 did not find.
+/// What a refused call did not find.
 fn not_found(call: &Call) -> Option<Missing> {
     let path = call.path.clone();
     match (&call.absent, call.kind, call.method) {
-        _ if call.status != 404 => None,
         (Some(Absent::Resource(id)), ..) => Some(Missing::Resource(id.clone())),
         (Some(Absent::Principal(id)), ..) => Some(Missing::Principal(id.clone())),
+        _ if call.status != 404 => None,
         (None, CallKind::Secret, _) => Some(Missing::Secret(path)),
         (None, CallKind::Extension, Some(Method::Get)) => Some(Missing::Object(path)),
         (None, CallKind::Provider, Some(Method::Get)) => Some(Missing::Resource(path)),

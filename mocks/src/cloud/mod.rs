@@ -1,8 +1,11 @@
 //! The router: one stand-in cloud, built from mocks files, that answers every kind of request.
 
 mod delay;
+mod enforce;
 mod export;
+mod front_door;
 mod groups;
+mod inline;
 mod operations;
 mod preflight;
 mod provider;
@@ -20,6 +23,8 @@ use armrepro_arm::{
     DEFAULT_LOCATION, DEFAULT_SCOPE, DefectSet, Fault, Method, Phase, Request, Response, Scope,
     Time, World, id, resource_type,
 };
+use enforce::Enforcement;
+pub use enforce::{Footprint, Occupancy};
 use operations::Operations;
 use script::{Script, Sent};
 use serde_json::{Value as Json, json};
@@ -29,7 +34,7 @@ use store::Store;
 use crate::answer::ok;
 use crate::builtin::GRAPH;
 use crate::directory::{Directory, ExtensionCall};
-use crate::format::{Deployer, Mocks};
+use crate::format::{Deployer, Mocks, OnOr, RulePhase};
 use crate::merge::{Object, patch};
 
 /// A stand-in Azure and Microsoft Graph. It keeps what is written to it, from one run to the next.
@@ -43,6 +48,9 @@ pub struct Cloud {
     operations: Operations,
     directory: Directory,
     deployer: Deployer,
+    enforcement: Enforcement,
+    /// Whether the mocks are those of a version 1 case.
+    is_version_1: bool,
     /// Whether the built-in provider rules are on. Plain providers have none.
     has_rules: bool,
     /// Whether the catalogue of types is on. Plain providers do not use it.
@@ -65,6 +73,8 @@ impl Cloud {
             operations: Operations::default(),
             directory: Directory::new(stand_ins.uses(GRAPH)),
             deployer: Deployer::default(),
+            enforcement: Enforcement::new(defects),
+            is_version_1: files.iter().any(|mocks| mocks.is_version_1),
             has_rules: stand_ins.has_builtins(),
             has_catalogue: stand_ins.has_builtins(),
             has_run_stack: false,
@@ -132,7 +142,10 @@ impl Cloud {
     fn add_rules(&mut self, mocks: &Mocks) {
         self.script.add(&self.scope, mocks);
         self.stand_ins.add(mocks);
-        self.has_rules = mocks.rules.unwrap_or(self.has_rules);
+        self.enforcement.add(mocks);
+        if let Some(OnOr::On(has_rules)) = mocks.rules {
+            self.has_rules = has_rules;
+        }
         self.has_catalogue = mocks.catalogue.unwrap_or(self.has_catalogue);
         if let Some(deployer) = &mocks.deployer {
             self.deployer = deployer.clone();
@@ -185,7 +198,7 @@ impl World for Cloud {
                     .map_or_else(|| self.provider(now, &sent, api_version), Ok)?
             }
             Request::Preflight { scope, resource_type, resources } => {
-                self.preflight(now, scope, resource_type, resources)
+                self.preflight(now, scope, resource_type, resources)?
             }
             Request::Extension {
                 phase,
@@ -202,7 +215,10 @@ impl World for Cloud {
                     ExtensionCall { now, method, version, config, resource_type, properties };
                 self.extension(*phase, &call)
             }
-            Request::Secret { vault, name } => self.secret(vault, name),
+            Request::Secret { vault, name } => {
+                let refused = self.refuse_use(now, vault, RulePhase::Secret)?;
+                refused.unwrap_or_else(|| self.secret(vault, name))
+            }
             Request::Link { uri } => self.script.link(uri).cloned().map_or_else(absent, ok),
             Request::Lookup { path } => self.look_up(path).map_or_else(absent, ok),
             Request::Stack { id, access } => self.access_stack(id, access),

@@ -17,6 +17,8 @@ pub(super) struct Operations {
     begun: u64,
     /// What each unfinished write will leave, by its end and its number.
     pending: BTreeMap<(Time, u64), Pending>,
+    /// The key in `pending` of the latest write of each resource, by folded id.
+    latest: HashMap<String, (Time, u64)>,
     /// What the addresses in headers answer, by folded path.
     addresses: HashMap<String, PolledAddress>,
 }
@@ -35,6 +37,15 @@ struct PolledAddress {
 }
 
 impl Operations {
+    /// What the unfinished write of the resource `id` will leave.
+    pub(super) fn under_way(&self, id: &str) -> Option<&StoredResource> {
+        Some(&self.pending.get(self.latest.get(&fold(id))?)?.resource)
+    }
+
+    pub(super) fn all_under_way(&self) -> impl Iterator<Item = &StoredResource> {
+        self.pending.values().map(|write| &write.resource)
+    }
+
     /// What the engine was told is written, though no later call has moved the clock that far.
     pub(super) fn awaited(&self) -> impl Iterator<Item = &StoredResource> {
         let awaited = self.pending.values().filter(|write| !write.is_polled);
@@ -112,9 +123,31 @@ impl Cloud {
             resource.set_state("Failed");
             resource.shown["error"] = error;
         }
+        self.store.note_change(&resource.id);
+        self.operations.latest.insert(fold(&resource.id), (ends, self.operations.begun));
         let pending = Pending { resource, is_polled: write.poll.is_some() };
         self.operations.pending.insert((ends, self.operations.begun), pending);
         response
+    }
+
+    /// Accepts a write whose operation ends in `refusal`. Nothing is stored.
+    pub(super) fn fail_later(
+        &mut self,
+        now: Time,
+        id: &str,
+        version: &str,
+        refusal: Response,
+    ) -> Response {
+        self.operations.begun += 1;
+        let (path, url) = self.address(id, "operationStatuses", version);
+        let body = json!({"status": "Failed", "error": refusal.body["error"]});
+        let ended = Response { status: 200, body, ..refusal };
+        self.operations
+            .addresses
+            .insert(path, PolledAddress { ends: now, running: ended.clone(), ended });
+        let headers =
+            vec![("Azure-AsyncOperation".into(), url), ("Retry-After".into(), "1".into())];
+        Response { headers, ..Response::new(202, Json::Null) }
     }
 
     /// Makes the resource visible in a state that is not terminal, and gives what is shown.

@@ -12,7 +12,7 @@ use super::script::Sent;
 use super::stand_ins::BodySource;
 use super::store::StoredResource;
 use crate::answer::{ok, refusal};
-use crate::format::FieldPath;
+use crate::format::RulePhase;
 use crate::merge::{Object, merge};
 use crate::pattern::wildcard_match;
 
@@ -30,34 +30,46 @@ impl Cloud {
         if let Some(reply) = self.script.reply(now, &self.defects, sent) {
             return Ok(reply);
         }
+        let refused = match sent.method {
+            Method::Delete => self.refuse_delete(now, sent.path)?,
+            Method::Post => self.refuse_use(now, id::split_last(sent.path).0, RulePhase::Action)?,
+            _ => None,
+        };
+        if let Some(refused) = refused {
+            return Ok(refused);
+        }
         Ok(match sent.method {
             Method::Get => self.poll(now, sent.path).unwrap_or_else(|| self.get(now, sent)),
-            Method::Post => self.action(now, sent.path),
-            Method::Put => self.put(now, sent, version),
+            Method::Post => self.purge(sent.path).unwrap_or_else(|| self.action(now, sent.path)),
+            Method::Put => self.put(now, sent, version)?,
             Method::Delete if id::resource_group_id(sent.path) == Some(sent.path) => {
                 self.delete_group(now, sent.path)?
             }
-            Method::Delete => self.delete(sent.path),
+            Method::Delete => self.delete(now, sent.path)?,
             Method::Preview => return Err(Fault::Harness("only extensions have a preview".into())),
         })
     }
 
     /// Stores a resource that a mocks file says is there.
     pub(super) fn declare(&mut self, now: Time, id: &str, body: &Object) {
-        let resource =
-            self.apply_stand_ins(now, StoredResource::plain(id, body), BodySource::Declared);
+        let resource = self.declared(now, id, body);
         self.directory.principals.note_resource(&resource.id, &resource.shown, None);
-        self.store.insert(resource);
+        self.store.declare(resource);
+        if self.has_rules {
+            self.mirror_declared(id);
+        }
     }
 
     /// Stores a resource whose write has taken effect at `now`.
     pub(super) fn commit(&mut self, now: Time, resource: StoredResource) {
         self.directory.principals.note_resource(&resource.id, &resource.shown, Some(now));
-        self.edit_inline(&resource.id, |siblings, position| match position {
-            Some(position) => siblings[position] = resource.shown.clone(),
-            None => siblings.push(resource.shown.clone()),
-        });
+        let id = resource.id.clone();
+        self.mirror_in_parent(&id, Some(&resource));
+        self.recover(now, &id, resource.stated());
         self.store.insert(resource);
+        if self.has_rules {
+            self.follow_parent(&id);
+        }
     }
 
     pub(super) fn remove_with_children(&mut self, id: &str) {
@@ -67,7 +79,7 @@ impl Cloud {
                 self.directory.principals.forget_resource(id, &gone.shown);
             }
         }
-        self.edit_inline(id, |siblings, position| drop(position.map(|at| siblings.remove(at))));
+        self.mirror_in_parent(id, None);
     }
 
     fn get(&self, now: Time, sent: &Sent<'_>) -> Response {
@@ -94,10 +106,25 @@ impl Cloud {
         ok(scripted.or_else(derived).unwrap_or_else(|| json!({})))
     }
 
-    fn put(&mut self, now: Time, sent: &Sent<'_>, version: &str) -> Response {
-        let (id, empty) = (sent.path, Object::new());
+    fn put(&mut self, now: Time, sent: &Sent<'_>, version: &str) -> Result<Response, Fault> {
+        let (id, body) = (sent.path, sent.body.unwrap_or(&Json::Null));
+        let ruling = self.rule_on_write(now, id, version, body)?;
+        let mut response = match ruling.refusal() {
+            Some(refusal) if ruling.is_polled() => {
+                return Ok(self.fail_later(now, id, version, refusal));
+            }
+            Some(refusal) => return Ok(refusal),
+            None => self.write(now, id, version, body),
+        };
+        response.warnings.extend(ruling.warnings);
+        Ok(response)
+    }
+
+    /// A write that no rule has refused.
+    fn write(&mut self, now: Time, id: &str, version: &str, body: &Json) -> Response {
+        let (whole, empty) = (self.with_immutables(now, id, body), Object::new());
         let resource =
-            StoredResource::plain(id, sent.body.and_then(Json::as_object).unwrap_or(&empty));
+            StoredResource::plain(id, whole.as_ref().unwrap_or(body).as_object().unwrap_or(&empty));
         if let Some(refused) =
             self.missing_parent(now, id).or_else(|| self.unreplicated(now, &resource))
         {
@@ -108,7 +135,11 @@ impl Cloud {
             let views = [Some(&mut resource.shown), resource.stated.as_mut()].into_iter().flatten();
             views.filter_map(Json::as_object_mut).for_each(|view| merge(view, fields));
         }
+        if self.has_rules {
+            self.keep_omitted(&mut resource, version);
+        }
         if let Some(write) = self.script.write(&self.defects, id) {
+            self.occupy(now.after(write.seconds.0), id, version, body);
             return self.begin(now, resource, write, version);
         }
         let response = ok(resource.shown.clone());
@@ -116,14 +147,23 @@ impl Cloud {
         response
     }
 
-    fn delete(&mut self, id: &str) -> Response {
-        let status = if self.store.get(id).is_some() { 200 } else { 204 };
-        if self.stand_ins.of(id).is_empty() {
+    fn delete(&mut self, now: Time, id: &str) -> Result<Response, Fault> {
+        let exists =
+            self.store.get(id).is_some() || self.has_rules && self.inline_body(id).is_some();
+        self.soft_delete(now, id)?;
+        if self.stand_ins.of(id).is_empty() && !self.has_rules {
             self.store.remove(id);
         } else {
             self.remove_with_children(id);
         }
-        Response::new(status, json!({}))
+        Ok(Response::new(if exists { 200 } else { 204 }, json!({})))
+    }
+
+    /// Whether a resource is there: by itself, inside its parent, or unwritten as its stand-in says.
+    pub(super) fn exists(&self, now: Time, id: &str) -> bool {
+        self.store.get(id).is_some()
+            || self.inline_body(id).is_some()
+            || self.find(now, id).is_some()
     }
 
     /// A written resource, or one that its stand-in says is there unwritten.
@@ -139,19 +179,26 @@ impl Cloud {
 
     /// A resource that was written by itself, or inside its parent.
     fn find_written(&self, now: Time, id: &str) -> Option<Cow<'_, StoredResource>> {
-        self.store.get(id).map(Cow::Borrowed).or_else(|| {
-            let siblings = self.inline_path(id)?.get(&self.store.get(id::parent(id)?)?.shown)?;
-            let body = siblings[position(siblings.as_array()?, id)?].as_object()?;
-            Some(self.unstored(now, id, body))
-        })
+        let inline = || Some(self.unstored(now, id, self.inline_body(id)?.as_object()?));
+        self.store.get(id).map(Cow::Borrowed).or_else(inline)
     }
 
     fn unstored(&self, now: Time, id: &str, body: &Object) -> Cow<'_, StoredResource> {
-        Cow::Owned(self.apply_stand_ins(now, StoredResource::plain(id, body), BodySource::Declared))
+        Cow::Owned(self.declared(now, id, body))
+    }
+
+    /// What a provider shows of a resource that is said to be there.
+    pub(super) fn declared(&self, now: Time, id: &str, body: &Object) -> StoredResource {
+        self.apply_stand_ins(now, StoredResource::plain(id, body), BodySource::Declared)
     }
 
     /// The refusal of a child whose outermost missing ancestor has a stand-in.
+    ///
+    /// Where the built-in rules are on, `parent-not-found` does this and more.
     fn missing_parent(&self, now: Time, id: &str) -> Option<Response> {
+        if self.has_rules || self.enforcement.book.is_off("parent-not-found") {
+            return None;
+        }
         let checked = id::ancestors(id).filter(|id| !self.stand_ins.of(id).is_empty());
         let missing = checked.filter(|id| self.find(now, id).is_none()).last()?;
         let message = format!(
@@ -199,27 +246,4 @@ impl Cloud {
         );
         refusal(404, "ResourceNotFound", &message)
     }
-
-    fn inline_path(&self, id: &str) -> Option<&FieldPath> {
-        self.stand_ins.of(id).into_iter().find_map(|stand_in| stand_in.inline.as_ref())
-    }
-
-    /// Edits the parent's array that also holds the child `id`, given the child's place in it.
-    fn edit_inline(&mut self, id: &str, mut edit: impl FnMut(&mut Vec<Json>, Option<usize>)) {
-        let Some(path) = self.inline_path(id).cloned() else { return };
-        let Some(parent) = id::parent(id).and_then(|id| self.store.get_mut(id)) else { return };
-        path.edit(&mut parent.shown, |object, key, _| {
-            if let Json::Array(siblings) = object.entry(key).or_insert_with(|| json!([])) {
-                let position = position(siblings, id);
-                edit(siblings, position);
-            }
-        });
-    }
-}
-
-fn position(siblings: &[Json], id: &str) -> Option<usize> {
-    let name = id::name(id);
-    siblings
-        .iter()
-        .position(|it| it["name"].as_str().is_some_and(|it| it.eq_ignore_ascii_case(name)))
 }

@@ -1,6 +1,6 @@
 //! The resources that exist, and ARM's records of deployments.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use armrepro_arm::name::fold;
@@ -52,6 +52,12 @@ impl StoredResource {
 pub(super) struct Store {
     resources: BTreeMap<String, StoredResource>,
     deployments: HashMap<String, Arc<DeploymentRecord>>,
+    /// The resources that a mocks file declared, and that have not been written since.
+    declared: HashSet<String>,
+    /// The folded ids of each folded type that has ever had a resource.
+    by_type: HashMap<String, BTreeSet<String>>,
+    /// The id and the type of each resource that was stored or began to be written, in that order.
+    changes: Vec<(String, String)>,
 }
 
 impl Store {
@@ -64,10 +70,44 @@ impl Store {
     }
 
     pub(super) fn insert(&mut self, resource: StoredResource) {
-        self.resources.insert(fold(&resource.id), resource);
+        let key = fold(&resource.id);
+        self.note_change(&resource.id);
+        self.by_type.entry(fold(&id::resource_type(&resource.id))).or_default().insert(key.clone());
+        self.declared.remove(&key);
+        self.resources.insert(key, resource);
+    }
+
+    /// Stores a resource of which only as much is known as a mocks file says.
+    pub(super) fn declare(&mut self, resource: StoredResource) {
+        let key = fold(&resource.id);
+        self.insert(resource);
+        self.declared.insert(key);
+    }
+
+    pub(super) fn is_declared(&self, id: &str) -> bool {
+        self.declared.contains(&fold(id))
+    }
+
+    pub(super) fn note_change(&mut self, id: &str) {
+        self.changes.push((id.into(), id::resource_type(id)));
+    }
+
+    pub(super) fn changes(&self) -> &[(String, String)] {
+        &self.changes
+    }
+
+    /// Whether there is, or once was, a resource of this type.
+    pub(super) fn has_had(&self, resource_type: &str) -> bool {
+        self.by_type.contains_key(&fold(resource_type))
+    }
+
+    pub(super) fn ids_of(&self, resource_type: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let keys = self.by_type.get(&fold(resource_type)).into_iter().flatten();
+        keys.filter_map(|key| Some(&*self.resources.get(key)?.id))
     }
 
     pub(super) fn remove(&mut self, id: &str) -> Option<StoredResource> {
+        self.declared.remove(&fold(id));
         self.resources.remove(&fold(id))
     }
 
@@ -76,7 +116,7 @@ impl Store {
     }
 
     /// The resources whose ids start with `id` and a slash.
-    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = &StoredResource> {
+    pub(super) fn under(&self, id: &str) -> impl Iterator<Item = &StoredResource> + use<'_> {
         let prefix = fold(id) + "/";
         let from = self.resources.range(prefix.clone()..);
         from.map_while(move |(key, resource)| key.starts_with(&prefix).then_some(resource))

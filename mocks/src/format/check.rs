@@ -5,6 +5,7 @@ use std::fmt;
 use armrepro_arm::name::{fold, strip_prefix};
 use armrepro_arm::{DefectSet, Segment, id, resource_type};
 
+use super::provider_rule::OnOr;
 use super::{Mocks, collections};
 
 /// What is wrong with a mocks file that has the right shape.
@@ -34,6 +35,10 @@ fn invalid<const N: usize>(path: [Segment; N], message: String) -> Checked {
     Err(Invalid { path: path.into(), message })
 }
 
+fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it))
+}
+
 impl Mocks {
     /// Checks what deserialising cannot. `known_defects` names those declared outside this file.
     pub fn check(&self, known_defects: &DefectSet) -> Checked {
@@ -41,6 +46,7 @@ impl Mocks {
         self.check_graph()?;
         self.check_types()?;
         self.check_defects()?;
+        self.check_rules()?;
         self.check_defect_uses(known_defects)
     }
 
@@ -115,10 +121,26 @@ impl Mocks {
         Ok(())
     }
 
+    fn check_rules(&self) -> Checked {
+        for (name, entry) in self.named_rules() {
+            let place = [key("rules"), key(name)];
+            if !is_plain_name(name) {
+                let message = "a rule's name is made of letters, digits, '-', '_' and '.'";
+                return invalid(place, message.into());
+            }
+            if let OnOr::Given(rule) = entry {
+                rule.check().map_err(|(way, message)| Invalid {
+                    path: [&place, &way[..]].concat(),
+                    message,
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     fn check_defects(&self) -> Checked {
         for (name, defect) in &self.defects {
-            let is_plain = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
-            if name.is_empty() || !name.chars().all(is_plain) {
+            if !is_plain_name(name) {
                 let message = "a defect's name is made of letters, digits, '-', '_' and '.'";
                 return invalid([key("defects"), key(name)], message.into());
             }
@@ -161,7 +183,13 @@ impl Mocks {
         let writes = self.writes.iter();
         let writes =
             writes.filter_map(|(id, write)| Some(("writes", key(id), &write.as_ref()?.defect)));
-        replies.chain(rules).chain(writes).filter_map(|(section, entry, defect)| {
+        let named = self.named_rules().filter_map(|(name, entry)| match entry {
+            OnOr::Given(rule) => Some((name, std::iter::once(rule).chain(&rule.checks))),
+            OnOr::On(_) => None,
+        });
+        let named =
+            named.flat_map(|(name, all)| all.map(|rule| ("rules", key(name), &rule.defect)));
+        replies.chain(rules).chain(named).chain(writes).filter_map(|(section, entry, defect)| {
             Some((vec![key(section), entry, key("defect")], defect.as_deref()?))
         })
     }

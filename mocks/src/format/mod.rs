@@ -5,7 +5,10 @@ pub(crate) mod collections;
 pub(crate) mod delay;
 mod deployer;
 mod derived;
+mod error_text;
 mod path;
+mod provider_rule;
+mod rule_check;
 mod rules;
 mod scalars;
 mod stand_in;
@@ -14,10 +17,13 @@ use armrepro_arm::DefectInfo;
 pub use check::Invalid;
 pub(crate) use deployer::Deployer;
 pub(crate) use derived::Placeholders;
+pub(crate) use error_text::ErrorText;
 use indexmap::IndexMap;
 pub(crate) use path::FieldPath;
+use provider_rule::RuleSection;
+pub(crate) use provider_rule::{Expect, Immutable, KeyPart, OnOr, Registry, Rule, RulePhase, Side};
 use rules::Defect;
-pub(crate) use rules::{Expect, Poll, PreflightRule, Reply, Write};
+pub(crate) use rules::{Poll, PreflightRule, Reply, Write};
 use scalars::{Seconds, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -78,8 +84,11 @@ pub struct Mocks {
     pub(crate) caller: Option<String>,
     /// Who deploys, and in which tenant. The default is a user.
     pub(crate) deployer: Option<Deployer>,
-    /// False switches off the built-in provider rules.
-    pub(crate) rules: Option<bool>,
+    /// False switches off the built-in provider rules. An object switches rules by name, and adds new ones.
+    pub(crate) rules: Option<RuleSection>,
+    /// Only [`Mocks::version_1`] has it.
+    #[serde(skip)]
+    pub(crate) is_version_1: bool,
     /// False switches off the fields and warnings that come from the catalogue of types.
     pub(crate) catalogue: Option<bool>,
 }
@@ -87,7 +96,18 @@ pub struct Mocks {
 impl Mocks {
     /// What lies beneath the files of a version 1 case: no provider rules, and no catalogue.
     pub fn version_1() -> Mocks {
-        Mocks { rules: Some(false), catalogue: Some(false), ..Mocks::default() }
+        Mocks {
+            rules: Some(OnOr::On(false)),
+            catalogue: Some(false),
+            is_version_1: true,
+            ..Mocks::default()
+        }
+    }
+
+    /// The entries of `rules`, if that is an object.
+    pub(crate) fn named_rules(&self) -> impl Iterator<Item = (&String, &OnOr<Rule>)> {
+        let named = if let Some(OnOr::Given(named)) = &self.rules { Some(named) } else { None };
+        named.into_iter().flatten()
     }
 
     /// The entries of `use`, if the file has that key.

@@ -6,9 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::derived::Derived;
+use super::error_text::ErrorText;
 use super::path::FieldPath;
+use super::provider_rule::{self, Expect, Rule};
 use super::scalars::{Day, ErrorBody, Seconds, Status};
+use crate::condition::Field;
 
 /// A scripted answer.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -71,12 +73,11 @@ pub(crate) struct PreflightRule {
     /// What the value must be.
     pub(crate) expect: Expect,
     /// The provider's error. `${value}` stands for the refused value.
-    #[serde(deserialize_with = "derived_error")]
-    #[schemars(with = "ErrorBody")]
-    pub(crate) error: Derived,
+    #[serde(deserialize_with = "checked_error")]
+    pub(crate) error: ErrorBody,
     /// It holds only while this defect does.
     pub(crate) defect: Option<String>,
-    /// Also refuses a resource that has no value at `path`.
+    /// Also refuses a resource that has no value at `path`. Under `[*]`, each element needs one.
     #[serde(default)]
     pub(crate) required: bool,
     /// Holds only for a resource that does not exist yet.
@@ -86,15 +87,32 @@ pub(crate) struct PreflightRule {
     pub(crate) min_api_version: Option<String>,
 }
 
-fn derived_error<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Derived, D::Error> {
-    let ErrorBody(error) = ErrorBody::deserialize(deserializer)?;
-    Derived::try_from(Json::Object(error)).map_err(serde::de::Error::custom)
+impl PreflightRule {
+    /// The entry as the rule that it is short for.
+    pub(crate) fn to_rule(&self) -> Rule {
+        Rule {
+            path: provider_rule::OneOrMany(self.path.0.clone()),
+            expect: Some(self.expect),
+            required: Some(self.required),
+            only_on_create: Some(self.only_on_create),
+            min_api_version: self.min_api_version.clone(),
+            defect: self.defect.clone(),
+            error: Some(self.error.clone()),
+            ..Rule::default()
+        }
+    }
+}
+
+fn checked_error<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<ErrorBody, D::Error> {
+    let error = ErrorBody::deserialize(deserializer)?;
+    ErrorText::parse(error.0.clone().into()).map_err(serde::de::Error::custom)?;
+    Ok(error)
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "OneOrMany")]
 #[schemars(inline)]
-pub(crate) struct Paths(pub(crate) Vec<FieldPath>);
+pub(crate) struct Paths(Vec<Field>);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a path must be a string or a list of strings")]
@@ -113,20 +131,9 @@ impl TryFrom<OneOrMany> for Paths {
             OneOrMany::Many(paths) if paths.is_empty() => return Err("no path is given".into()),
             OneOrMany::Many(paths) => paths,
         };
-        paths.into_iter().map(FieldPath::try_from).collect::<Result<_, _>>().map(Paths)
+        let field = |path: String| FieldPath::try_from(path.clone()).and(Field::in_body(&path));
+        paths.into_iter().map(field).collect::<Result<_, _>>().map(Paths)
     }
-}
-
-/// What a preflight rule wants of a value.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Expect {
-    /// An object.
-    Object,
-    /// An array.
-    Array,
-    /// Anything but expression text.
-    Literal,
 }
 
 /// How long a write takes, and how it ends.

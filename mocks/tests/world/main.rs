@@ -40,7 +40,9 @@ impl Azure {
     }
 
     fn with(builtins: &[&str], defects: &DefectSet, mocks: Json) -> Azure {
-        let cloud = Cloud::new(builtins, &[&parse(mocks)], &Scope::default(), defects);
+        // Most tests write bodies that Azure would refuse, so those of the rules switch them on.
+        let files = [&parse(json!({"rules": false})), &parse(mocks)];
+        let cloud = Cloud::new(builtins, &files, &Scope::default(), defects);
         Azure { cloud, now: Time::default() }
     }
 

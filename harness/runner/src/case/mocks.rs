@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use armrepro_arm::{DefectInfo, DefectSet, JsonPath, Scope, Time};
-use armrepro_mocks::{Cloud, Mocks, builtin_names};
+use armrepro_mocks::{Cloud, Mocks, RuleSummary, builtin_names, builtin_rule_names};
 use serde_json::Value as Json;
 
 use super::Version;
@@ -105,11 +105,28 @@ impl MockFiles {
         self.files.iter().rev().flat_map(|(_, mocks)| mocks.defects())
     }
 
+    /// The rules that the files declare, those of the lowest first.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = RuleSummary> {
+        self.files.iter().flat_map(|(_, mocks)| mocks.rules())
+    }
+
     /// Checks what reading each file alone cannot, such as that its rules name known defects.
     pub(crate) fn check(&self, defects: &Defects) -> Result<()> {
         let names = defects.names().map(String::from).collect();
         self.files.iter().try_for_each(|(layers, mocks)| {
-            mocks.check(&names).map_err(|invalid| layers.error(&invalid.path, invalid.message))
+            mocks.check(&names).map_err(|invalid| layers.error(&invalid.path, invalid.message))?;
+            mocks.switched_rules().try_for_each(|name| {
+                let own: Vec<String> = self.rules().map(|rule| rule.name).collect();
+                let mut known: Vec<&str> = builtin_rule_names();
+                known.extend(own.iter().map(String::as_str).chain(defects.rules()));
+                match known.contains(&name) {
+                    true => Ok(()),
+                    false => {
+                        Err(layers
+                            .error(&JsonPath::of(["rules", name]), unknown("rule", name, known)))
+                    }
+                }
+            })
         })
     }
 

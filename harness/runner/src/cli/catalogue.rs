@@ -1,9 +1,12 @@
-//! `armrepro catalogue`: a page of the cases and the defects that they show.
+//! `armrepro catalogue`: a page of the cases, the defects that they show, and the provider rules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use armrepro_mocks::builtin_rules;
+
 use super::Exit;
+use super::rules::evidence;
 use crate::case::{CASE, Settings, discover};
 use crate::error::Result;
 use crate::files::JsonFile;
@@ -48,6 +51,8 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     cases(out, &entries);
     out.end();
     defects(out, &Defects::new(own), &entries);
+    out.end();
+    rules(out);
     Ok(Exit::Success)
 }
 
@@ -89,6 +94,27 @@ fn defects(out: &mut Terminal<'_>, defects: &Defects, entries: &BTreeMap<String,
             text(defect.until.as_deref().unwrap_or("open")),
             text(&(defect.evidence() + &note)),
             list(shown_by.map(|(name, _)| name.as_str())),
+        ));
+    }
+}
+
+fn rules(out: &mut Terminal<'_>) {
+    out.verbatim(
+        "## Rules\n\nWhat ARM and its providers refuse. The evidence is `recorded` if a recording of Azure \
+         shows the error,\n`stated` if a public report or document does, and else `inferred`. A rule with \
+         no error only warns.\n\n\
+         | Rule | Namespace | What Azure wants | Checked at | Errors | Evidence |\n|---|---|---|---|---|---|\n",
+    );
+    for rule in builtin_rules() {
+        let note = rule.note.as_ref().map(|note| format!(". {note}")).unwrap_or_default();
+        out.line(format_args!(
+            "| {} | {} | {} | {} | {} | {} |",
+            link(&rule.name, rule.link.as_deref()),
+            text(&rule.namespace),
+            text(&rule.summary),
+            list(rule.phases.iter().copied()),
+            list(rule.codes.iter().map(String::as_str)),
+            text(&(evidence(&rule) + &note.replace('`', ""))),
         ));
     }
 }

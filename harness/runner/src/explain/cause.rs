@@ -1,6 +1,6 @@
 //! Traces one error back to the template.
 
-use armrepro_arm::{Method, id};
+use armrepro_arm::{Method, RuleInfo, id};
 use armrepro_engine::{Call, Cause, Place, Position, Problem, Term};
 use serde_json::Value as Json;
 
@@ -8,7 +8,7 @@ use super::excerpt::{clip, excerpt};
 use super::{describe, heading, phase};
 use crate::case::{Scenario, ScenarioRun, ScenarioStep};
 use crate::mask::Mask;
-use crate::terminal::{CYAN, DIM, Terminal};
+use crate::terminal::{BOLD, CYAN, DIM, Terminal};
 
 /// The most characters of an expression, and of each part and value.
 const EXPRESSION: usize = 1000;
@@ -51,6 +51,12 @@ impl<'a> Tracer<'a> {
         for (index, place) in cause.modules.iter().chain(&cause.place).rev().enumerate() {
             self.place(out, if index == 0 { "  " } else { "    in " }, place);
         }
+        // The copies of a loop break one rule many times.
+        let outcome = &self.run.outcome;
+        let earlier = outcome.causes.iter().take(number - 1);
+        if !earlier.map(|it| outcome.rule_of(it)).any(|rule| rule == outcome.rule_of(cause)) {
+            self.rule(out, "    ", cause);
+        }
     }
 
     /// All that is known of a cause.
@@ -77,6 +83,7 @@ impl<'a> Tracer<'a> {
         {
             out.block(2, &excerpt);
         }
+        self.rule(out, "  ", cause);
         if let Some(expression) = &cause.expression {
             out.line(match is_refused_text {
                 true => "  The expression needs a runtime value, so preflight sent it unevaluated:",
@@ -103,6 +110,20 @@ impl<'a> Tracer<'a> {
                 ));
             }
         }
+    }
+
+    /// The rule behind a cause, what it rests on, and how to switch it off.
+    fn rule(&self, out: &mut Terminal<'_>, indent: &str, cause: &Cause) {
+        let Some(RuleInfo { name, summary, link, .. }) = self.run.outcome.rule_of(cause) else {
+            return;
+        };
+        out.text(indent).text("Refused by the rule ").paint(BOLD, name);
+        out.line(if summary.is_empty() { ".".into() } else { format!(": {summary}") });
+        link.iter().for_each(|link| out.text(indent).line(link));
+        let advice = format!(
+            "To switch it off, give --without {name}, or put \"rules\": {{\"{name}\": false}} in the mocks."
+        );
+        out.text(indent).paint(DIM, advice).end();
     }
 
     fn place(&self, out: &mut Terminal<'_>, lead: &str, place: &Place) {
