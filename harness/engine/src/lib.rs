@@ -52,7 +52,7 @@ pub use client::{Call, CallKind, SharedWorld};
 pub use declared_secrets::declared_secrets;
 pub use defects::engine_defects;
 pub use document::{Document, Position, SyntaxError};
-pub use expression::reprint;
+pub use expression::{HostedError, HostedExpression, reprint};
 pub use job::{Event, Job, JobId, JobKey, JobKind, JobState, Moment};
 pub use message::{JsonType, Problem};
 pub use outcome::{Diagnostic, Level, Outcome, RunError, Status};

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use armrepro_arm::{DefectInfo, DefectSet};
 use armrepro_engine::engine_defects;
+use armrepro_mocks::{builtin_rule_names, without_rule};
 use jiff::civil::Date;
 
 use crate::error::{Error, Result, unknown};
@@ -67,7 +68,7 @@ pub(crate) struct Switches {
     /// Switch a defect on
     #[arg(long, value_name = "NAME")]
     pub(crate) with: Vec<String>,
-    /// Switch a defect off
+    /// Switch a defect or a rule off
     #[arg(long, value_name = "NAME")]
     pub(crate) without: Vec<String>,
 }
@@ -77,7 +78,12 @@ impl Switches {
     pub(crate) fn check<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
         for name in self.with.iter().chain(&self.without) {
             if !known.clone().any(|other| other == name) {
-                return Err(Error::new(unknown("defect", name, known)));
+                let rules =
+                    if self.with.contains(name) { Vec::new() } else { builtin_rule_names() };
+                if !rules.contains(&name.as_str()) {
+                    let known = known.map(|name| -> &str { name }).chain(rules);
+                    return Err(Error::new(unknown("defect", name, known)));
+                }
             }
             if self.with.contains(name) && self.without.contains(name) {
                 return Err(Error::new(format!("'{name}' is given to both --with and --without")));
@@ -104,13 +110,29 @@ impl From<Era> for Profile {
 #[derive(Clone, Debug)]
 pub(crate) struct Defects {
     own: Vec<DefectInfo>,
+    /// The names of the rules that those files declare, which `--without` takes too.
+    rules: Vec<String>,
 }
 
 impl Defects {
     /// The built-in defects and `own`. Of two with one name, the earlier in `own` counts.
     pub(crate) fn new(own: impl IntoIterator<Item = DefectInfo>) -> Defects {
         let mut seen = BTreeSet::new();
-        Defects { own: own.into_iter().filter(|defect| seen.insert(defect.name.clone())).collect() }
+        let own = own.into_iter().filter(|defect| seen.insert(defect.name.clone())).collect();
+        Defects { own, rules: Vec::new() }
+    }
+
+    pub(crate) fn with_rules(self, rules: impl Iterator<Item = String>) -> Defects {
+        Defects { rules: rules.collect(), ..self }
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &str> + Clone {
+        self.rules.iter().map(String::as_str)
+    }
+
+    /// What the command line can switch, beside the built-in rules.
+    pub(crate) fn switch_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.names().chain(self.rules())
     }
 
     /// Every defect, the built-in ones first.
@@ -142,7 +164,9 @@ impl Defects {
             (holds(defect, &profile.era) || with.contains(&defect.name))
                 && !without.contains(&defect.name)
         };
-        self.iter().filter(on).map(|defect| defect.name.clone()).collect()
+        let rules =
+            without.iter().filter(|name| self.get(name).is_none()).map(|it| without_rule(it));
+        self.iter().filter(on).map(|defect| defect.name.clone()).chain(rules).collect()
     }
 
     /// The first day of each stretch of time between two changes, and the last day before them all.

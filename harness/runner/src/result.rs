@@ -58,7 +58,7 @@ pub(crate) struct TestResult {
     /// A unified diff of expected against actual.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) diff: Option<String>,
-    /// The number of the judged step, where there are several.
+    /// The number of the judged step, in a case that has `steps`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) step: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]

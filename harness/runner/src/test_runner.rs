@@ -115,7 +115,8 @@ impl TestRunner {
             result.calls = run.outcome.calls[omitted..].iter().map(CallSummary::from).collect();
             result.calls.iter_mut().for_each(|call| mask.string(&mut call.path));
             result.calls_omitted = Some(omitted).filter(|&omitted| omitted > 0);
-            result.step = Some(run.step).filter(|_| case.scenario.steps.len() > 1);
+            let has_steps = case.scenario.steps.len() > 1 || case.settings.steps.is_some();
+            result.step = Some(run.step).filter(|_| has_steps);
             result.status = Some(run.outcome.status);
             result.fired = run.outcome.fired.into_iter().collect();
             result.error = run.outcome.error.map(|mut error| {

@@ -33,6 +33,10 @@ pub(super) fn check_not_active(client: &Client, deployment_id: &str) -> Result<(
     if earlier["properties"]["provisioningState"] != "Running" {
         return Ok(());
     }
+    let answer = client.admit(deployment_id, serde_json::json!({"starting": true}))?;
+    if answer.response.body["replace"] == true {
+        return Ok(());
+    }
     let started = earlier["properties"]["timestamp"].as_str().and_then(|time| time.parse().ok());
     let started: Timestamp = started.unwrap_or_default();
     let shown = |time: Timestamp| time.strftime("%-m/%-d/%Y %-I:%M:%S %p");
@@ -43,7 +47,7 @@ pub(super) fn check_not_active(client: &Client, deployment_id: &str) -> Result<(
         shown(started),
         shown(started.saturating_add(LIFETIME).unwrap_or(started))
     );
-    Err(Stop::new("DeploymentActive", see(text, "arm-deploy-resources")))
+    Err(Stop::new("DeploymentActive", see(text, "arm-deploy-resources")).on_call(answer.call))
 }
 
 /// The record of a deployment that is starting.

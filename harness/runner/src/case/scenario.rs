@@ -118,7 +118,8 @@ impl Scenario {
 
     /// The built-in defects, and those that its mocks declare.
     pub(crate) fn defects(&self) -> Defects {
-        Defects::new(self.all_mocks().flat_map(MockFiles::defects))
+        let rules = self.all_mocks().flat_map(MockFiles::rules).map(|rule| rule.name);
+        Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules)
     }
 
     /// Checks its mocks files against one another.

@@ -26,7 +26,7 @@ pub(super) struct CaseChoice {
 impl CaseChoice {
     pub(super) fn load(self) -> Result<(Test, Case, Profile)> {
         let (test, case, named) = load_one(&self.bicep, self.path)?;
-        self.switches.check(case.scenario.defects().names())?;
+        self.switches.check(case.scenario.defects().switch_names())?;
         let era = self.profile.or(named).unwrap_or_else(|| telling_era(&case, &self.switches));
         Ok((test, case, Profile { era, switches: self.switches }))
     }

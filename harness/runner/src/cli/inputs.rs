@@ -182,7 +182,7 @@ impl Inputs {
         let (version, mode) = (Version::NEWEST, self.mode);
         let scenario = Scenario { version, scope, mode, mocks, steps: vec![step] };
         scenario.check()?;
-        self.switches.check(scenario.defects().names())?;
+        self.switches.check(scenario.defects().switch_names())?;
         Ok(scenario)
     }
 

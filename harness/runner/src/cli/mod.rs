@@ -18,6 +18,7 @@ mod parameters;
 mod races;
 mod reduce;
 mod report;
+mod rules;
 mod schema;
 mod test;
 mod typed_values;
@@ -76,7 +77,9 @@ enum Command {
     Migrate(migrate::Args),
     /// List the defects, with their dates and evidence
     Defects(defects::Args),
-    /// Print a catalogue of cases and defects, as Markdown
+    /// List what the providers and ARM refuse, with the evidence
+    Rules(rules::Args),
+    /// Print a catalogue of cases, defects and rules, as Markdown
     Catalogue(catalogue::Args),
     /// Print the JSON Schema of one of a case's files
     Schema(schema::Args),
@@ -103,6 +106,7 @@ impl Command {
             Command::Bless(args) => bless::run(console, args),
             Command::Lint(args) => lint::run(console, args),
             Command::Defects(args) => defects::run(console, args),
+            Command::Rules(args) => rules::run(console, args),
             Command::Catalogue(args) => catalogue::run(console, args),
             Command::Schema(args) => schema::run(console, args),
             Command::Completions(args) => completions::run(console, args),

@@ -104,7 +104,7 @@ impl Args {
         let mut scenario = case.scenario;
         mocks.into_iter().for_each(|mocks| scenario.mocks.push(mocks));
         scenario.check()?;
-        inputs.switches.check(scenario.defects().names())?;
+        inputs.switches.check(scenario.defects().switch_names())?;
         let era = named.unwrap_or_else(|| inputs.profile.clone());
         let active = scenario.defects().active(&Profile { era, switches: inputs.switches.clone() });
         Ok((scenario, active))

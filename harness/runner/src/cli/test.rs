@@ -112,8 +112,8 @@ fn check_switches(switches: &Switches, tests: &[Test]) -> Result<()> {
     let built_in = Defects::new([]);
     switches.check(built_in.names()).or_else(|_| {
         let cases = tests.iter().filter_map(|test| isolated(|| test.outline()).ok());
-        let own = cases.flat_map(|case| case.scenario.defects().own().to_vec());
-        let own: BTreeSet<String> = own.map(|defect| defect.name).collect();
-        switches.check(built_in.names().chain(own.iter().map(String::as_str)))
+        let known: Vec<Defects> = cases.map(|case| case.scenario.defects()).collect();
+        let own: BTreeSet<&str> = known.iter().flat_map(Defects::switch_names).collect();
+        switches.check(built_in.names().chain(own.iter().copied()))
     })
 }
