@@ -21,7 +21,7 @@ conformance: ## Score the engine against the recordings of Microsoft's
 lint: ## Check the code's form, and lint the cases and providers
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	$(ARMREPRO) lint cases mocks/providers/*.json
+	$(ARMREPRO) lint cases mocks/providers/*.json mocks/providers/*/*.json
 
 generated: ## Write the catalogue of cases and the JSON Schemas again
 	@mkdir -p schemas

@@ -1,15 +1,19 @@
 //! The built-in stand-ins. Each is a file in `providers/`, parsed once, when it is first needed.
 //!
-//! To add one, write the file and name its namespace in the list below.
+//! | File | Holds | Applies |
+//! |---|---|---|
+//! | `<namespace>.json` | Preflight defects, and the stand-ins that version 1 cases know, which must not change | Always |
+//! | `<namespace>/<type>.json` | A family: the stand-ins of a top-level type and its children | Over the first, with the catalogue |
+//! | `what-if-noise.json` | What Azure's what-if gets wrong | With the catalogue |
 
 use std::sync::OnceLock;
 
-use armrepro_arm::{DefectInfo, Segment};
+use armrepro_arm::{DefectInfo, Segment, resource_type};
 
 use crate::format::{Invalid, Mocks};
 use crate::merge::Object;
 
-/// One namespace's file.
+/// One file.
 #[derive(Debug)]
 pub(crate) struct BuiltinProvider {
     pub(crate) name: &'static str,
@@ -17,17 +21,22 @@ pub(crate) struct BuiltinProvider {
     parsed: OnceLock<Mocks>,
 }
 
-macro_rules! builtins {
-    ($($name:literal,)*) => {
-        static BUILTINS: [BuiltinProvider; [$($name),*].len()] = [$(BuiltinProvider {
+macro_rules! files {
+    ($table:ident: $($name:literal,)*) => {
+        static $table: [BuiltinProvider; [$($name),*].len()] = [$(BuiltinProvider {
             name: $name,
-            text: include_str!(concat!("../providers/", $name, ".json")),
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/providers/", $name, ".json")),
             parsed: OnceLock::new(),
         }),*];
     };
 }
 
-builtins! {
+include!(concat!(env!("OUT_DIR"), "/families.rs"));
+
+files! { NOISE: "what-if-noise", }
+
+files! {
+    BUILTINS:
     "Microsoft.App",
     "Microsoft.Authorization",
     "Microsoft.CognitiveServices",
@@ -55,6 +64,23 @@ impl BuiltinProvider {
         BUILTINS.iter().find(|builtin| builtin.name.eq_ignore_ascii_case(name))
     }
 
+    /// The file of the top-level type that `wanted` is, or lies under.
+    pub(crate) fn family(wanted: &str) -> Option<&'static BuiltinProvider> {
+        let top = wanted.match_indices('/').nth(1).map_or(wanted, |(end, _)| &wanted[..end]);
+        FAMILIES.iter().find(|family| family.name.eq_ignore_ascii_case(top))
+    }
+
+    pub(crate) fn noise() -> &'static BuiltinProvider {
+        &NOISE[0]
+    }
+
+    /// Every run asks for these, so only that section is parsed. It is the last in its file.
+    fn defects(&self) -> Vec<DefectInfo> {
+        let Some(start) = self.text.find("\"defects\"") else { return Vec::new() };
+        let section = serde_json::from_str::<Mocks>(&format!("{{{}", &self.text[start..]));
+        section.expect("the tests parse every built-in file").defects()
+    }
+
     pub(crate) fn mocks(&self) -> &Mocks {
         self.parsed.get_or_init(|| {
             serde_json::from_str(self.text).expect("the tests parse every built-in file")
@@ -64,14 +90,16 @@ impl BuiltinProvider {
 
 /// The names that `use` knows, in alphabetical order.
 pub fn builtin_names() -> Vec<&'static str> {
-    BUILTINS.iter().map(|builtin| builtin.name).collect()
+    let files = BUILTINS.iter().chain(&FAMILIES);
+    let mut names: Vec<_> = files.map(|file| resource_type::namespace(file.name)).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }
 
 /// The defects of every built-in stand-in.
 pub fn builtin_defects() -> Vec<DefectInfo> {
-    // Every run asks for these, so files without any stay unparsed.
-    let with_defects = BUILTINS.iter().filter(|builtin| builtin.text.contains("\"defects\""));
-    with_defects.flat_map(|builtin| builtin.mocks().defects()).collect()
+    BUILTINS.iter().chain(&NOISE).flat_map(BuiltinProvider::defects).collect()
 }
 
 /// Checks the `text` of the file `providers/<name>.json`.
@@ -87,8 +115,47 @@ pub fn check_provider(name: &str, text: &str) -> Result<(), Invalid> {
             format!("a built-in file has `types`, `preflight` and `defects`, not `{key}`");
         return Err(Invalid { path: vec![Segment::Key(key.clone())], message });
     }
-    if !builtin_names().contains(&name) {
+    if BuiltinProvider::named(name).is_none() {
         return Err(whole(format!("{name} is missing from the list in mocks/src/builtin.rs")));
     }
     if name == GRAPH { mocks.check(&Default::default()) } else { mocks.check_builtin(name) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalogue;
+
+    #[test]
+    fn each_family_holds_real_types_of_its_own_and_nothing_else() {
+        for family in &FAMILIES {
+            let (name, mocks) = (family.name, family.mocks());
+            assert_eq!(mocks.check_builtin(resource_type::namespace(name)), Ok(()), "{name}");
+            let sections: Object = serde_json::from_str(family.text).unwrap();
+            assert!(sections.keys().eq(["types"]), "{name}");
+            for kind in mocks.types.keys() {
+                assert_eq!(BuiltinProvider::family(kind).map(|it| it.name), Some(name));
+                assert!(catalogue::find(kind).is_some(), "{kind}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_short_way_to_the_defects_finds_them_all() {
+        for file in BUILTINS.iter().chain(&NOISE) {
+            assert_eq!(file.defects(), file.mocks().defects(), "{}", file.name);
+        }
+    }
+
+    #[test]
+    fn each_noise_has_a_dated_report() {
+        let noise = BuiltinProvider::noise().mocks();
+        assert_eq!(noise.check(&Default::default()), Ok(()));
+        let used = noise.types.values().flat_map(|stand_in| &stand_in.what_if);
+        let used: Vec<_> = used.map(|noise| &noise.defect).collect();
+        for defect in noise.defects() {
+            assert!(defect.issue.is_some() && defect.since.is_some(), "{}", defect.name);
+            assert!(used.contains(&&defect.name), "{}", defect.name);
+        }
+    }
 }

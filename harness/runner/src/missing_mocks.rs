@@ -2,6 +2,7 @@
 
 use armrepro_arm::{DEFAULT_LOCATION, JsonPath, Method, Scope, Segment, id};
 use armrepro_engine::{Call, CallKind, Cause, Missing, Outcome};
+use armrepro_mocks::{Read, Typo};
 use serde_json::{Value as Json, json};
 
 use crate::placeholder;
@@ -17,6 +18,23 @@ pub(crate) fn missing_mocks(outcome: &Outcome, scope: &Scope) -> Option<Json> {
     Some(mocks).filter(Json::is_object)
 }
 
+/// The typo behind `cause`, if that is a read of something that the resource's type does not have.
+pub(crate) fn typo(outcome: &Outcome, cause: &Cause) -> Option<Typo> {
+    let Some(Missing::Member { call, path }) = &cause.missing else { return None };
+    let call = outcome.calls.get(*call).filter(|call| call.kind == CallKind::Provider)?;
+    let (resource, action) = match call.method {
+        Some(Method::Post) => (id::split_last(&call.path).0, Some(id::name(&call.path))),
+        _ => (&*call.path, None),
+    };
+    armrepro_mocks::typo(&Read {
+        resource_type: &id::resource_type(resource),
+        version: call.api_version.as_deref()?,
+        action,
+        answer: call.response.as_ref()?,
+        path,
+    })
+}
+
 /// Adds to `mocks` what `cause` found missing. Gives its path, unless that was there already.
 pub(crate) fn add_missing(
     mocks: &mut Json,
@@ -28,6 +46,8 @@ pub(crate) fn add_missing(
     let (path, value) = match cause.missing.as_ref()? {
         Missing::Resource(id) => (entry("resources", id), located()),
         Missing::Link(address) => (JsonPath::of(["links", address]), empty_template()),
+        // A mock would turn the run green, and Azure would still fail it.
+        Missing::Member { .. } if typo(outcome, cause).is_some() => return None,
         Missing::Member { call: index, path } => {
             let call = outcome.calls.get(*index)?;
             let written = |other: &Call| {

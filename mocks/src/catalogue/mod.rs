@@ -3,14 +3,22 @@
 //! The data is in `mocks/catalogue/`. Names match in any letter case.
 
 mod data;
+mod doubts;
+pub(crate) mod fields;
 pub(crate) mod locations;
 pub(crate) mod roles;
 mod shapes;
+mod summary;
+mod values;
 
 use armrepro_arm::name::{same, strip_prefix};
 use armrepro_arm::resource_type;
 use data::Table;
-pub(crate) use data::{Definition, KnownType};
+pub(crate) use data::{Definition, Kind, KnownType, Shape};
+pub(crate) use doubts::{Body, doubts};
+pub(crate) use shapes::nearest;
+pub use summary::{PropertySummary, TypeSummary, UnknownType, summarise_type, type_names};
+pub(crate) use values::Subject;
 
 static TYPES: &[u8] = include_bytes!("../../catalogue/types.bin");
 

@@ -1,9 +1,12 @@
 //! Questions about a shape that take more than one step through the data.
 
+use std::fmt;
+
 use armrepro_arm::name::{member, same};
 use serde_json::Value as Json;
 
-use super::data::{Kind, Property, Shape};
+use super::data::{Bounds, Kind, Property, Shape};
+use super::values::is_secret;
 
 /// What an object may hold.
 #[derive(Default)]
@@ -93,4 +96,71 @@ impl Shape {
             _ => None,
         })
     }
+
+    /// The JSON type, as a sentence names it.
+    pub(crate) fn noun(self) -> &'static str {
+        match self.possibilities().first().map(|shape| shape.kind()) {
+            Some(Kind::Boolean) => "a Boolean",
+            Some(Kind::Integer(_)) => "a number",
+            Some(Kind::Text { .. } | Kind::Literal(_)) => "a string",
+            Some(Kind::Array { .. }) => "an array",
+            Some(Kind::Object { .. }) => "an object",
+            _ => "any value",
+        }
+    }
+
+    /// The texts that an enum lists.
+    pub(crate) fn literals(self) -> Vec<&'static str> {
+        let literal =
+            |shape: Shape| if let Kind::Literal(text) = shape.kind() { Some(text) } else { None };
+        match self.kind() {
+            Kind::Union(alternatives) => alternatives.filter_map(literal).collect(),
+            _ => literal(self).into_iter().collect(),
+        }
+    }
+}
+
+impl Property {
+    /// Azure returns many of the fields that the data calls write-only, so only secrets count.
+    pub(crate) fn is_never_read(self) -> bool {
+        (self.is_write_only() || self.is_sensitive())
+            && !self.is_read_only()
+            && is_secret(self.name)
+    }
+
+    pub(crate) fn is_sensitive(self) -> bool {
+        matches!(self.shape.kind(), Kind::Text { is_sensitive: true, .. })
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.least, self.most) {
+            (Some(least), Some(most)) if least == most => write!(f, "{least}"),
+            (Some(least), Some(most)) => write!(f, "{least} to {most}"),
+            (Some(least), None) => write!(f, "at least {least}"),
+            (None, Some(most)) => write!(f, "at most {most}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(
+    name: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    const LONGEST: usize = 200;
+    let wanted = Some(name.to_lowercase()).filter(|name| name.len() <= LONGEST)?;
+    let rank = |candidate: &'a str| {
+        let lower = candidate.to_lowercase();
+        let distance = strsim::damerau_levenshtein(&wanted, &lower);
+        let shorter = wanted.len().min(lower.len());
+        let is_part = shorter >= 4 && (lower.contains(&wanted) || wanted.contains(&lower));
+        (distance <= (shorter / 3).max(1) || is_part).then_some((distance, candidate))
+    };
+    candidates
+        .filter_map(rank)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }

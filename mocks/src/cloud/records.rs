@@ -1,6 +1,6 @@
 //! The facts that ARM looks up in its own records. No reply overrides them.
 
-use armrepro_arm::name::{fold, same};
+use armrepro_arm::name::same;
 use armrepro_arm::resource_type::{DEPLOYMENTS, MANAGEMENT_GROUPS};
 use armrepro_arm::{Scope, id};
 use serde_json::{Value as Json, json};
@@ -73,15 +73,6 @@ impl Cloud {
         listed.sort_by_cached_key(|resource| resource.id.to_lowercase());
         let shown = listed.into_iter().map(|resource| self.stand_ins.without_noise(resource));
         json!({"value": shown.collect::<Json>()})
-    }
-
-    fn registration(&self, namespace: &str) -> Json {
-        let types = self.script.providers.get(&fold(namespace)).map(|(_, types)| &types[..]);
-        json!({
-            "namespace": namespace,
-            "registrationState": "Registered",
-            "resourceTypes": types.unwrap_or_default(),
-        })
     }
 }
 

@@ -1,21 +1,27 @@
 //! The stand-ins in use, and what they add to and hide from a resource.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use armrepro_arm::name::fold;
+use armrepro_arm::name::{fold, spelling};
 use armrepro_arm::{Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
 use super::store::StoredResource;
-use crate::builtin::BuiltinProvider;
-use crate::format::{Mocks, Placeholders, PreflightRule, StandIn};
+use crate::builtin::{BuiltinProvider, builtin_names};
+use crate::format::{Mocks, Noise, Placeholders, PreflightRule, StandIn};
 use crate::merge::{Object, merge};
 use crate::stable;
 
 #[derive(Debug)]
 pub(super) struct StandIns {
-    builtins: Vec<&'static BuiltinProvider>,
+    /// The namespaces whose built-in stand-ins are in use.
+    builtins: Vec<&'static str>,
+    /// Whether the built-in families and what-if's noise apply, as they do with the catalogue.
+    has_families: bool,
+    /// Whether that noise applies all the same.
+    pub(super) is_noise_allowed: bool,
     /// Those of the mocks files, by folded type, the topmost file's first.
     types: HashMap<String, Vec<StandIn>>,
     /// The files' preflight rules, the topmost file's first.
@@ -33,11 +39,19 @@ pub(super) enum BodySource {
 
 impl StandIns {
     pub(super) fn new(builtins: &[&str]) -> StandIns {
-        let builtins = builtins.iter().filter_map(|name| BuiltinProvider::named(name)).collect();
-        StandIns { builtins, types: HashMap::new(), rules: Vec::new() }
+        let mut known = builtin_names();
+        known.retain(|known| builtins.iter().any(|name| name.eq_ignore_ascii_case(known)));
+        StandIns {
+            builtins: known,
+            has_families: true,
+            is_noise_allowed: false,
+            types: HashMap::new(),
+            rules: Vec::new(),
+        }
     }
 
     pub(super) fn add(&mut self, mocks: &Mocks) {
+        self.has_families = mocks.catalogue.unwrap_or(self.has_families);
         for (name, stand_in) in &mocks.types {
             self.types.entry(fold(name)).or_default().insert(0, stand_in.clone());
         }
@@ -55,7 +69,7 @@ impl StandIns {
     }
 
     pub(super) fn uses(&self, namespace: &str) -> bool {
-        self.builtins.iter().any(|builtin| builtin.name == namespace)
+        self.builtins.iter().any(|builtin| builtin.eq_ignore_ascii_case(namespace))
     }
 
     /// The stand-ins for the type of the resource `id`, topmost first. None means a plain provider.
@@ -64,9 +78,26 @@ impl StandIns {
             return Vec::new();
         }
         let wanted = id::resource_type(id);
-        let builtin = self.builtin(&wanted).into_iter().flat_map(|mocks| &mocks.types);
-        let builtin = builtin.filter(|(name, _)| name.eq_ignore_ascii_case(&wanted));
-        let own = self.types.get(&fold(&wanted)).into_iter().flatten();
+        let has_family = self.has_families && self.uses(resource_type::namespace(&wanted));
+        let family = has_family.then(|| BuiltinProvider::family(&wanted)).flatten();
+        let files = family.map(BuiltinProvider::mocks).into_iter().chain(self.builtin(&wanted));
+        self.layers(&wanted, files)
+    }
+
+    /// What what-if gets wrong about the resource `id`, whether or not its defects hold.
+    pub(super) fn noise(&self, id: &str) -> Vec<&Noise> {
+        let wanted = id::resource_type(id);
+        let is_noisy = (self.has_families || self.is_noise_allowed)
+            && self.uses(resource_type::namespace(&wanted));
+        let file = is_noisy.then(|| BuiltinProvider::noise().mocks());
+        let layers = self.layers(&wanted, file.into_iter());
+        layers.into_iter().flat_map(|stand_in| &stand_in.what_if).collect()
+    }
+
+    fn layers(&self, wanted: &str, builtin: impl Iterator<Item = &'static Mocks>) -> Vec<&StandIn> {
+        let builtin = builtin.flat_map(|mocks| &mocks.types);
+        let builtin = builtin.filter(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        let own = self.types.get(&fold(wanted)).into_iter().flatten();
         own.chain(builtin.map(|(_, stand_in)| stand_in)).collect()
     }
 
@@ -74,30 +105,6 @@ impl StandIns {
         let builtin = self.builtin(resource_type).into_iter().flat_map(|it| it.preflight.iter());
         let all = self.rules.iter().chain(builtin);
         all.filter(|rule| rule.resource_type.eq_ignore_ascii_case(resource_type)).collect()
-    }
-
-    pub(super) fn action(
-        &self,
-        now: Time,
-        tenant: &str,
-        resource: &StoredResource,
-        action: &str,
-    ) -> Option<Json> {
-        let mut actions = self.of(&resource.id).into_iter().flat_map(|stand_in| &stand_in.actions);
-        let (_, answer) = actions.find(|(name, _)| name.eq_ignore_ascii_case(action))?;
-        // An action may quote both what the provider set and what is otherwise never read back.
-        let mut whole = resource.shown.as_object()?.clone();
-        merge(&mut whole, resource.stated().as_object()?);
-        // A site lists its settings by quoting all of `properties`, and our state is no setting.
-        whole.get_mut("properties")?.as_object_mut()?.shift_remove("provisioningState");
-        answer.fill(&Placeholders {
-            id: &resource.id,
-            resource: &whole.into(),
-            item: "",
-            refused: None,
-            tenant,
-            now,
-        })
     }
 
     /// The resource without what its stand-in added, which Azure's what-if filters out as noise.
@@ -109,8 +116,9 @@ impl StandIns {
 
     fn builtin(&self, resource_type: &str) -> Option<&'static Mocks> {
         let namespace = resource_type::namespace(resource_type);
-        let builtin = self.builtins.iter().find(|it| it.name.eq_ignore_ascii_case(namespace))?;
-        Some(builtin.mocks())
+        BuiltinProvider::named(namespace)
+            .filter(|_| self.uses(namespace))
+            .map(BuiltinProvider::mocks)
     }
 }
 
@@ -123,19 +131,13 @@ impl Cloud {
         origin: BodySource,
     ) -> StoredResource {
         let stand_ins = self.stand_ins.of(&plain.id);
-        if stand_ins.is_empty() {
+        if stand_ins.is_empty() && !(self.has_catalogue && plain.shown["identity"].is_object()) {
             return plain;
         }
         let StoredResource { id, shown: stated, .. } = plain;
         let earlier = self.store.get(&id).map(|earlier| &earlier.shown);
-        let values = Placeholders {
-            id: &id,
-            resource: &stated,
-            item: "",
-            refused: None,
-            tenant: &self.deployer.tenant_id,
-            now,
-        };
+        let quotable = self.quotable(now, &id, &stand_ins, Cow::Borrowed(&stated));
+        let values = self.placeholders(now, &id, &quotable);
         let mut shown = stated.clone();
         if origin == BodySource::Written {
             for path in stand_ins.iter().flat_map(|stand_in| stand_in.read_only.keys()) {
@@ -156,12 +158,73 @@ impl Cloud {
                     });
                 });
             }
+            for (path, value) in &stand_in.fills {
+                path.edit(&mut shown, |object, key, item| {
+                    if let Some(fill) = value.fill(&Placeholders { item, ..values }) {
+                        fill_gaps(object, key, fill);
+                    }
+                });
+            }
         }
         if let Some(identity) = shown.get_mut("identity").and_then(Json::as_object_mut) {
             self.fill_identity(&id, identity, earlier.map(|earlier| &earlier["identity"]));
         }
         hide_write_only(&stand_ins, &mut shown);
         StoredResource { id, shown, stated: Some(stated) }
+    }
+
+    /// The answer to an action, if a stand-in has one.
+    pub(super) fn stand_in_action(
+        &self,
+        now: Time,
+        resource: &StoredResource,
+        action: &str,
+    ) -> Option<Json> {
+        let stand_ins = self.stand_ins.of(&resource.id);
+        let mut actions = stand_ins.iter().flat_map(|stand_in| &stand_in.actions);
+        let (_, answer) = actions.find(|(name, _)| name.eq_ignore_ascii_case(action))?;
+        // An action may quote both what the provider set and what is otherwise never read back.
+        let mut whole = resource.shown.as_object()?.clone();
+        merge(&mut whole, resource.stated().as_object()?);
+        // A site lists its settings by quoting all of `properties`, and our state is no setting.
+        whole.get_mut("properties")?.as_object_mut()?.shift_remove("provisioningState");
+        let quotable = self.quotable(now, &resource.id, &stand_ins, Cow::Owned(whole.into()));
+        answer.fill(&self.placeholders(now, &resource.id, &quotable))
+    }
+
+    /// The resource, and beside its own members the related resources and the variables of its stand-ins.
+    fn quotable<'a>(
+        &self,
+        now: Time,
+        id: &str,
+        stand_ins: &[&StandIn],
+        mut resource: Cow<'a, Json>,
+    ) -> Cow<'a, Json> {
+        for stand_in in stand_ins.iter().rev() {
+            for (name, other) in &stand_in.related {
+                let other = other.fill(&self.placeholders(now, id, &resource));
+                if let Some(other) = other.and_then(|id| self.store.get(id.as_str()?)) {
+                    resource.to_mut()[name] = other.shown.clone();
+                }
+            }
+            for (name, variable) in &stand_in.variables {
+                if let Some(value) = variable.fill(&self.placeholders(now, id, &resource)) {
+                    resource.to_mut()[name] = value;
+                }
+            }
+        }
+        resource
+    }
+
+    fn placeholders<'a>(&'a self, now: Time, id: &'a str, resource: &'a Json) -> Placeholders<'a> {
+        Placeholders {
+            id,
+            resource,
+            item: "",
+            refused: None,
+            tenant: &self.deployer.tenant_id,
+            now,
+        }
     }
 
     fn fill_identity(&self, id: &str, identity: &mut Object, earlier: Option<&Json>) {
@@ -190,6 +253,17 @@ fn fill_in(object: &mut Object, key: &str, value: impl FnOnce() -> Option<Json>)
         && let Some(value) = value()
     {
         object.insert(key.into(), value);
+    }
+}
+
+/// Lays `fill` beneath the member `key`: what is there stays, and objects gain the keys that they lack.
+fn fill_gaps(object: &mut Object, key: &str, fill: Json) {
+    let key = spelling(object, key);
+    match (object.get_mut(&*key), fill) {
+        (Some(Json::Object(present)), Json::Object(fills)) => {
+            fills.into_iter().for_each(|(key, fill)| fill_gaps(present, &key, fill));
+        }
+        (_, fill) => fill_in(object, &key, || Some(fill)),
     }
 }
 

@@ -75,11 +75,13 @@ impl Directory {
             SERVICE_PRINCIPALS => {
                 let application = self.application(key);
                 let inherited = |name: &str| application.and_then(|it| it.get(name)).cloned();
+                // A copy of the roles would outlive their removal from the application.
+                let roles = inherited("appRoles").filter(|_| !self.has_catalogue);
                 json!({
                     "accountEnabled": true,
                     "appDisplayName": inherited("displayName"),
                     "appOwnerOrganizationId": self.tenant,
-                    "appRoles": inherited("appRoles").unwrap_or_else(|| json!([])),
+                    "appRoles": roles.unwrap_or_else(|| json!([])),
                     "displayName": inherited("displayName"),
                     "resourceSpecificApplicationPermissions": [],
                     "servicePrincipalNames": [key],
@@ -159,11 +161,39 @@ impl Directory {
                     format!("https://graph.microsoft.com/v1.0/$metadata#{}/$entity", kind.name);
                 let mut shown = Object::from_iter([("@odata.context".into(), context.into())]);
                 shown.extend(object);
+                if kind.name == SERVICE_PRINCIPALS && self.has_catalogue {
+                    self.show_application(&mut shown);
+                }
                 self.show_links(call, &mut switches, kind, &mut shown);
                 ok(shown.into())
             }
         };
         Response { fired: switches.fired, ..response }
+    }
+
+    /// A service principal shows what its application offers at that moment, beside its own entries.
+    fn show_application(&self, principal: &mut Object) {
+        let application = principal.get("appId").and_then(|id| self.application(id.as_str()?));
+        let offered = |name| application.and_then(|it| it.get(name));
+        let lists = [
+            (
+                "oauth2PermissionScopes",
+                offered("api").and_then(|it| it.get("oauth2PermissionScopes")),
+            ),
+            ("appRoles", offered("appRoles")),
+            ("servicePrincipalNames", offered("identifierUris")),
+            ("replyUrls", offered("web").and_then(|it| it.get("redirectUris"))),
+        ];
+        let same = |one: &Json, other: &Json| {
+            one == other || !one["id"].is_null() && one["id"] == other["id"]
+        };
+        for (name, inherited) in lists {
+            let mut all = inherited.and_then(Json::as_array).cloned().unwrap_or_default();
+            let mut own = principal.get(name).and_then(Json::as_array).cloned().unwrap_or_default();
+            own.retain(|item| !all.iter().any(|other| same(item, other)));
+            all.extend(own);
+            principal.insert(name.into(), all.into());
+        }
     }
 
     /// The object with this key, if it has replicated. A managed identity is a service principal too.

@@ -13,6 +13,8 @@ pub(super) struct GraphType {
     /// The type without `Microsoft.Graph/`.
     pub(super) name: &'static str,
     keys: &'static [&'static str],
+    /// A further part of the key, in the objects that have it.
+    optional_key: Option<&'static str>,
     /// What a new object needs besides its keys.
     required: &'static [&'static str],
     /// What only Graph sets, besides `id` and `deletedDateTime`.
@@ -26,6 +28,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: GROUPS,
         keys: &["uniqueName"],
+        optional_key: None,
         required: &["displayName", "mailEnabled", "mailNickname", "securityEnabled"],
         read_only: &[
             "createdDateTime",
@@ -48,6 +51,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: APPLICATIONS,
         keys: &["uniqueName"],
+        optional_key: None,
         required: &["displayName"],
         read_only: &[
             "appId",
@@ -62,6 +66,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: SERVICE_PRINCIPALS,
         keys: &["appId"],
+        optional_key: None,
         required: &[],
         read_only: &[
             "appOwnerOrganizationId",
@@ -75,6 +80,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: CREDENTIALS,
         keys: &["name"],
+        optional_key: None,
         required: &["audiences", "issuer", "subject"],
         read_only: &[],
         links: &[],
@@ -83,6 +89,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: GRANTS,
         keys: &["clientId", "consentType", "resourceId"],
+        optional_key: None,
         required: &[],
         read_only: &[],
         links: &[],
@@ -91,6 +98,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: ROLE_ASSIGNMENTS,
         keys: &["resourceId", "appRoleId", "principalId"],
+        optional_key: None,
         required: &[],
         read_only: &["createdDateTime", "principalDisplayName", "principalType"],
         links: &[],
@@ -99,6 +107,7 @@ static KINDS: [GraphType; 7] = [
     GraphType {
         name: USERS,
         keys: &["userPrincipalName"],
+        optional_key: None,
         required: &[],
         read_only: &[
             "businessPhones",
@@ -116,9 +125,13 @@ static KINDS: [GraphType; 7] = [
     },
 ];
 
+/// Each user's consent is a grant of its own. Version 1 cases know grants by the shorter key.
+static GRANTS_BY_USER: GraphType = GraphType { optional_key: Some("principalId"), ..KINDS[4] };
+
 impl GraphType {
-    pub(super) fn named(name: &str) -> Option<&'static GraphType> {
-        KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name))
+    pub(super) fn named(name: &str, has_catalogue: bool) -> Option<&'static GraphType> {
+        let newer = Some(&GRANTS_BY_USER).filter(|_| has_catalogue);
+        newer.into_iter().chain(&KINDS).find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
     /// The values of the key fields, joined by slashes, if the object has them all.
@@ -131,6 +144,8 @@ impl GraphType {
             let part = object.get(*field).and_then(Json::as_str);
             part.filter(|part| !part.is_empty()).ok_or_else(|| self.missing(field))
         });
+        let further = self.optional_key.and_then(|field| object.get(field)?.as_str());
+        let parts = parts.chain(further.filter(|part| !part.is_empty()).map(Ok));
         Ok(parts.collect::<Result<Vec<_>, _>>()?.join("/"))
     }
 

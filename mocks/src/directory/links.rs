@@ -189,7 +189,16 @@ impl Directory {
 
     fn describe(&self, id: &str) -> Json {
         let principal = self.principals.get(id);
-        json!({"id": id, "type": principal.and_then(|it| it.kind), "displayName": principal.map(|it| &it.display_name)})
+        let kind = principal.and_then(|it| it.kind);
+        let mut member =
+            json!({"id": id, "type": kind, "displayName": principal.map(|it| &it.display_name)});
+        if self.has_catalogue {
+            member["type"] = json!(kind.map(|kind| kind[..1].to_lowercase() + &kind[1..]));
+            for field in ["uniqueName", "userPrincipalName", "appId"] {
+                member[field] = principal.map(|it| it.names[field].clone()).unwrap_or_default();
+            }
+        }
+        member
     }
 }
 

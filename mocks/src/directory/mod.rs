@@ -43,12 +43,21 @@ pub(crate) struct Directory {
     caller: Option<String>,
     /// The id of the tenant that this is the directory of.
     pub(crate) tenant: String,
+    /// Whether it gives the keys and fields that version 1 cases do not know.
+    pub(crate) has_catalogue: bool,
 }
 
 impl Directory {
     pub(crate) fn new(is_graph: bool) -> Directory {
         let (collections, principals) = (IndexMap::new(), Principals::new());
-        Directory { is_graph, collections, principals, caller: None, tenant: TENANT.into() }
+        Directory {
+            is_graph,
+            collections,
+            principals,
+            caller: None,
+            tenant: TENANT.into(),
+            has_catalogue: true,
+        }
     }
 
     /// Adds the objects that a mocks file says are there. They hide those of lower files.
@@ -172,9 +181,8 @@ impl Directory {
     }
 
     fn collection(&mut self, name: &str) -> &mut Collection {
-        self.collections
-            .entry(name.into())
-            .or_insert_with(|| Collection::new(GraphType::named(name)))
+        let kind = GraphType::named(name, self.has_catalogue);
+        self.collections.entry(name.into()).or_insert_with(|| Collection::new(kind))
     }
 
     fn kind(&self, call: &ExtensionCall<'_>) -> Option<&'static GraphType> {
@@ -182,7 +190,7 @@ impl Directory {
     }
 
     fn kind_named(&self, name: &str) -> Option<&'static GraphType> {
-        GraphType::named(name).filter(|_| self.is_graph)
+        GraphType::named(name, self.has_catalogue).filter(|_| self.is_graph)
     }
 }
 

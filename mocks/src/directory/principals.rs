@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use armrepro_arm::name::fold;
 use armrepro_arm::{DEPLOYER, Time, id};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::kinds::GraphType;
 use crate::merge::Object;
@@ -23,6 +23,8 @@ pub(super) struct Principal {
     /// `User`, `Group` or `ServicePrincipal`, if it is known to be one of them.
     pub(super) kind: Option<&'static str>,
     pub(super) display_name: Json,
+    /// Its `uniqueName`, `userPrincipalName` and `appId`, as far as it has them.
+    pub(super) names: Json,
     /// When a deployment made it.
     created: Option<Time>,
 }
@@ -37,7 +39,15 @@ impl Principals {
     pub(crate) fn note_resource(&mut self, id: &str, resource: &Json, created: Option<Time>) {
         let Some((principal, client)) = identity(id, resource) else { return };
         let display_name = id::name(id).into();
-        self.note(principal, Principal { kind: Some("ServicePrincipal"), display_name, created });
+        self.note(
+            principal,
+            Principal {
+                kind: Some("ServicePrincipal"),
+                display_name,
+                names: json!({"appId": client}),
+                created,
+            },
+        );
         if let Some(client) = client {
             self.by_client.insert(fold(client), principal.into());
         }
@@ -58,7 +68,9 @@ impl Principals {
     pub(super) fn note_object(&mut self, kind: &GraphType, object: &Object, created: Option<Time>) {
         let Some(id) = object.get("id").and_then(Json::as_str) else { return };
         let display_name = object.get("displayName").cloned().unwrap_or_default();
-        self.note(id, Principal { kind: kind.principal_type, display_name, created });
+        let names = ["uniqueName", "userPrincipalName", "appId"].into_iter();
+        let names = names.filter_map(|field| Some((field, object.get(field)?.clone()))).collect();
+        self.note(id, Principal { kind: kind.principal_type, display_name, names, created });
     }
 
     /// Notes an id of which nothing more is known.

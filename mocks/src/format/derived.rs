@@ -1,14 +1,14 @@
 //! JSON with placeholders such as `${name}` and `${guid:clientId}`, filled in for one resource.
 
+use armrepro_arm::name::fold;
 use armrepro_arm::{DEFAULT_LOCATION, Time, id};
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::path::FieldPath;
-use crate::stable;
+use crate::pattern::wildcard_match;
+use crate::{catalogue, stable};
 
 /// Any JSON. Its strings may hold placeholders, and `$${` stands for `${`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -21,6 +21,10 @@ enum DerivedJson {
     Text(Vec<Piece>),
     Array(Vec<DerivedJson>),
     Object(Vec<(String, DerivedJson)>),
+    /// `$match`: the value of the first pattern that a field's text fits. An absent field is the empty text.
+    Match(FieldPath, Vec<(String, DerivedJson)>),
+    /// `$pairs`: an array of `name` and `value`, as one object.
+    Pairs(FieldPath),
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +35,7 @@ enum Piece {
     Hex(usize, String),
     Key(usize, String),
     Value(Option<FieldPath>),
+    Version(FieldPath),
 }
 
 /// What placeholders are filled in from.
@@ -53,17 +58,23 @@ const WORDS: &[Word] = &[
     ("name", |values| id::name(values.id).into()),
     ("host", |values| id::names(values.id).next().unwrap_or_default().to_lowercase()),
     ("parent", |values| id::parent(values.id).map(id::name).unwrap_or_default().into()),
+    ("parentId", |values| id::parent(values.id).unwrap_or_default().into()),
+    ("scope", |values| id::split(values.id).map_or("/", |(owner, _)| owner).into()),
     ("item", |values| values.item.into()),
     ("location", |values| {
         let location = values.resource["location"].as_str().unwrap_or(DEFAULT_LOCATION);
         location.to_lowercase().replace(' ', "")
     }),
+    ("locationName", |values| {
+        let location = values.resource["location"].as_str().unwrap_or(DEFAULT_LOCATION);
+        catalogue::locations::find(location).map_or(location, |known| known.display_name).into()
+    }),
     ("resourceGroup", |values| id::resource_group(values.id).unwrap_or_default().into()),
     ("subscription", |values| id::subscription(values.id).unwrap_or_default().into()),
     ("tenant", |values| values.tenant.into()),
     ("now", |values| values.now.timestamp().to_string()),
-    ("ip", |values| address(values, 20)),
-    ("privateIp", |values| address(values, 10)),
+    ("ip", |values| stable::address(&seed(values, "address"), 20)),
+    ("privateIp", |values| stable::address(&seed(values, "address"), 10)),
 ];
 
 impl TryFrom<Json> for Derived {
@@ -93,10 +104,22 @@ impl DerivedJson {
             Json::Array(items) => DerivedJson::Array(
                 items.into_iter().map(DerivedJson::parse).collect::<Result<_, _>>()?,
             ),
-            Json::Object(members) => {
+            Json::Object(mut members) => {
+                let mut path = |key: &str| match members.shift_remove(key) {
+                    Some(Json::String(path)) => FieldPath::try_from(path).map(Some),
+                    Some(_) => Err(format!("'{key}' needs the path of a field")),
+                    None => Ok(None),
+                };
+                let (matched, pairs) = (path("$match")?, path("$pairs")?);
                 let members =
                     members.into_iter().map(|(key, value)| Ok((key, DerivedJson::parse(value)?)));
-                DerivedJson::Object(members.collect::<Result<_, String>>()?)
+                let members: Vec<_> = members.collect::<Result<_, String>>()?;
+                match (matched, pairs) {
+                    (None, None) => DerivedJson::Object(members),
+                    (Some(path), None) => DerivedJson::Match(path, members),
+                    (None, Some(path)) if members.is_empty() => DerivedJson::Pairs(path),
+                    _ => return Err("'$pairs' must be the only key of its object".into()),
+                }
             }
             fixed => DerivedJson::Fixed(fixed),
         })
@@ -111,12 +134,23 @@ impl DerivedJson {
             DerivedJson::Object(members) => {
                 members.iter().filter_map(|(key, node)| Some((key, node.fill(values)?))).collect()
             }
+            DerivedJson::Match(path, arms) => {
+                let text = fold(&path.get(values.resource).map(plain).unwrap_or_default());
+                let fits =
+                    |patterns: &str| patterns.split('|').any(|it| wildcard_match(&fold(it), &text));
+                let (_, arm) = arms.iter().find(|(patterns, _)| fits(patterns))?;
+                arm.fill(values).filter(|value| !value.is_null())?
+            }
+            DerivedJson::Pairs(path) => {
+                let pairs =
+                    path.get(values.resource).and_then(Json::as_array).into_iter().flatten();
+                pairs
+                    .filter_map(|pair| Some((pair["name"].as_str()?, pair["value"].clone())))
+                    .collect()
+            }
             DerivedJson::Text(pieces) if pieces.len() == 1 => pieces[0].fill(values)?,
             DerivedJson::Text(pieces) => {
-                let texts = pieces.iter().map(|piece| match piece.fill(values)? {
-                    Json::String(text) => Some(text),
-                    other => Some(other.to_string()),
-                });
+                let texts = pieces.iter().map(|piece| piece.fill(values).as_ref().map(plain));
                 texts.collect::<Option<String>>()?.into()
             }
         })
@@ -125,8 +159,9 @@ impl DerivedJson {
     fn quotes_resource(&self) -> bool {
         match self {
             DerivedJson::Fixed(_) => false,
+            DerivedJson::Match(..) | DerivedJson::Pairs(_) => true,
             DerivedJson::Text(pieces) => {
-                pieces.iter().any(|piece| matches!(piece, Piece::Value(_)))
+                pieces.iter().any(|piece| matches!(piece, Piece::Value(_) | Piece::Version(_)))
             }
             DerivedJson::Array(items) => items.iter().any(DerivedJson::quotes_resource),
             DerivedJson::Object(members) => members.iter().any(|(_, node)| node.quotes_resource()),
@@ -167,13 +202,14 @@ impl Piece {
             ("guid", label) => Ok(Piece::Guid(label.into())),
             ("hex", argument) => sized(argument).map(|(size, label)| Piece::Hex(size, label)),
             ("key", argument) => sized(argument).map(|(size, label)| Piece::Key(size, label)),
+            ("version", path) => Ok(Piece::Version(path.to_owned().try_into()?)),
             ("value", "") => Ok(Piece::Value(None)),
             ("value", path) => Ok(Piece::Value(Some(path.to_owned().try_into()?))),
             _ => {
                 let words = WORDS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
                 Err(format!(
                     "'${{{inside}}}' is not a placeholder: there are {words}, guid:LABEL, \
-                     hex:DIGITS:LABEL, key:BYTES:LABEL and value:PATH, and '$${{' is the text '${{'"
+                     hex:DIGITS:LABEL, key:BYTES:LABEL, version:PATH and value:PATH, and '$${{' is the text '${{'"
                 ))
             }
         }
@@ -184,11 +220,13 @@ impl Piece {
             Piece::Literal(text) => text.clone(),
             Piece::Word(word) => word(values),
             Piece::Guid(label) => stable::guid(&seed(values, label)),
-            Piece::Hex(digits, label) => {
-                bytes(values, label).take(*digits).map(|byte| format!("{:x}", byte % 16)).collect()
-            }
-            Piece::Key(size, label) => {
-                BASE64.encode(bytes(values, label).take(*size).collect::<Vec<_>>())
+            Piece::Hex(digits, label) => stable::hex(&seed(values, label), *digits),
+            Piece::Key(size, label) => stable::key(&seed(values, label), *size),
+            Piece::Version(path) => {
+                // The field may be a secret. Two bytes of its hash tell values apart, and confirm no guess.
+                let [a, b, ..] =
+                    md5::compute(path.get(values.resource).map(plain).unwrap_or_default()).0;
+                stable::hex(&seed(values, &format!("version{a}.{b}")), 32)
             }
             Piece::Value(Some(path)) => return path.get(values.resource).cloned(),
             Piece::Value(None) => return Some(values.refused.cloned().unwrap_or_default()),
@@ -201,13 +239,6 @@ fn seed(values: &Placeholders<'_>, label: &str) -> String {
     format!("{}#{}#{label}", values.id, values.item)
 }
 
-fn bytes(values: &Placeholders<'_>, label: &str) -> impl Iterator<Item = u8> {
-    let seed = seed(values, label);
-    (0_u32..).flat_map(move |block| stable::digest(&format!("{seed}#{block}")))
-}
-
-fn address(values: &Placeholders<'_>, network: u8) -> String {
-    let [a, b, c, ..] = stable::digest(&seed(values, "address"));
-    // Azure keeps the first four addresses of a subnet, and the last.
-    format!("{network}.{a}.{b}.{}", 4 + c % 250)
+fn plain(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
 }

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value as Json;
 
 use super::derived::Derived;
 use super::path::FieldPath;
@@ -15,8 +16,17 @@ pub(crate) struct StandIn {
     pub(crate) read_only: IndexMap<FieldPath, Derived>,
     /// The values of fields that a write leaves out, by path.
     pub(crate) defaults: IndexMap<FieldPath, Derived>,
+    /// Objects that lie beneath what a write gives, by path. Unlike `defaults`, they fill its gaps
+    /// key by key, at any depth.
+    pub(crate) fills: IndexMap<FieldPath, Derived>,
+    /// The ids of other resources, by a name through which `${value:NAME.PATH}` quotes their fields.
+    pub(crate) related: IndexMap<String, Derived>,
+    /// Values that `${value:NAME}` quotes. Each can quote those before it.
+    pub(crate) variables: IndexMap<String, Derived>,
     /// The paths of fields that are never read back.
     pub(crate) write_only: Vec<FieldPath>,
+    /// The paths of read-only fields that the provider does not give, so that the catalogue makes none up.
+    pub(crate) absent: Vec<FieldPath>,
     /// The answers to actions such as `listKeys`, by name.
     pub(crate) actions: IndexMap<String, Derived>,
     /// Patterns for the names that exist unwritten, as long as the parent does: `default`.
@@ -25,4 +35,23 @@ pub(crate) struct StandIn {
     pub(crate) inline: Option<FieldPath>,
     /// The path of a principal's id, which a write refuses until that principal has replicated.
     pub(crate) principal: Option<FieldPath>,
+    /// The changes that what-if reports for an existing resource, though none would happen.
+    pub(crate) what_if: Vec<Noise>,
+}
+
+/// One way in which what-if misjudges the resources of a type.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a kind of noise")]
+pub(crate) struct Noise {
+    /// The defect that this depends on.
+    pub(crate) defect: String,
+    /// Fields that the provider filled in, and that what-if says will be deleted.
+    #[serde(default)]
+    pub(crate) shows: Vec<FieldPath>,
+    /// Fields that what-if cannot read, and so says will be created.
+    #[serde(default)]
+    pub(crate) omits: Vec<FieldPath>,
+    /// Values, by path, that what-if puts in its prediction where the template has none.
+    #[serde(default)]
+    pub(crate) assumes: IndexMap<FieldPath, Json>,
 }

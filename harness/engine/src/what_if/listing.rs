@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use armrepro_arm::id::segments;
 use armrepro_arm::name::{fold, same};
-use armrepro_arm::{ArmError, Mode, ResourceId, Scope};
+use armrepro_arm::{ArmError, Mode, PathPattern, ResourceId, Response, Scope};
 use serde_json::Value as Json;
 
 use super::replaced_secrets;
@@ -179,22 +179,47 @@ fn change(
         true => fetch(services, root, id, &prediction.api_version)?,
         false => Fetched::Absent,
     };
-    if let Fetched::Present(before) = &before {
-        replaced_secrets::note(&mut services.secrets.borrow_mut(), before, &prediction.unmasked);
+    if let Fetched::Present(read) = &before {
+        replaced_secrets::note(
+            &mut services.secrets.borrow_mut(),
+            &read.body,
+            &prediction.unmasked,
+        );
     }
     Ok(match before {
         Fetched::Unreadable(reason) => unsupported(id, reason),
-        Fetched::Present(mut before) if prediction.only_if_not_exists => {
+        Fetched::Present(read) if prediction.only_if_not_exists => {
+            let mut before = read.body;
             before["apiVersion"] = prediction.api_version.into();
             changes::unpredicted(id, before, ChangeType::Ignore)
         }
-        Fetched::Present(before) => changes::compare(id, Some(before), prediction.after),
+        Fetched::Present(read) => {
+            let after = adjust(prediction.after, &read);
+            changes::compare(id, Some(read.body), after)
+        }
         Fetched::Absent => changes::compare(id, None, prediction.after),
     })
 }
 
+/// Applies to a prediction what the world says of its type: what cannot be compared, and what Azure assumes.
+fn adjust(mut after: Json, read: &Response) -> Json {
+    for pattern in read.write_only.iter().filter_map(|pattern| pattern.parse::<PathPattern>().ok())
+    {
+        pattern.edit(&mut after, |object, key, _| drop(object.shift_remove(key)));
+    }
+    for (pattern, value) in &read.assumed {
+        let Ok(pattern) = pattern.parse::<PathPattern>() else { continue };
+        pattern.edit(&mut after, |object, key, _| {
+            if object.get(key).is_none_or(Json::is_null) {
+                object.insert(key.into(), value.clone());
+            }
+        });
+    }
+    after
+}
+
 enum Fetched {
-    Present(Json),
+    Present(Box<Response>),
     Absent,
     /// The type has no `GET`.
     Unreadable(String),
@@ -205,12 +230,12 @@ fn fetch(services: &Services, root: &Deployment, id: &str, api_version: &str) ->
     if let Some(group) =
         is_kept_by_arm.then(|| services.client.look_up(id.into())).transpose()?.flatten()
     {
-        return Ok(Fetched::Present(group));
+        return Ok(Fetched::Present(Response::new(200, group).into()));
     }
     let answer = services.client.get(id, api_version)?;
     let error = || ArmError::from_json(&answer.response.body);
     match answer.response.status {
-        200 if answer.response.body.is_object() => Ok(Fetched::Present(answer.response.body)),
+        200 if answer.response.body.is_object() => Ok(Fetched::Present(answer.response.into())),
         404 => Ok(Fetched::Absent),
         405 => Ok(Fetched::Unreadable(error().message)),
         _ => {
@@ -243,8 +268,9 @@ fn apply_policy(
     let full_id = id.to_string();
     let key = fold(&full_id);
     if !predicted.contains_key(&key)
-        && let Fetched::Present(mut after) = fetch(services, root, &full_id, &policy.api_version)?
+        && let Fetched::Present(read) = fetch(services, root, &full_id, &policy.api_version)?
     {
+        let mut after = read.body;
         after["apiVersion"] = policy.api_version.as_str().into();
         after["properties"]
             .as_object_mut()

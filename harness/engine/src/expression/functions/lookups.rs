@@ -72,7 +72,14 @@ fn role_definitions(invocation: &Invocation, role: &str) -> Result<Object> {
             .is_some_and(|properties| same(text(properties, "roleName"), role));
         named || same(text(definition, "name"), role)
     });
-    let found = found.ok_or_else(|| invalid!("Role definition '{role}' not found in metadata."))?;
+    let found = found.ok_or_else(|| match roles.member("isPartial") {
+        // Azure may well have the role, so ARM's refusal would be a guess.
+        Some(_) => Error::unsupported(format!(
+            "the role '{role}', which is not among the common built-in roles. If Azure has it, declare \
+             it in the mocks as a Microsoft.Authorization/roleDefinitions resource with that roleName"
+        )),
+        None => invalid!("Role definition '{role}' not found in metadata."),
+    })?;
     Ok(Object::from_iter([
         ("id", text(found, "id").into()),
         ("roleDefinitionId", text(found, "name").into()),
@@ -178,7 +185,9 @@ fn resource_type(provider: &Value, namespace: &str, kind: &str) -> Result<Value>
         .iter()
         .find(|known| same(text(known, "resourceType"), kind));
     found.cloned().ok_or_else(|| {
-        Error::unsupported(format!("the registration of the type {namespace}/{kind}"))
+        Error::unsupported(format!(
+            "the registration of the type {namespace}/{kind}. If Azure has that type, state it under `providers` in the mocks"
+        ))
     })
 }
 

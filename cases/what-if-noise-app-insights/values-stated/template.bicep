@@ -1,0 +1,10 @@
+resource insights 'Microsoft.Insights/components@2020-02-02' = {
+  name: 'telemetry'
+  location: resourceGroup().location
+  kind: 'web'
+  properties: {
+    Application_Type: 'web'
+    Flow_Type: 'Bluefield'
+    Request_Source: 'rest'
+  }
+}
