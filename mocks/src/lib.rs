@@ -19,9 +19,12 @@ mod merge;
 mod pattern;
 mod rules;
 mod stable;
+mod typo;
 
 pub use builtin::{builtin_defects, builtin_names, check_provider};
+pub use catalogue::{PropertySummary, TypeSummary, UnknownType, summarise_type, type_names};
 pub use cloud::{Cloud, Footprint, Occupancy};
 pub use format::{Invalid, Mocks};
 pub use pattern::wildcard_match;
 pub use rules::{RuleSummary, builtin_rule_names, builtin_rules, without_rule};
+pub use typo::{Read, Typo, typo};

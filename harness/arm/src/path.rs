@@ -196,6 +196,17 @@ impl FromStr for PathPattern {
     }
 }
 
+impl fmt::Display for PathPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
+            PatternStep::One(Segment::Key(key)) if position == 0 => f.write_str(key),
+            PatternStep::One(Segment::Key(key)) => write!(f, ".{key}"),
+            PatternStep::One(Segment::Index(index)) => write!(f, "[{index}]"),
+            PatternStep::EachElement => f.write_str("[*]"),
+        })
+    }
+}
+
 fn parse(text: &str) -> Option<Vec<PatternStep>> {
     let mut steps = Vec::new();
     for part in text.split('.') {
@@ -239,6 +250,13 @@ impl PathPattern {
     /// The first value that matches and is not null.
     pub fn get<'a>(&self, root: &'a Json) -> Option<&'a Json> {
         self.find(root).into_iter().next().map(|(_, value)| value)
+    }
+
+    /// The keys on the way, without the steps into arrays.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .filter_map(|step| if let PatternStep::One(one) = step { one.as_key() } else { None })
     }
 
     /// Whether the pattern has a `[*]`, and so can match more than one value.

@@ -168,6 +168,10 @@ pub struct Response {
     pub rule: Option<RuleInfo>,
     /// What looks wrong in the body of a preflight or a write, and is no reason to refuse it.
     pub warnings: Vec<BodyWarning>,
+    /// For what-if's read, the values that its prediction gets where the template has none, by path pattern.
+    pub assumed: Vec<(String, Json)>,
+    /// For what-if's read, the path patterns of fields that are never read back, and so cannot be compared.
+    pub write_only: Vec<String>,
     /// For a refusal, what would have had to exist, if that is not the thing that was called.
     pub absent: Option<Absent>,
 }

@@ -6,15 +6,18 @@ mod export;
 mod front_door;
 mod groups;
 mod inline;
+mod noise;
 mod operations;
 mod preflight;
 mod provider;
 mod queries;
 mod records;
+mod registrations;
 mod script;
 mod stacks;
 mod stand_ins;
 mod store;
+mod type_knowledge;
 mod vault;
 
 use std::collections::BTreeMap;
@@ -147,6 +150,7 @@ impl Cloud {
             self.has_rules = has_rules;
         }
         self.has_catalogue = mocks.catalogue.unwrap_or(self.has_catalogue);
+        self.directory.has_catalogue = self.has_catalogue;
         if let Some(deployer) = &mocks.deployer {
             self.deployer = deployer.clone();
             self.directory.tenant.clone_from(&deployer.tenant_id);
@@ -198,7 +202,8 @@ impl World for Cloud {
                     .map_or_else(|| self.provider(now, &sent, api_version), Ok)?
             }
             Request::Preflight { scope, resource_type, resources } => {
-                self.preflight(now, scope, resource_type, resources)?
+                let response = self.preflight(now, scope, resource_type, resources)?;
+                self.with_preflight_warnings(scope, resource_type, resources, response)
             }
             Request::Extension {
                 phase,

@@ -38,16 +38,19 @@ impl Cloud {
         if let Some(refused) = refused {
             return Ok(refused);
         }
-        Ok(match sent.method {
+        let response = match sent.method {
             Method::Get => self.poll(now, sent.path).unwrap_or_else(|| self.get(now, sent)),
-            Method::Post => self.purge(sent.path).unwrap_or_else(|| self.action(now, sent.path)),
+            Method::Post => {
+                self.purge(sent.path).unwrap_or_else(|| self.action(now, sent.path, version))
+            }
             Method::Put => self.put(now, sent, version)?,
             Method::Delete if id::resource_group_id(sent.path) == Some(sent.path) => {
                 self.delete_group(now, sent.path)?
             }
             Method::Delete => self.delete(now, sent.path)?,
             Method::Preview => return Err(Fault::Harness("only extensions have a preview".into())),
-        })
+        };
+        Ok(self.with_type_knowledge(sent, version, response))
     }
 
     /// Stores a resource that a mocks file says is there.
@@ -94,15 +97,14 @@ impl Cloud {
         found.map_or_else(|| self.not_found(id), ok)
     }
 
-    fn action(&self, now: Time, path: &str) -> Response {
+    fn action(&self, now: Time, path: &str, version: &str) -> Response {
         let (id, action) = id::split_last(path);
         let resource = self.find(now, id);
         if resource.is_none() && self.store.deployment(id).is_none() {
             return self.not_found(id);
         }
         let scripted = self.script.actions.first(path).cloned();
-        let derived =
-            || self.stand_ins.action(now, &self.deployer.tenant_id, resource.as_ref()?, action);
+        let derived = || self.derived_action(now, resource.as_ref()?, action, version);
         ok(scripted.or_else(derived).unwrap_or_else(|| json!({})))
     }
 

@@ -112,6 +112,7 @@ impl Mocks {
         }
         for (name, stand_in) in &self.types {
             let set = stand_in.read_only.keys().chain(stand_in.defaults.keys());
+            let set = set.chain(stand_in.fills.keys());
             let mut edited = set.chain(&stand_in.write_only).chain(&stand_in.inline);
             if edited.any(|path| path.last_key().is_none()) {
                 let message = "the path of a field must end in a key, not in an array's element";
@@ -183,14 +184,21 @@ impl Mocks {
         let writes = self.writes.iter();
         let writes =
             writes.filter_map(|(id, write)| Some(("writes", key(id), &write.as_ref()?.defect)));
+        let noise = self.types.iter().flat_map(|(name, stand_in)| {
+            let place = |at| vec![key("types"), key(name), key("whatIf"), Segment::Index(at)];
+            stand_in.what_if.iter().enumerate().map(move |(at, noise)| (place(at), &*noise.defect))
+        });
         let named = self.named_rules().filter_map(|(name, entry)| match entry {
             OnOr::Given(rule) => Some((name, std::iter::once(rule).chain(&rule.checks))),
             OnOr::On(_) => None,
         });
         let named =
             named.flat_map(|(name, all)| all.map(|rule| ("rules", key(name), &rule.defect)));
-        replies.chain(rules).chain(named).chain(writes).filter_map(|(section, entry, defect)| {
-            Some((vec![key(section), entry, key("defect")], defect.as_deref()?))
-        })
+        let named = replies.chain(rules).chain(named).chain(writes).filter_map(
+            |(section, entry, defect)| {
+                Some((vec![key(section), entry, key("defect")], defect.as_deref()?))
+            },
+        );
+        named.chain(noise)
     }
 }

@@ -28,7 +28,7 @@ use scalars::{Seconds, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
-pub(crate) use stand_in::StandIn;
+pub(crate) use stand_in::{Noise, StandIn};
 
 use crate::merge::Object;
 

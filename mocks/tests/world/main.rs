@@ -1,6 +1,8 @@
 //! The stand-in cloud, tested through the engine's `World` trait.
 
+mod catalogue;
 mod docs;
+mod families;
 mod files;
 mod graph;
 #[cfg(feature = "http")]

@@ -103,7 +103,7 @@ fn each_provider_defect_refuses_its_shapes_while_it_holds() {
             "{properties}"
         );
         assert_eq!(
-            Azure::ideal(json!({})).preflight(&resource_type, properties),
+            Azure::ideal(json!({"catalogue": false})).preflight(&resource_type, properties),
             Response::new(200, json!({}))
         );
     }

@@ -61,7 +61,7 @@ impl Test {
         let follows_template =
             version > Version::One || settings.template.is_some() || settings.parameters.is_some();
         let target = || TemplateView::new(&steps[0].template.document).target_scope();
-        let scenario = Scenario {
+        let mut scenario = Scenario {
             version,
             scope: scope.or_else(|| follows_template.then(target)).unwrap_or_default(),
             mode: settings.mode.unwrap_or_default(),
@@ -73,6 +73,10 @@ impl Test {
         let source = folders.read(&folder.join(EXPECTED))?;
         let expected =
             Expected::read(&source, scenario.version, scenario.steps.len(), &scenario.defects())?;
+        // A version 1 case meets what-if's noise only if it reports a `Modify` that nothing explains yet.
+        let unexplained = expected.known.iter().filter(|known| known.defects.is_empty());
+        let mut changes = unexplained.flat_map(|known| known.changes.iter().flatten());
+        scenario.mocks.awaits_noise = changes.any(|(_, change)| change["changeType"] == "Modify");
         let snapshot = Some(folder.join(SNAPSHOT)).filter(|path| present(path));
         let snapshot = snapshot.map(|path| folders.read(&path)?.content()).transpose();
         let mocks = scenario.all_mocks().flat_map(MockFiles::layers).flat_map(Layers::paths);

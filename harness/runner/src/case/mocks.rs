@@ -21,11 +21,17 @@ pub(crate) struct MockFiles {
     builtins: BTreeSet<&'static str>,
     /// The lowest first, so the file itself is the last.
     files: Vec<(Layers, Mocks)>,
+    /// Whether what-if has its noise even in version 1.
+    pub(super) awaits_noise: bool,
 }
 
 impl Default for MockFiles {
     fn default() -> MockFiles {
-        MockFiles { builtins: builtin_names().into_iter().collect(), files: Vec::new() }
+        MockFiles {
+            builtins: builtin_names().into_iter().collect(),
+            files: Vec::new(),
+            awaits_noise: false,
+        }
     }
 }
 
@@ -37,7 +43,8 @@ impl MockFiles {
 
     /// Reads the files that `layers` use. A path is relative to the file in which it stands.
     pub(crate) fn resolve(layers: Layers, root: &Root) -> Result<MockFiles> {
-        let mut mocks = MockFiles { builtins: BTreeSet::new(), files: Vec::new() };
+        let mut mocks =
+            MockFiles { builtins: BTreeSet::new(), files: Vec::new(), awaits_noise: false };
         let own = layers.paths().last().and_then(|path| path.canonicalize().ok());
         mocks.add(layers, root, &mut Vec::from_iter(own), &mut BTreeSet::new())?;
         Ok(mocks)
@@ -140,7 +147,11 @@ impl MockFiles {
         let lowest = (version == Version::One).then(Mocks::version_1);
         let files: Vec<&Mocks> =
             lowest.iter().chain(self.files.iter().map(|(_, mocks)| mocks)).collect();
-        Cloud::new(&builtins, &files, scope, defects)
+        let mut cloud = Cloud::new(&builtins, &files, scope, defects);
+        if self.awaits_noise && version == Version::One {
+            cloud.allow_what_if_noise();
+        }
+        cloud
     }
 
     pub(super) fn lay_over(&self, cloud: &mut Cloud, now: Time) {

@@ -22,6 +22,7 @@ mod rules;
 mod schema;
 mod test;
 mod typed_values;
+mod types;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -79,6 +80,8 @@ enum Command {
     Defects(defects::Args),
     /// List what the providers and ARM refuse, with the evidence
     Rules(rules::Args),
+    /// List the resource types that are known, or describe one
+    Types(types::Args),
     /// Print a catalogue of cases, defects and rules, as Markdown
     Catalogue(catalogue::Args),
     /// Print the JSON Schema of one of a case's files
@@ -107,6 +110,7 @@ impl Command {
             Command::Lint(args) => lint::run(console, args),
             Command::Defects(args) => defects::run(console, args),
             Command::Rules(args) => rules::run(console, args),
+            Command::Types(args) => types::run(console, args),
             Command::Catalogue(args) => catalogue::run(console, args),
             Command::Schema(args) => schema::run(console, args),
             Command::Completions(args) => completions::run(console, args),

@@ -12,7 +12,7 @@ pub(crate) use self::mermaid::job_graph;
 use crate::case::{Case, MOCKS, Scenario, ScenarioRun, Transport};
 use crate::judge::compare;
 use crate::mask::Mask;
-use crate::missing_mocks::missing_mocks;
+use crate::missing_mocks::{missing_mocks, typo};
 use crate::races::{self, Aim};
 use crate::render;
 use crate::result::{TestResult, Verdict};
@@ -182,6 +182,9 @@ fn causes(
 }
 
 fn mocks_to_add(out: &mut Terminal<'_>, outcome: &Outcome, scope: &Scope, mask: &Mask, file: &str) {
+    for typo in outcome.causes.iter().take(CAUSES).filter_map(|cause| typo(outcome, cause)) {
+        heading(out, &mask.text(&typo.to_string()));
+    }
     if let Some(mut mocks) = missing_mocks(outcome, scope) {
         mask.json(&mut mocks);
         heading(
