@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use armrepro_arm::name::{fold, same};
 use armrepro_arm::resource_type::DEPLOYMENTS;
-use armrepro_arm::{DeploymentRecord, Time, id};
+use armrepro_arm::{DeploymentRecord, Method, Phase, Response, Time, id};
 use serde_json::Value as Json;
 
 use super::Cloud;
 use super::records::is_deployment;
+use super::script::Sent;
 use crate::merge::{Object, patch};
 
 /// When a scope's history grows past the first number, ARM deletes the oldest down to the second.
@@ -27,11 +28,23 @@ impl Cloud {
         all.map(|resource| (&*resource.id, &resource.shown))
     }
 
-    /// The body of the `PUT` that a `PATCH` of `id` with `changes` comes to, if that resource is stored.
+    /// The scripted reply to a call that names no resource, and so has no other answer.
+    pub fn scripted(
+        &mut self,
+        now: Time,
+        method: Method,
+        path: &str,
+        body: Option<&Json>,
+    ) -> Option<Response> {
+        self.script.reply(now, &self.defects, &Sent { phase: Phase::Run, method, path, body })
+    }
+
+    /// The body of the `PUT` that a `PATCH` of `id` with `changes` comes to. A `GET` gives `shown`.
     ///
     /// Objects merge, but for `tags`, which a patch replaces.
-    pub fn patched(&self, id: &str, changes: &Object) -> Option<Json> {
-        let mut body = self.store.get(id)?.stated().as_object()?.clone();
+    pub fn patched(&self, id: &str, shown: &Json, changes: &Object) -> Json {
+        let written = self.store.get(id).map_or(shown, |resource| resource.stated());
+        let mut body = written.as_object().cloned().unwrap_or_default();
         body.retain(|key, _| !["id", "name", "type"].contains(&key.as_str()));
         if let Some(Json::Object(properties)) = body.get_mut("properties") {
             properties.shift_remove("provisioningState");
@@ -40,7 +53,7 @@ impl Cloud {
             body.shift_remove("tags");
         }
         patch(&mut body, changes);
-        Some(body.into())
+        body.into()
     }
 
     /// The record of a deployment that ran in this cloud.
