@@ -32,6 +32,8 @@ mod placeholder;
 mod profile;
 mod race_report;
 mod races;
+#[cfg(feature = "http")]
+mod record;
 mod reduce;
 mod regex;
 mod render;

@@ -10,10 +10,11 @@ use std::path::Path;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Each crate's sources, from the top of the repository.
-const CRATES: [(&str, &str); 4] = [
+const CRATES: [(&str, &str); 5] = [
     ("arm", "harness/arm/src"),
     ("engine", "harness/engine/src"),
     ("mocks", "mocks/src"),
+    ("serve", "harness/serve/src"),
     ("runner", "harness/runner/src"),
 ];
 

@@ -11,7 +11,7 @@ mod mocks;
 mod scenario;
 mod schema;
 mod settings;
-mod steps;
+pub(crate) mod steps;
 mod target;
 pub(crate) mod upgrade;
 mod version;

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::files::{JsonFile, Layers, read_parameters};
 
 /// The most steps of one case. Each has the engine's whole budget of work.
-const STEPS: usize = 100;
+pub(crate) const STEPS: usize = 100;
 
 pub(super) struct StepReader<'a> {
     pub(super) folders: &'a Folders,

@@ -20,6 +20,7 @@ mod reduce;
 mod report;
 mod rules;
 mod schema;
+mod serve;
 mod test;
 mod typed_values;
 mod types;
@@ -56,6 +57,8 @@ enum Command {
     Diff(diff::Args),
     /// Write a first suite of tests for your own template
     Init(init::Args),
+    /// Be Azure for the Azure CLI and the SDKs, on the loopback interface
+    Serve(serve::Args),
     /// Run cases, and give each its verdict
     Test(test::Args),
     /// Say why a case ends as it does
@@ -99,6 +102,7 @@ impl Command {
             Command::Diff(args) => diff::run(console, args),
             Command::Migrate(args) => migrate::run(console, args),
             Command::Init(args) => init::run(console, args),
+            Command::Serve(args) => serve::run(console, args),
             Command::Test(args) => test::run(console, args),
             Command::New(args) => new::run(console, args),
             Command::Build(args) => build::run(console, args),
@@ -124,12 +128,24 @@ const EXIT_STATUS: &str = "Exit status: 0 success; 1 the deployment was refused 
 /// How a command ends. One that returns an error ends as `Unusable`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
-    Success = 0,
-    Failure = 1,
-    Unusable = 2,
+    Success,
+    Failure,
+    Unusable,
+    /// As the command that `serve` ran did.
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
+    Command(u8),
 }
 
 impl Exit {
+    fn status(self) -> u8 {
+        match self {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::Unusable => 2,
+            Exit::Command(status) => status,
+        }
+    }
+
     fn success_if(good: bool) -> Exit {
         if good { Exit::Success } else { Exit::Failure }
     }
@@ -164,7 +180,7 @@ pub fn run(
         err: Terminal::new(stderr, false),
         is_whole_process: false,
     };
-    execute(console, args.into_iter().map(Into::into).collect()) as u8
+    execute(console, args.into_iter().map(Into::into).collect()).status()
 }
 
 /// The whole of the `armrepro` binary. Not for other callers: it takes over the panic hook.
@@ -183,7 +199,7 @@ pub fn main() -> ExitCode {
         err: Terminal::new(&mut stderr, colours[1]),
         is_whole_process: true,
     };
-    ExitCode::from(execute(console, std::env::args_os().skip(1).collect()) as u8)
+    ExitCode::from(execute(console, std::env::args_os().skip(1).collect()).status())
 }
 
 fn execute(mut console: Console<'_>, args: Vec<OsString>) -> Exit {

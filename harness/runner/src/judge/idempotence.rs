@@ -28,7 +28,10 @@ pub(super) fn second_run(scenario: &Scenario, first: &ScenarioRun) -> Option<Jso
         difference.insert("status".into(), json!(second.outcome.status));
         difference.insert("error".into(), json!(second.outcome.error));
     }
-    for change in resource_changes(&first.cloud, &second.cloud).iter().take(SHOWN) {
+    // A stack notes each of its deployments, so it never stays as it was.
+    let mut changes = resource_changes(&first.cloud, &second.cloud);
+    changes.retain(|change| id::resource_type(&change.resource_id) != armrepro_engine::Stack::TYPE);
+    for change in changes.iter().take(SHOWN) {
         let rows = flat_rows(change.delta.as_deref().unwrap_or_default()).into_iter();
         let rows = rows.map(|row| (row.path, json!({"before": row.before, "after": row.after})));
         let shown = change.delta.as_ref().map_or(json!(change.change_type), |_| rows.collect());

@@ -116,7 +116,7 @@ fn setting<T: DeserializeOwned>(holder: &Json, name: &str) -> Option<T> {
 }
 
 /// One mocks file in place of one and all that it uses. Its `use` names only built-in stand-ins.
-fn flatten(mocks: &MockFiles) -> Json {
+pub(crate) fn flatten(mocks: &MockFiles) -> Json {
     let files: Vec<&Json> = mocks.layers().map(|layers| &layers.merged).collect();
     let mut flat = json!({});
     files.iter().for_each(|file| overlay(&mut flat, file, 0));

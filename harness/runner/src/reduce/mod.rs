@@ -4,7 +4,7 @@
 //! if the draft gets smaller and still meets the `goal`. The passes repeat until none gains anything.
 
 mod cuts;
-mod draft;
+pub(crate) mod draft;
 mod edits;
 mod expressions;
 mod goal;
