@@ -1,7 +1,7 @@
 //! One deployment: create, validate, what-if, show, operations, cancel, export and delete.
 
 use armrepro_arm::name::same;
-use armrepro_arm::resource_type::DEPLOYMENTS;
+use armrepro_arm::resource_type::{DEPLOYMENTS, is_at_least};
 use armrepro_arm::{DeploymentRecord, Scope};
 use armrepro_engine::{Document, Operation, Outcome};
 use serde_json::{Value as Json, json};
@@ -12,6 +12,9 @@ use super::polling::{STATUS, operation_results, pointing};
 use crate::emulator::{Ticket, completed, template_hash};
 use crate::message::{Answer, Incoming, Reply};
 use crate::work::Work;
+
+/// The API version from which a validation shows its warnings. A recording of 2021-04-01 has none.
+const FIRST_WITH_DIAGNOSTICS: &str = "2024-07-01";
 
 impl Api {
     pub(super) fn deployment(
@@ -26,7 +29,9 @@ impl Api {
         let rest: Vec<String> = rest.iter().map(|segment| segment.to_lowercase()).collect();
         match (&*incoming.method, &Vec::from_iter(rest.iter().map(String::as_str))[..]) {
             ("PUT", []) => self.create(incoming, id, work(Operation::Deploy)?),
-            ("POST", ["validate"]) => self.validate(work(Operation::Validate)?).map(Reply::ok),
+            ("POST", ["validate"]) => {
+                self.validate(incoming, work(Operation::Validate)?).map(Reply::ok)
+            }
             ("POST", ["whatif"]) => self.what_if(incoming, work(Operation::WhatIf)?),
             ("POST", ["cancel"]) if self.emulator.cancel(id) => Ok(Reply::empty(204)),
             ("POST", ["cancel"]) => {
@@ -40,10 +45,9 @@ impl Api {
             ("GET", []) => self.show(incoming, scope, id).map(Reply::ok),
             ("HEAD", []) => self.show(incoming, scope, id).map(|_| Reply::empty(204)),
             ("GET", ["operationstatuses", token]) => {
-                let shown = self.show(incoming, scope, id);
                 // The record outlives the result that was kept for this one operation.
                 self.poll(token).or_else(|_| {
-                    let properties = &shown?["properties"];
+                    let properties = &self.show(incoming, scope, id)?["properties"];
                     Ok(Reply::ok(json!({"status": properties["provisioningState"], "error": properties["error"]})))
                 })
             }
@@ -87,14 +91,16 @@ impl Api {
     }
 
     /// The deployment as it would start, with its `validatedResources`.
-    pub(super) fn validate(&mut self, work: Work) -> Answer<Json> {
+    pub(super) fn validate(&mut self, incoming: &Incoming, work: Work) -> Answer<Json> {
         let (work, outcome) = self.emulator.run(work)?;
         let record = outcome.validation.as_ref().ok_or_else(|| refusal(&outcome))?;
         let mut shown = as_received(&completed(record, &work));
         if let Some(properties) = shown["properties"].as_object_mut() {
             let resources = properties.shift_remove("outputResources");
             properties.insert("validatedResources".into(), resources.into());
-            if !outcome.diagnostics.is_empty() {
+            if !outcome.diagnostics.is_empty()
+                && is_at_least(&incoming.api_version(), FIRST_WITH_DIAGNOSTICS)
+            {
                 properties.insert("diagnostics".into(), json!(outcome.diagnostics));
             }
         }

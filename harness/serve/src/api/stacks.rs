@@ -70,7 +70,7 @@ impl Api {
                 word[..1].make_ascii_uppercase();
             }
         }
-        let validated = &self.validate(work)?["properties"];
+        let validated = &self.validate(incoming, work)?["properties"];
         let mut properties =
             json!({"actionOnUnmanage": action, "denySettings": deny, "deploymentExtensions": []});
         for key in ["validatedResources", "parameters", "correlationId", "diagnostics"] {

@@ -88,14 +88,14 @@ fn a_slow_failure_takes_one_poll_and_a_refusal_leaves_no_record() {
     );
     assert_eq!(azure.get(&at(GROUP, "slow"))["properties"]["duration"], "PT3600S");
 
-    let (twice, id) = (deployment(&["a", "a"]), &at(GROUP, "twice"));
-    assert_eq!(refusal(&azure.send("PUT", id, &twice)), (400, "InvalidTemplate"));
+    let (wrong, id) = (deployment(&["[div(1, 0)]"]), &at(GROUP, "wrong"));
+    assert_eq!(refusal(&azure.send("PUT", id, &wrong)), (400, "InvalidTemplate"));
     assert_eq!(
-        refusal(&azure.send("POST", &format!("{id}/validate"), &twice)),
+        refusal(&azure.send("POST", &format!("{id}/validate"), &wrong)),
         (400, "InvalidTemplate")
     );
     assert_eq!(
-        azure.complete("POST", &format!("{id}/whatIf"), &twice)["error"]["code"],
+        azure.complete("POST", &format!("{id}/whatIf"), &wrong)["error"]["code"],
         "InvalidTemplate"
     );
     let elsewhere = at(&format!("{SUBSCRIPTION}/resourcegroups/absent"), "d");
@@ -108,7 +108,7 @@ fn a_slow_failure_takes_one_poll_and_a_refusal_leaves_no_record() {
 
 #[test]
 fn the_options_of_a_request_take_effect() {
-    let preflight = json!([{"type": "Example.Things/widgets", "required": ["properties.size"], "error": {"code": "No", "message": "No."}}]);
+    let preflight = json!([{"type": "Example.Things/widgets", "path": "properties.size", "required": true, "error": {"code": "No", "message": "No."}}]);
     let (mut azure, id) = (
         Client::new(json!({"preflight": preflight, "resources": {widget("w"): {}}})),
         at(GROUP, "d"),

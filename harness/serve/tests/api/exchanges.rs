@@ -19,10 +19,8 @@ const VARYING: [&str; 5] =
 #[ignore = "needs the recordings that ARMREPRO_EXCHANGES names"]
 fn real_exchanges_get_the_same_statuses_and_members() {
     let file = File::open(std::env::var("ARMREPRO_EXCHANGES").unwrap()).unwrap();
-    let open = engine_defects()
-        .into_iter()
-        .chain(builtin_defects().iter().cloned())
-        .filter(|it| it.until.is_none());
+    let open =
+        engine_defects().into_iter().chain(builtin_defects()).filter(|it| it.until.is_none());
     let current: DefectSet = open.map(|defect| defect.name).collect();
     // One cloud serves all, since some recordings build on the one before.
     let mut azure = Client::observed(json!({}), &current, Box::new(|_, _| {}));
