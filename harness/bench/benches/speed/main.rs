@@ -4,6 +4,7 @@
 
 mod measure;
 mod races;
+mod serve;
 mod work;
 
 use std::env;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
     rows.extend(bench.races(existing("PUBLIC_TEMPLATES").as_deref()));
     rows.extend(bench.many_cases());
     rows.push(bench.transports());
+    rows.extend(serve::rows(&bench.binary));
 
     println!("| Work | Measured | Target | Holds | Basis |\n|---|---|---|---|---|");
     let mut all_hold = true;

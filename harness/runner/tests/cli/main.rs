@@ -14,6 +14,10 @@ mod racy_cases;
 mod reduce;
 mod safety;
 mod secrets;
+#[cfg(feature = "http")]
+mod serve;
+#[cfg(feature = "http")]
+mod server;
 mod stacks;
 mod state;
 mod verdicts;
