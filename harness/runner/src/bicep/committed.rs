@@ -48,15 +48,12 @@ impl Input {
             let message = format!("this is not what {name} was compiled from. {ADVICE}");
             return self.warnings.push(Warning::new(OUTRUN, &message, Some(place.location())));
         }
-        match newer_among(&sources, &self.template.path) {
-            Some(file) => {
-                let message = format!("this was changed after {name} was written. {ADVICE}");
-                let location =
-                    Location { file: shown(&file).to_string_lossy().into(), position: None };
-                self.warnings.push(Warning::new(NEWER, &message, Some(location)));
-            }
-            None => self.source_map.add_template(&self.template.document, &sources),
+        if let Some(file) = newer_among(&sources, &self.template.path) {
+            let message = format!("this was changed after {name} was written. {ADVICE}");
+            let location = Location { file: shown(&file).to_string_lossy().into(), position: None };
+            self.warnings.push(Warning::new(NEWER, &message, Some(location)));
         }
+        self.source_map.add_template(&self.template.document, &sources);
     }
 }
 

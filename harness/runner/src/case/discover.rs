@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{BICEP, CASE, EXPECTED, FILES, TEMPLATE};
 use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
-use crate::files::{Root, cannot, read_text};
+use crate::files::{PROJECT, Root, cannot, read_text};
 
 /// What is wrong with a `template.bicep` that nothing names and that was never compiled.
 pub(super) const NOT_COMPILED: &str = "there is no template.json beside it; run `armrepro build`, or name it as 'template' in case.json";
@@ -119,7 +119,10 @@ impl Test {
 
     /// Where its files must lie.
     pub(crate) fn root(&self) -> Root {
-        self.suite.reach.clone()
+        // A folder that is given as a suite may hold whole projects.
+        let mut inside = self.canonical.ancestors().take_while(|path| *path != self.suite.root);
+        let project = inside.find(|folder| folder.join(PROJECT).is_file());
+        project.map_or_else(|| self.suite.reach.clone(), |folder| Root::Project(folder.into()))
     }
 
     pub(super) fn compiler(&self) -> &BicepOptions {
