@@ -2,6 +2,7 @@
 //!
 //! `make bench` runs it, and `docs/performance.md` describes the method.
 
+mod cache;
 mod measure;
 mod races;
 mod serve;
@@ -58,6 +59,7 @@ fn main() -> ExitCode {
     rows.extend(bench.many_cases());
     rows.push(bench.transports());
     rows.extend(serve::rows(&bench.binary));
+    rows.extend(existing("ARMREPRO_BICEP").map(|bicep| bench.compile_cache(&bicep)));
 
     println!("| Work | Measured | Target | Holds | Basis |\n|---|---|---|---|---|");
     let mut all_hold = true;

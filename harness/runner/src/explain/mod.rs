@@ -82,6 +82,12 @@ pub(crate) fn failure(
     let mask = mask(scenario, run, show_secrets);
     let tracer = Tracer::new(scenario, run, &mask);
     causes(out, &run.outcome, |out, number, cause| tracer.locate(out, number, cause));
+    let step = &scenario.steps[run.step - 1];
+    let is_in_source =
+        |cause: &Cause| cause.position().is_some_and(|it| step.source_map.place(it).is_some());
+    if run.outcome.causes.iter().any(is_in_source) {
+        out.paint(DIM, "  Any line number in ARM's own text counts in the compiled JSON.").end();
+    }
     remedies(out, scenario, run, show_secrets, "the file of --mocks");
 }
 

@@ -154,6 +154,7 @@ fn a_case_reads_only_its_project() {
     project
         .compile("test repository/tests")
         .check(1, &["infra/main.bicep:2:9: this leads outside"]);
+    project.compile("test .").check(1, &["this leads outside"]);
     assert_eq!(project.starts(), 0);
     fs::rename(project.path("repository/armrepro.json"), project.path("armrepro.json")).unwrap();
     project.compile("test repository/tests").check(0, &["1 passed"]);
