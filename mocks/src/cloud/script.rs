@@ -126,12 +126,17 @@ impl Script {
     /// The timing of a write, which uses up one of its `times`.
     pub(super) fn write(&mut self, defects: &DefectSet, id: &str) -> Option<Write> {
         let applies = |write: &Write| {
-            write.times != Some(0) && holds(defects, &write.defect) && !write.is_only_delay()
+            write.times != Some(0) && holds(defects, &write.defect) && !is_only_delay(write)
         };
         let write = self.writes.find(id, applies)?;
         write.times = write.times.map(|times| times - 1);
         Some(write.clone())
     }
+}
+
+/// Whether an entry says when a write arrives, and leaves the rest to other entries.
+fn is_only_delay(Write { delay, seconds, poll, error, .. }: &Write) -> bool {
+    delay.is_some() && seconds.0 == 0.0 && poll.is_none() && error.is_none()
 }
 
 /// Whether a rule that may depend on a defect is in force.

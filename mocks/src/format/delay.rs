@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Write;
 use super::scalars::Seconds;
 
 /// Virtual seconds: the same for every call, or one figure for each call in turn.
@@ -32,12 +31,5 @@ impl Delay {
             Delay::Every(seconds) => seconds.0,
             Delay::InTurn(list) => list.drain(..list.len().min(1)).next().map_or(0.0, |it| it.0),
         }
-    }
-}
-
-impl Write {
-    /// Whether it says when a write arrives, and leaves the rest to other entries.
-    pub(crate) fn is_only_delay(&self) -> bool {
-        self.delay.is_some() && self.seconds.0 == 0.0 && self.poll.is_none() && self.error.is_none()
     }
 }

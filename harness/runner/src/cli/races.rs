@@ -75,6 +75,13 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         OutputFormat::Json => console.out.json(&output),
         OutputFormat::Text => print(&mut console.out, &output, still_fails),
     }
+    if races.has_instant_replication && args.output == OutputFormat::Text {
+        console.out.end();
+        console.out.line(
+            "A principal that the deployment makes was taken to replicate at once. \
+             To search that too, put \"replicationDelay\": 60 in the mocks.",
+        );
+    }
     console.discard((scenario, usual));
     Ok(exit)
 }

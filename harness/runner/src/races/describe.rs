@@ -32,6 +32,8 @@ pub(super) struct Race<'a> {
     pub(super) pairs: usize,
     /// The plain run with `mocks`.
     pub(super) replay: &'a Trial,
+    /// A run in which `second` waits.
+    pub(super) good: &'a Trial,
     pub(super) differences: Vec<Difference>,
     pub(super) mocks: Json,
     pub(super) fixes: &'a [Fix],
@@ -42,6 +44,9 @@ pub(super) fn report(race: Race<'_>) -> (RaceReport, [Option<Position>; 2]) {
     let (Outcome { jobs, calls, .. }, replay) = (&race.usual.run.outcome, &race.replay.run.outcome);
     let (first, second) = (&jobs[race.pair.first], &jobs[race.pair.second]);
     let places = |job| lineage(jobs, job).map(|job| race.declared(job)).collect();
+    // What loses may also be a job that is given a wrong value by one of the two.
+    let broken = race.replay.jobs().iter().rev();
+    let broken = broken.filter(|job| race.good.state_of(job) == JobState::Succeeded);
     let report = RaceReport {
         first: subject(first, calls).into(),
         second: subject(second, calls).into(),
@@ -54,7 +59,7 @@ pub(super) fn report(race: Race<'_>) -> (RaceReport, [Option<Position>; 2]) {
         second_at: places(race.pair.second),
         is_usual: race.is_usual,
         pairs: race.pairs,
-        cause: [second, first].into_iter().find_map(|job| race.error_of(job)),
+        cause: [second, first].into_iter().chain(broken).find_map(|job| race.error_of(job)),
         advice: race.advice(),
         differences: race.differences.into_iter().take(LISTED).collect(),
         mocks: race.mocks,

@@ -57,7 +57,19 @@ impl Ending {
     }
 
     pub(super) fn has_errors_of(&self, other: &Ending, noise: &Noise) -> bool {
-        self.has_codes_of(other) && (noise.is_in_errors || self.errors == other.errors)
+        self.has_codes_of(other)
+            && (noise.is_in_errors
+                || self.errors == other.errors
+                || self.plain_errors() == other.plain_errors())
+    }
+
+    /// Its errors less the ids and times that ARM and providers put in for support.
+    fn plain_errors(&self) -> Vec<ErrorText> {
+        let varying = regex!(r"[[:xdigit:]-]{36}|\d+[-/]\d+[-/]\d+[T ][\d:.]+( [AP]M)?");
+        let mut errors = self.errors.clone();
+        errors.iter_mut().for_each(|(.., text)| *text = varying.replace_all(text, "").into());
+        errors.sort();
+        errors
     }
 
     /// The values that this has in place of those of `other`.
@@ -102,19 +114,17 @@ impl Noise {
         let differences = early.differences(late, &Noise::default()).into_iter();
         Noise {
             values: differences.map(|it| (kind_of(&it.subject), it.path)).collect(),
-            is_in_errors: early.errors != late.errors,
+            is_in_errors: !early.has_errors_of(late, &Noise::default()),
         }
     }
 }
 
-/// Adds the innermost errors of `error`, less the ids and times that are put in for support.
+/// Adds the innermost errors of `error`.
 fn gather(errors: &mut Vec<ErrorText>, error: &ArmError, target: &str) {
     let target = error.target.as_deref().unwrap_or(target);
     error.details.iter().for_each(|detail| gather(errors, detail, target));
     if error.details.is_empty() {
-        let varying = regex!(r"[[:xdigit:]-]{36}|\d+[-/]\d+[-/]\d+[T ][\d:.]+( [AP]M)?");
-        let message = varying.replace_all(&error.message, "").into();
-        errors.push((error.code.clone(), fold(target), message));
+        errors.push((error.code.clone(), fold(target), error.message.clone()));
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The modules read in order. `touches` says what each job of a run wrote and used, `order` which
 //! jobs wait for which, and `pairs` puts the two together. `search` runs each pair the other way
-//! round as a `trial`, and compares the `ending`. For a race, `pin` writes the mocks that give it
+//! round as a `trial`, and compares its `ending` with the `reference`'s. For a race, `pin` writes the mocks that give it
 //! again, `advice` finds the change that prevents it, and `describe` makes the report.
 
 mod advice;
@@ -11,6 +11,7 @@ mod ending;
 mod order;
 mod pairs;
 mod pin;
+mod reference;
 mod search;
 mod touches;
 mod trial;
@@ -45,6 +46,8 @@ pub(crate) struct Races {
     pub(crate) mended: Option<Outcome>,
     /// Where the two jobs of each race are declared.
     pub(crate) positions: Vec<[Option<Position>; 2]>,
+    /// Whether a job names a new principal, and the mocks give no replication delay to search with.
+    pub(crate) has_instant_replication: bool,
     /// The secrets of all its runs. Another order may read others.
     secrets: Secrets,
 }
@@ -52,8 +55,11 @@ pub(crate) struct Races {
 /// Searches each deployment of `scenario` that `usual`, its run in the usual order, came to.
 pub(crate) fn search(scenario: &Scenario, usual: &ScenarioRun, aim: Aim) -> Races {
     let defects = &usual.defects;
-    let has_pairs = |jobs: &[Job], calls: &[Call]| {
+    let mut races = Races::default();
+    let mut has_pairs = |jobs: &[Job], calls: &[Call]| {
         let touches = Touches::new(jobs, calls, &usual.cloud);
+        races.has_instant_replication |=
+            touches.replication_delay == 0.0 && touches.has_new_principal();
         !pairs::find((jobs, calls), &touches, &Waits::default(), aim).is_empty()
     };
     let mut steps = Vec::new();
@@ -71,7 +77,7 @@ pub(crate) fn search(scenario: &Scenario, usual: &ScenarioRun, aim: Aim) -> Race
     steps.extend(has_pairs(&usual.outcome.jobs, &usual.outcome.calls).then_some(usual.step));
     steps.retain(|step| scenario.steps[step - 1].operation == Operation::Deploy);
 
-    let (mut races, mut lab) = (Races::default(), Lab::new(defects));
+    let mut lab = Lab::new(defects);
     for step in steps {
         let mut up_to = scenario.clone();
         up_to.steps.truncate(step);

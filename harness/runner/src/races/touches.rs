@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use armrepro_arm::name::{fold, member, same};
 use armrepro_arm::{Absent, Method, id};
 use armrepro_engine::{Call, CallKind, Job, JobId, JobKind};
-use armrepro_mocks::Cloud;
+use armrepro_mocks::{Cloud, Occupancy};
 use serde_json::Value as Json;
 
 /// Where an answer has the id by which others name a new principal.
@@ -76,6 +76,7 @@ impl Touches {
         let has_run = |&job: &JobId| jobs[job].ended.is_some() && jobs[job].kind != JobKind::Delete;
         let mut ran: Vec<JobId> = (0..jobs.len()).filter(has_run).collect();
         ran.sort_by_key(|&job| jobs[job].ended);
+        let mut references = Vec::new();
         for &job in &ran {
             match (jobs[job].kind, own_call(&jobs[job], calls)) {
                 (JobKind::Module, _) => {
@@ -83,17 +84,27 @@ impl Touches {
                     let lock = touches.write(ThingKind::Lock, &jobs[job].resource_id, job);
                     lock.users.push(job);
                 }
-                (JobKind::Write, Some(call)) => touches.note_write(job, call, cloud),
+                (JobKind::Write, Some(call)) => {
+                    let needed = touches.note_write(job, call, cloud);
+                    references.extend(needed.into_iter().map(|id| (id, job)));
+                }
                 _ => {}
             }
         }
         for &job in &ran {
             touches.note_uses(job, &jobs[job], calls);
         }
+        references.iter().for_each(|(id, job)| touches.note_name(id, *job));
         touches
     }
 
-    fn note_write(&mut self, job: JobId, call: &Call, cloud: &Cloud) {
+    /// Whether one job names a principal that another makes.
+    pub(super) fn has_new_principal(&self) -> bool {
+        self.things.iter().any(|it| it.kind == ThingKind::Principal && !it.users.is_empty())
+    }
+
+    /// It gives the ids that provider rules say the write needs, which its body may spell as bare names.
+    fn note_write(&mut self, job: JobId, call: &Call, cloud: &Cloud) -> Vec<String> {
         let (path, body) = (&call.path, call.body.as_ref().unwrap_or(&Json::Null));
         self.write(ThingKind::Resource, path, job);
         for pointer in PRINCIPALS {
@@ -108,6 +119,15 @@ impl Touches {
         if let Some((owner, _)) = id::split(path).filter(|(_, short)| is_guard(short, body)) {
             self.write(ThingKind::Guards, owner, job);
         }
+        let Some(version) = &call.api_version else { return Vec::new() };
+        let footprint = cloud.footprint(path, version, body);
+        for Occupancy { rule, resource, holds, needs } in footprint.occupies {
+            let lock =
+                self.thing(ThingKind::Lock, &resource, format!("{rule} {}", fold(&resource)));
+            lock.writers.extend(holds.then_some(job));
+            lock.users.extend(needs.then_some(job));
+        }
+        footprint.refers_to
     }
 
     fn note_uses(&mut self, id: JobId, job: &Job, calls: &[Call]) {

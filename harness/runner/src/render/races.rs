@@ -1,6 +1,8 @@
 //! The text of races.
 
-use armrepro_arm::ArmError;
+use armrepro_arm::name::same;
+use armrepro_arm::resource_type::DEPLOYMENTS;
+use armrepro_arm::{ArmError, id};
 use serde_json::Value as Json;
 
 use crate::error_pattern::leaves;
@@ -63,6 +65,9 @@ fn race(out: &mut Terminal<'_>, indent: usize, race: &RaceReport) {
     for (index, advice) in race.advice.iter().enumerate() {
         let lead = if index == 0 { "To prevent it," } else { "  and" };
         out.text(" ".repeat(indent)).paint(GREEN, format_args!("{lead} {}.", advice.text)).end();
+    }
+    if race.conflict == Conflict::Overlaps && same(&id::resource_type(&race.second), DEPLOYMENTS) {
+        out.block(indent, "Modules that have names of their own need no order.");
     }
     if race.advice.is_empty() {
         out.block(indent, no_advice(race.conflict));

@@ -204,7 +204,10 @@ fn what_either_of_two_writes_makes_needs_both_held_back() {
     let maker = |name| module(name, json!([vault()]), json!({}));
     let printed =
         search(json!([maker("x"), maker("y"), module("fill", json!([secret("key")]), json!({}))]));
-    check(&printed, &["safe key ParentResourceNotFound dependsOn"]);
+    check(
+        &printed,
+        &["safe key ParentResourceNotFound dependsOn", "safe safe ConflictError dependsOn"],
+    );
 }
 
 #[test]
@@ -355,4 +358,82 @@ fn a_secret_stays_out_of_a_race() {
     project.run("races t.json").check(1, &["is \"***\", and otherwise 1"]).lacks("hunter2");
     project.run("races t.json --output json").check(1, &[]).lacks("hunter2");
     project.run("races t.json --show-secrets").check(1, &["hunter2-x"]);
+}
+
+#[test]
+fn a_write_that_does_harm_by_coming_first_is_told_to_wait() {
+    let emptied = module("empty", json!([thing("boxes", "b", json!({}))]), json!({}));
+    let look = module("look", json!([reader("r", "b")]), json!({}));
+    let mocks = json!({"resources": {"Example.Things/boxes/b": {"properties": {"size": 1}}}});
+    let printed = search_in(template(json!({"resources": [look, emptied]})), mocks);
+    let race = &printed["races"][0];
+    assert_eq!(race["mocks"], json!({"reads": {"Example.Things/boxes/b": {"delay": 1}}}));
+    assert!(
+        race["advice"][0]["text"].as_str().unwrap().starts_with("add module 'look'"),
+        "{race:#}"
+    );
+}
+
+#[test]
+fn a_delay_leaves_the_rest_of_a_write_to_other_entries() {
+    let project = Project::new();
+    let stamp = json!({"properties": {"at": "[parameters('now')]"}});
+    let mut after =
+        module("after", json!([thing("notes", "n", stamp)]), json!({"dependsOn": ["b"]}));
+    after["properties"]["template"]["parameters"] =
+        json!({"now": {"type": "string", "defaultValue": "[utcNow('mm:ss')]"}});
+    project.json("t.json", template(json!({"resources": [sized("b", 1), after]})));
+    for (writes, time) in [
+        (json!({"*/b": {"delay": 5}, "*": {"seconds": 20}}), "00:25"),
+        (json!({"*/b": {"delay": [7], "seconds": 1}, "*/after": {"delay": 60}}), "01:08"),
+    ] {
+        project.json("mocks.json", json!({"writes": writes}));
+        project.run("deploy t.json --mocks mocks.json --output json").check(0, &[time]);
+    }
+    project.json("mocks.json", json!({"writes": {"*": {"delay": -1}}}));
+    project.run("deploy t.json --mocks mocks.json").check(2, &["mocks.json:", "a delay must be"]);
+}
+
+/// A network, and `count` subnets that wait only for it.
+fn network(count: usize) -> Vec<Json> {
+    let network = json!({
+        "type": "Microsoft.Network/virtualNetworks", "apiVersion": "2023-11-01", "name": "net",
+        "location": "westeurope", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}},
+    });
+    let subnet = |index| {
+        json!({
+            "type": "Microsoft.Network/virtualNetworks/subnets", "apiVersion": "2023-11-01",
+            "name": format!("net/s{index}"), "dependsOn": ["net"],
+            "properties": {"addressPrefix": format!("10.0.{index}.0/24")},
+        })
+    };
+    [network].into_iter().chain((0..count).map(subnet)).collect()
+}
+
+#[test]
+fn all_that_need_one_parent_are_one_race() {
+    let printed = search(network(15).into());
+    check(&printed, &["s0 s1 AnotherOperationInProgress dependsOn"]);
+    let advice = printed["races"][0]["advice"].as_array().unwrap();
+    let last = advice[9]["text"].as_str().unwrap();
+    assert!(
+        last.starts_with("add resource 'net/s9'") && last.contains("so on for 4 more"),
+        "{last}"
+    );
+    assert_eq!(
+        (&printed["status"], &printed["races"][0]["pairs"]),
+        (&json!("Succeeded"), &json!(14))
+    );
+}
+
+#[test]
+fn a_resource_that_names_another_by_id_waits_for_the_last_part_of_it() {
+    let subnet = "[resourceId('Microsoft.Network/virtualNetworks/subnets', 'net', 's0')]";
+    let card = json!({
+        "type": "Microsoft.Network/networkInterfaces", "apiVersion": "2023-11-01", "name": "card",
+        "location": "westeurope",
+        "properties": {"ipConfigurations": [{"name": "one", "properties": {"subnet": {"id": subnet}}}]},
+    });
+    let printed = search(network(1).into_iter().chain([card]).collect());
+    check(&printed, &["s0 card InvalidResourceReference dependsOn"]);
 }

@@ -94,3 +94,21 @@ fn reduce_keeps_both_sides_of_a_race() {
         project.run("races small").check(1, &["Found 1 race.", "ResourceNotFound"]);
     }
 }
+
+#[test]
+fn a_search_that_cannot_finish_does_not_pass() {
+    // With the size that was there before, the value doubles until it is beyond a limit of armrepro.
+    let size = "reference(resourceId('Example.Things/boxes', 'b'), '2024-01-01').size";
+    let doubled = "lambda('a', 'b', createArray(lambdaVariables('a'), lambdaVariables('a')))";
+    let text = format!("[length(reduce(range(0, {size}), 'x', {doubled}))]");
+    let look = module(
+        "look",
+        json!([thing("notes", "n", json!({"properties": {"text": text}}))]),
+        json!({}),
+    );
+    let project = case(json!([module("make", json!([sized("b", 1)]), json!({})), look]), json!({}));
+    let before = json!({"Example.Things/boxes/b": {"properties": {"size": 40}}});
+    project.json("cases/c/mocks.json", json!({"resources": before}));
+    project.run("test").check(1, &["broken", "left 1 pair of jobs untried", "beyond a limit"]);
+    assert_eq!(project.run("races cases/c").status, Some(2));
+}

@@ -1,0 +1,3 @@
+param connection string
+
+output isGiven bool = !empty(connection)

@@ -1,0 +1,11 @@
+resource network 'Microsoft.Network/virtualNetworks@2023-11-01' = {
+  name: 'net'
+  location: resourceGroup().location
+  properties: {
+    addressSpace: { addressPrefixes: ['10.0.0.0/16'] }
+    subnets: [
+      { name: 'web', properties: { addressPrefix: '10.0.0.0/24' } }
+      { name: 'data', properties: { addressPrefix: '10.0.1.0/24' } }
+    ]
+  }
+}
