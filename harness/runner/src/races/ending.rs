@@ -7,6 +7,7 @@ use armrepro_arm::{ArmError, id, resource_type};
 use armrepro_engine::Status;
 use serde_json::Value as Json;
 
+use super::touches::unkeyed_collection;
 use crate::case::ScenarioRun;
 use crate::race_report::Difference;
 use crate::regex::regex;
@@ -37,7 +38,11 @@ impl Ending {
     pub(super) fn of(run: &ScenarioRun) -> Ending {
         let outputs = run.outcome.outputs.iter().flatten();
         let outputs = outputs.map(|(name, it)| (format!("{OUTPUTS}{name}"), it["value"].clone()));
-        let objects = run.cloud.graph().into_iter();
+        let mut objects = run.cloud.graph();
+        for unkeyed in run.outcome.calls.iter().filter_map(unkeyed_collection) {
+            objects.retain(|key, _| !id::is_within(key, unkeyed));
+        }
+        let objects = objects.into_iter();
         let objects = objects.map(|(key, it)| (format!("{}/{key}", resource_type::GRAPH), it));
         let parts = outputs.chain(run.cloud.resources()).chain(objects);
         let mut errors = Vec::new();

@@ -68,6 +68,12 @@ pub(super) fn subject<'a>(job: &'a Job, calls: &'a [Call]) -> &'a str {
     }
 }
 
+/// The collection of an extension's object in which the mocks find no key, and so cannot tell from others.
+pub(super) fn unkeyed_collection(call: &Call) -> Option<&str> {
+    let resource_type = call.path.strip_suffix('/').filter(|_| call.kind == CallKind::Extension)?;
+    Some(resource_type.split_once('/').map_or(resource_type, |(_, collection)| collection))
+}
+
 impl Touches {
     pub(super) fn new(jobs: &[Job], calls: &[Call], cloud: &Cloud) -> Touches {
         let mut touches =
@@ -106,6 +112,9 @@ impl Touches {
     /// It gives the ids that provider rules say the write needs, which its body may spell as bare names.
     fn note_write(&mut self, job: JobId, call: &Call, cloud: &Cloud) -> Vec<String> {
         let (path, body) = (&call.path, call.body.as_ref().unwrap_or(&Json::Null));
+        if unkeyed_collection(call).is_some() {
+            return Vec::new();
+        }
         self.write(ThingKind::Resource, path, job);
         for pointer in PRINCIPALS {
             let given = call.response.as_ref().and_then(|it| it.pointer(pointer)?.as_str());
