@@ -108,7 +108,7 @@ fn a_slow_failure_takes_one_poll_and_a_refusal_leaves_no_record() {
 
 #[test]
 fn the_options_of_a_request_take_effect() {
-    let preflight = json!([{"type": "Example.Things/widgets", "path": "properties.size", "required": true, "error": {"code": "No", "message": "No."}}]);
+    let preflight = json!([{"type": "Example.Things/widgets", "path": "properties.size", "expect": "object", "required": true, "error": {"code": "No", "message": "No."}}]);
     let (mut azure, id) = (
         Client::new(json!({"preflight": preflight, "resources": {widget("w"): {}}})),
         at(GROUP, "d"),
