@@ -6,7 +6,7 @@
 //! | `<namespace>/<type>.json` | A family: the stand-ins of a top-level type and its children | Over the first, with the catalogue |
 //! | `what-if-noise.json` | What Azure's what-if gets wrong | With the catalogue |
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use armrepro_arm::{DefectInfo, Segment, resource_type};
 
@@ -90,11 +90,15 @@ impl BuiltinProvider {
 
 /// The names that `use` knows, in alphabetical order.
 pub fn builtin_names() -> Vec<&'static str> {
-    let files = BUILTINS.iter().chain(&FAMILIES);
-    let mut names: Vec<_> = files.map(|file| resource_type::namespace(file.name)).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let mut names: Vec<_> = FAMILIES.iter().map(|file| resource_type::namespace(file.name)).collect();
+        names.dedup();
+        names.extend(BUILTINS.iter().map(|file| file.name));
+        names.sort();
+        names.dedup();
+        names
+    });
+    NAMES.clone()
 }
 
 /// The defects of every built-in stand-in.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use armrepro_arm::{BodyWarning, DefectSet, Time};
+use rustc_hash::FxHashMap;
 
 use crate::cause::{Part, Place};
 use crate::client::{Client, SharedWorld};
@@ -23,6 +24,8 @@ pub(crate) struct Services {
     pub(crate) defects: DefectSwitches,
     pub(crate) expressions: Expressions,
     pub(crate) guids: Guids,
+    /// Large facts that every module would otherwise ask for again, by path.
+    pub(crate) registries: RefCell<FxHashMap<String, Value>>,
     pub(crate) secrets: RefCell<Secrets>,
     pub(crate) shapes: ShapeChecker,
     pub(crate) sources: Sources,
@@ -43,6 +46,7 @@ impl Services {
             defects: DefectSwitches::new(defects),
             expressions: Expressions::new(budget.clone()),
             guids: Guids::default(),
+            registries: RefCell::default(),
             secrets: RefCell::default(),
             shapes: ShapeChecker::default(),
             sources,

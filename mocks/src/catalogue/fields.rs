@@ -6,11 +6,13 @@ use serde_json::{Value as Json, json};
 
 use super::data::{Definition, Kind, Property, Shape};
 use super::shapes::Members;
-use super::values::{self, Subject, noun, words};
+use super::values::{self, Subject, is_time, noun, words};
 use crate::merge::Object;
 
 /// How many objects deep a made-up value goes.
 const DEEPEST: usize = 5;
+/// Every text in an action's answer is masked as a secret, so its times must be unlike all others.
+const ACTION_TIME: &str = "2025-12-31T12:34:56.7654321Z";
 /// The provider sets these, though the data often lets a template write them.
 const ALWAYS_SET: [&str; 3] = ["etag", "resourceGuid", "provisioningState"];
 /// What an enum says of a healthy resource, the likeliest first.
@@ -32,6 +34,9 @@ const HEALTHY: [&str; 16] = [
     "Primary",
     "Standard",
 ];
+
+/// Parts of the enum values that say little, or that something is under way or has gone wrong.
+const UNSETTLED: [&str; 8] = ["Unknown", "NotSpecified", "Invalid", "Progress", "Fail", "Error", "Cancel", "Deleted"];
 
 /// Adds what is read-only in `definition` and missing from `resource`, but for the fields in `left_alone`.
 pub(crate) fn add_read_only(
@@ -190,8 +195,8 @@ impl<'a> Maker<'a> {
                 let known = shape.literals();
                 let healthy =
                     HEALTHY.iter().find_map(|wanted| known.iter().find(|it| same(it, wanted)));
-                let is_definite = |it: &&&str| !["Unknown", "NotSpecified", "Invalid"].contains(it);
-                match healthy.or_else(|| known.iter().find(is_definite)) {
+                let is_settled = |it: &&&str| !it.ends_with("ing") && !UNSETTLED.iter().any(|word| it.contains(word));
+                match healthy.or_else(|| known.iter().find(is_settled)).or(known.first()) {
                     Some(text) => (*text).into(),
                     None => self.guarded(shape, |maker| maker.make(alternatives.next()?, name))?,
                 }
@@ -246,6 +251,9 @@ impl<'a> Maker<'a> {
         let holder = self.path.iter().rev().nth(1).map_or("", String::as_str);
         // In a list of keys, the key is the `value`.
         let name = if self.is_action && same(name, "value") { "key" } else { name };
+        if self.is_action && is_time(&words(name)) {
+            return ACTION_TIME.into();
+        }
         values::text(
             self.subject,
             holder,
@@ -270,13 +278,13 @@ fn is_set_by_provider(property: Property) -> bool {
 
 /// Whether a healthy resource lacks this field. `systemData` is ARM's record of who wrote it, which is not kept.
 fn is_exceptional(name: &str) -> bool {
-    const WORDS: [&str; 10] = [
+    const WORDS: [&str; 11] = [
         "error",
         "errors",
         "failure",
         "deleted",
         "deletion",
-        "purge",
+        "purge", "move",
         "penalty",
         "suspended",
         "reason",

@@ -61,6 +61,9 @@ impl KnownType {
     ///
     /// A version that the data knows only for its actions is the last resort.
     pub(crate) fn nearest(self, version: &str) -> Definition {
+        if let Some(exact) = self.definitions().rfind(|it| it.version == version && it.has_body()) {
+            return exact;
+        }
         let wanted = day(version).unwrap_or(i32::MAX);
         let distance = |definition: &Definition| {
             let days = day(definition.version).unwrap_or_default().abs_diff(wanted);

@@ -101,6 +101,7 @@ impl Cloud {
             }
             cloud.directory.declare(now, mocks);
         }
+        cloud.relate_declared(now);
         cloud
     }
 

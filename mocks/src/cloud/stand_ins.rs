@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use armrepro_arm::name::{fold, spelling};
+use armrepro_arm::name::{entry, fold, same, spelling};
 use armrepro_arm::{Time, id, resource_type};
 use serde_json::{Value as Json, json};
 
@@ -40,7 +40,10 @@ pub(super) enum BodySource {
 impl StandIns {
     pub(super) fn new(builtins: &[&str]) -> StandIns {
         let mut known = builtin_names();
-        known.retain(|known| builtins.iter().any(|name| name.eq_ignore_ascii_case(known)));
+        // Most runs use them all, and then no name needs to be searched for.
+        if known != builtins {
+            known.retain(|known| builtins.iter().any(|name| name.eq_ignore_ascii_case(known)));
+        }
         StandIns {
             builtins: known,
             has_families: true,
@@ -173,6 +176,16 @@ impl Cloud {
         StoredResource { id, shown, stated: Some(stated) }
     }
 
+    /// Gives the resources that mocks files declare what they take from others, whichever came first in the files.
+    pub(super) fn relate_declared(&mut self, now: Time) {
+        let is_related = |id: &str| self.stand_ins.of(id).iter().any(|it| !it.related.is_empty());
+        let related = self.store.iter().filter(|it| it.stated.is_some() && is_related(&it.id));
+        let related = related.filter_map(|it| Some((it.id.clone(), it.stated().as_object()?.clone())));
+        for (id, body) in related.collect::<Vec<_>>() {
+            self.declare(now, &id, &body);
+        }
+    }
+
     /// The answer to an action, if a stand-in has one.
     pub(super) fn stand_in_action(
         &self,
@@ -204,7 +217,7 @@ impl Cloud {
             for (name, other) in &stand_in.related {
                 let other = other.fill(&self.placeholders(now, id, &resource));
                 if let Some(other) = other.and_then(|id| self.store.get(id.as_str()?)) {
-                    resource.to_mut()[name] = other.shown.clone();
+                    resource.to_mut()[name] = quoted_part(stand_ins, name, &other.shown);
                 }
             }
             for (name, variable) in &stand_in.variables {
@@ -245,6 +258,26 @@ impl Cloud {
             }
         }
     }
+}
+
+/// What `stand_ins` quote of the related resource `name`. A hub is not copied whole for each of its peerings.
+fn quoted_part(stand_ins: &[&StandIn], name: &str, other: &Json) -> Json {
+    let mut part = Json::Null;
+    for path in stand_ins.iter().flat_map(|stand_in| stand_in.quoted()) {
+        let mut keys = path.keys();
+        if !keys.next().is_some_and(|first| same(first, name)) {
+            continue;
+        }
+        let Some(top) = keys.next() else { return other.clone() };
+        let Some((top, value)) = other.as_object().and_then(|other| entry(other, top)) else { continue };
+        match (value.as_object(), keys.next()) {
+            (Some(members), Some(key)) => {
+                entry(members, key).into_iter().for_each(|(key, value)| part[top][key] = value.clone());
+            }
+            _ => part[top] = value.clone(),
+        }
+    }
+    part
 }
 
 /// Sets a member that is absent or null.

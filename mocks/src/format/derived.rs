@@ -93,7 +93,14 @@ impl Derived {
 
     /// Whether it quotes a field of the resource, and so can change with each write.
     pub(crate) fn quotes_resource(&self) -> bool {
-        self.0.quotes_resource()
+        !self.quoted().is_empty()
+    }
+
+    /// The paths of the fields that it quotes.
+    pub(crate) fn quoted(&self) -> Vec<&FieldPath> {
+        let mut paths = Vec::new();
+        self.0.add_quoted(&mut paths);
+        paths
     }
 }
 
@@ -156,15 +163,20 @@ impl DerivedJson {
         })
     }
 
-    fn quotes_resource(&self) -> bool {
+    fn add_quoted<'a>(&'a self, paths: &mut Vec<&'a FieldPath>) {
         match self {
-            DerivedJson::Fixed(_) => false,
-            DerivedJson::Match(..) | DerivedJson::Pairs(_) => true,
-            DerivedJson::Text(pieces) => {
-                pieces.iter().any(|piece| matches!(piece, Piece::Value(_) | Piece::Version(_)))
+            DerivedJson::Fixed(_) => {}
+            DerivedJson::Pairs(path) => paths.push(path),
+            DerivedJson::Match(path, arms) => {
+                paths.push(path);
+                arms.iter().for_each(|(_, arm)| arm.add_quoted(paths));
             }
-            DerivedJson::Array(items) => items.iter().any(DerivedJson::quotes_resource),
-            DerivedJson::Object(members) => members.iter().any(|(_, node)| node.quotes_resource()),
+            DerivedJson::Text(pieces) => paths.extend(pieces.iter().filter_map(|piece| match piece {
+                Piece::Value(Some(path)) | Piece::Version(path) => Some(path),
+                _ => None,
+            })),
+            DerivedJson::Array(items) => items.iter().for_each(|item| item.add_quoted(paths)),
+            DerivedJson::Object(members) => members.iter().for_each(|(_, it)| it.add_quoted(paths)),
         }
     }
 }

@@ -30,6 +30,17 @@ fn an_app_lies_under_its_environments_domain() {
 }
 
 #[test]
+fn a_declared_app_finds_an_environment_that_is_declared_after_it() {
+    let (app, environment) = ("Microsoft.App/containerApps/web", "Microsoft.App/managedEnvironments/env");
+    let properties = json!({"environmentId": full(environment), "configuration": {"ingress": {"external": true}}});
+    let mut azure = Azure::ideal(json!({"resources": {
+        app: {"properties": properties},
+        environment: {"properties": {"defaultDomain": "example.com"}},
+    }}));
+    assert_eq!(azure.get(app).body["properties"]["configuration"]["ingress"]["fqdn"], "web.example.com");
+}
+
+#[test]
 fn a_cognitive_endpoint_follows_the_subdomain_and_the_kind() {
     let endpoint = |azure: &mut Azure, kind: &str, subdomain: Json| {
         let body = json!({"kind": kind, "properties": {"customSubDomainName": subdomain}});

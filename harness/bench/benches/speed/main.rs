@@ -3,6 +3,7 @@
 //! `make bench` runs it, and `docs/performance.md` describes the method.
 
 mod cache;
+mod catalogue;
 mod measure;
 mod races;
 mod serve;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
     ));
     rows.extend(bench.growth("50 to 500 modules", [50, 500].map(work::modules)));
     rows.extend(bench.races(existing("PUBLIC_TEMPLATES").as_deref()));
+    rows.extend(bench.catalogue());
     rows.extend(bench.many_cases());
     rows.push(bench.transports());
     rows.extend(serve::rows(&bench.binary));

@@ -38,7 +38,8 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
         }
         Fact::Providers(namespace) => {
             let suffix = namespace.map(|namespace| format!("/{namespace}")).unwrap_or_default();
-            frame.look_up(format!("{}/providers{suffix}", subscription().unwrap_or_default()))
+            let path = format!("{}/providers{suffix}", subscription().unwrap_or_default());
+            frame.share(&path, || frame.look_up(path.clone()), |_| true)
         }
         Fact::Extension(alias) => {
             let extension = frame.template.extension(alias).ok_or_else(|| {
@@ -81,7 +82,9 @@ return Fault::Unsupported(feature).into();
                 "{}/providers/Microsoft.Authorization/roleDefinitions",
                 subscription().unwrap_or_default()
             );
-            frame.fetch(path, "2022-04-01")
+            // A list that mocks give is asked for by each deployment, as ARM does.
+            let is_built_in = |roles: &Value| roles.member("isPartial").is_some();
+            frame.share(&path, || frame.fetch(path.clone(), "2022-04-01"), is_built_in)
         }
         Fact::Locations(subscription) => {
             frame.fetch(format!("/subscriptions/{subscription}/locations"), "2022-12-01")
@@ -122,6 +125,18 @@ impl Frame {
         self.remember(path.clone(), || {
             Ok(self.services.client.import(&self.services.client.get(&path, api_version)?))
         })
+    }
+
+    /// What `find` gives, which is kept for the whole run if it `lasts`.
+    fn share(&self, path: &str, find: impl FnOnce() -> Result<Value>, lasts: fn(&Value) -> bool) -> Result<Value> {
+        if let Some(known) = self.services.registries.borrow().get(path) {
+            return Ok(known.clone());
+        }
+        let found = find()?;
+        if lasts(&found) {
+            self.services.registries.borrow_mut().insert(path.into(), found.clone());
+        }
+        Ok(found)
     }
 
     fn remember(&self, key: String, find: impl FnOnce() -> Result<Value>) -> Result<Value> {

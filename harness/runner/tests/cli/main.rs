@@ -20,4 +20,5 @@ mod serve;
 mod server;
 mod stacks;
 mod state;
+mod types;
 mod verdicts;
