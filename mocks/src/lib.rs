@@ -26,5 +26,5 @@ pub use catalogue::{PropertySummary, TypeSummary, UnknownType, summarise_type, t
 pub use cloud::{Cloud, Footprint, Occupancy};
 pub use format::{Invalid, Mocks};
 pub use pattern::wildcard_match;
-pub use rules::{RuleSummary, builtin_rule_names, builtin_rules, without_rule};
+pub use rules::{RuleSummary, builtin_rule_names, builtin_rules, rules_only_warn, without_rule};
 pub use typo::{Read, Typo, typo};

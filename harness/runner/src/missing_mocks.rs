@@ -44,7 +44,7 @@ pub(crate) fn add_missing(
 ) -> Option<JsonPath> {
     let entry = |section: &str, id: &str| JsonPath::of([section, short(id, scope)]);
     let (path, value) = match cause.missing.as_ref()? {
-        Missing::Resource(id) => (entry("resources", id), located()),
+        Missing::Resource(id) => (entry("resources", id), located(outcome, cause)),
         Missing::Link(address) => (JsonPath::of(["links", address]), empty_template()),
         // A mock would turn the run green, and Azure would still fail it.
         Missing::Member { .. } if typo(outcome, cause).is_some() => return None,
@@ -132,8 +132,14 @@ fn short<'a>(id: &'a str, scope: &Scope) -> &'a str {
     if scope.resource_group().is_some() { id::shorten(id, scope) } else { id }
 }
 
-fn located() -> Json {
-    json!({"location": DEFAULT_LOCATION})
+/// A resource that a write refers to, or lies beneath, belongs in the region of that write.
+fn located(outcome: &Outcome, cause: &Cause) -> Json {
+    let refused = cause.call.and_then(|call| outcome.calls.get(call));
+    let mut writes = outcome.calls.iter().rev().filter(|call| {
+        call.method == Some(Method::Put) && refused.is_some_and(|it| id::is_within(&it.path, &call.path))
+    });
+    let location = writes.find_map(|call| call.body.as_ref()?["location"].as_str());
+    json!({"location": location.filter(|it| *it != "global").unwrap_or(DEFAULT_LOCATION)})
 }
 
 fn empty_template() -> Json {

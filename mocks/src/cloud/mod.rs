@@ -102,6 +102,7 @@ impl Cloud {
             cloud.directory.declare(now, mocks);
         }
         cloud.relate_declared(now);
+        cloud.note_undescribed_group(files);
         cloud
     }
 

@@ -23,6 +23,7 @@ impl Cloud {
             response.body["replace"] = self.enforcement.book.is_off("deployment-active").into();
             return Ok(response);
         }
+        self.enforcement.note_preview(resource_type);
         let path = format!("/providers/{resource_type}/preflight");
         let body = self.script.reads_body(&path).then(|| json!({"resources": resources}));
         let sent = Sent {

@@ -12,14 +12,21 @@ use crate::format::{Mocks, OnOr};
 
 /// No defect has a colon in its name.
 const WITHOUT: &str = "without:";
+const ONLY_WARN: &str = "rules:only-warn";
 
 /// The entry of a [`DefectSet`] that switches off the rule `name`, whatever the mocks say.
 pub fn without_rule(name: &str) -> String {
     format!("{WITHOUT}{name}")
 }
 
+/// The entry of a [`DefectSet`] with which each built-in rule warns where it would refuse.
+pub fn rules_only_warn() -> String {
+    ONLY_WARN.into()
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Rulebook {
+    pub(crate) only_warns: bool,
     /// The rules that the mocks files switch on or off by name.
     switched: HashMap<String, bool>,
     /// Those that the command line switches off.
@@ -31,7 +38,7 @@ pub(crate) struct Rulebook {
 impl Rulebook {
     pub(crate) fn new(defects: &DefectSet) -> Rulebook {
         let without = defects.iter().filter_map(|entry| entry.strip_prefix(WITHOUT));
-        Rulebook { without: without.map(String::from).collect(), ..Rulebook::default() }
+        Rulebook { only_warns: defects.contains(ONLY_WARN), without: without.map(String::from).collect(), ..Rulebook::default() }
     }
 
     pub(crate) fn add(&mut self, mocks: &Mocks) {

@@ -6,7 +6,7 @@ mod check;
 mod listing;
 
 pub(crate) use book::Rulebook;
-pub use book::without_rule;
+pub use book::{rules_only_warn, without_rule};
 pub use builtin::builtin_rule_names;
 pub(crate) use builtin::keeps_omitted;
 pub(crate) use check::Check;

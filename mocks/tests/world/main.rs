@@ -4,12 +4,14 @@ mod catalogue;
 mod docs;
 mod families;
 mod files;
+mod front_door;
 mod graph;
 #[cfg(feature = "http")]
 mod http;
 mod links;
 mod plain;
 mod preflight;
+mod rules;
 mod stand_ins;
 mod steps;
 mod time;

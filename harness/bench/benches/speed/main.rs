@@ -7,6 +7,7 @@ mod catalogue;
 mod measure;
 mod races;
 mod serve;
+mod rules;
 mod work;
 
 use std::env;
@@ -56,6 +57,7 @@ fn main() -> ExitCode {
         [80, 800].map(|count| work::resources(count, false)),
     ));
     rows.extend(bench.growth("50 to 500 modules", [50, 500].map(work::modules)));
+    rows.extend(bench.rules());
     rows.extend(bench.races(existing("PUBLIC_TEMPLATES").as_deref()));
     rows.extend(bench.catalogue());
     rows.extend(bench.many_cases());

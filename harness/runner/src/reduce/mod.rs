@@ -13,6 +13,7 @@ mod layout;
 mod lift;
 mod output;
 mod race;
+mod required;
 mod search;
 mod secrets;
 mod stand_in;

@@ -10,8 +10,9 @@ use serde_json::Value as Json;
 use super::draft;
 use super::edits::{remove_all, remove_unused};
 use super::goal::Goal;
+use super::required::Objections;
 use super::symptom::{CauseKind, Symptom};
-use crate::case::{Scenario, ScenarioRun, Transport};
+use crate::case::{Scenario, ScenarioRun, Transport, Version};
 use crate::mask::Mask;
 use crate::missing_mocks::missing_mocks;
 
@@ -45,6 +46,8 @@ pub(super) struct DraftSearch {
     pub(super) goal: Goal,
     pub(super) active: DefectSet,
     control: Control,
+    /// What Azure has against the draft, once that is known.
+    objections: Option<Objections>,
     /// Whether a control that fails must go on failing in the same way, unless it is mended.
     pub(super) keeps_control_error: bool,
     /// The hashes of the drafts that were tried. Each round proposes many of the last round's again.
@@ -63,6 +66,7 @@ impl DraftSearch {
             goal,
             active,
             control: Control::Absent,
+            objections: None,
             keeps_control_error: false,
             tried,
             work,
@@ -194,6 +198,12 @@ impl DraftSearch {
             let Some(positions) = found else { return false };
             racers = positions;
         }
+        let has_rules = scenario.version != Version::One;
+        let surveyed = has_rules.then(|| self.run(&scenario, &Objections::switches())).flatten();
+        let objections = surveyed.map(|run| Objections::of(&run.outcome));
+        if objections.as_ref().zip(self.objections.as_ref()).is_some_and(|(own, earlier)| !own.are_among(earlier)) {
+            return false;
+        }
         if !self.goal.fired.is_empty() {
             let control = match self.run(&scenario, &DefectSet::new()) {
                 Some(run) if self.goal.is_mended(&scenario, &run) => Control::Mended,
@@ -206,6 +216,7 @@ impl DraftSearch {
             }
             self.control = control;
         }
+        self.objections = objections;
         self.faults = faults(&candidate, &run, &racers);
         self.size = candidate.to_string().len();
         self.draft = candidate;

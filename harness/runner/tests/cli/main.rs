@@ -12,6 +12,8 @@ mod loading;
 mod races;
 mod racy_cases;
 mod reduce;
+mod rule_scenarios;
+mod rules;
 mod safety;
 mod secrets;
 #[cfg(feature = "http")]

@@ -79,29 +79,48 @@ impl Cloud {
                     &mut body,
                     &[("properties".to_owned(), properties)].into_iter().collect(),
                 );
-                remains
-                    .push(StoredResource::plain(&text_of(&view.fill(json!(kept.id), env)), &body));
+                let kept_id = text_of(&view.fill(json!(kept.id), env)).into_owned();
+                remains.push(StoredResource::plain(&kept_id, &body));
+                let children = self.store.under(&stored.id).filter(|it| id::parent(&it.id).is_some());
+                remains.extend(children.filter_map(|child| moved(child, &stored.id, &kept_id)));
             }
         }
         remains.into_iter().for_each(|it| self.store.insert(it));
         Ok(())
     }
 
-    /// Forgets the soft-deleted self of a resource that has been recovered, or made anew.
+    /// Forgets the soft-deleted self of a resource that has been written. If that was still within
+    /// its time, the write has recovered it, and its children come back.
     pub(in crate::cloud) fn recover(&mut self, now: Time, id: &str, body: &Json) {
-        let (view, resource) = (View::new(self, now), Resource::new(id, body));
-        let rules = self.rules_for(id);
-        let kept = rules.checks.iter().filter_map(|(check, _)| check.rule.soft_delete.as_ref());
-        let ids: Vec<_> =
-            kept.map(|it| view.fill(json!(it.id), Env::new(&view, &resource))).collect();
-        ids.iter().for_each(|id| drop(self.store.remove(&text_of(id))));
+        for (check, _) in &self.rules_for(id).checks {
+            let Some(kept) = &check.rule.soft_delete else { continue };
+            let view = View::new(self, now);
+            let kept_id = view.fill(json!(kept.id), Env::new(&view, &Resource::new(id, body)));
+            let kept_id = text_of(&kept_id);
+            let Some(remains) = view.existing(&kept_id) else { continue };
+            let children = self.store.under(&kept_id).filter(|_| !view.is_purged(&remains));
+            let children: Vec<_> = children.filter_map(|child| moved(child, &kept_id, id)).collect();
+            self.remove_with_children(&kept_id);
+            for child in children {
+                let body = child.shown.as_object().cloned().unwrap_or_default();
+                self.store.insert(self.declared(now, &child.id, &body));
+            }
+        }
     }
 
     /// Answers `<soft-deleted resource>/purge`, if `path` is that.
     pub(in crate::cloud) fn purge(&mut self, path: &str) -> Option<Response> {
         let (id, action) = id::split_last(path);
         let is_purge = self.has_rules && action.eq_ignore_ascii_case("purge");
-        let is_kept = is_purge && id::resource_group_id(id).is_none();
-        is_kept.then(|| self.store.remove(id))?.map(|_| Response::new(200, json!({})))
+        let is_kept = is_purge && id::resource_group_id(id).is_none() && self.store.get(id).is_some();
+        is_kept.then(|| {
+            self.remove_with_children(id);
+            Response::new(200, json!({}))
+        })
     }
+}
+
+/// What was written of a `child` of the resource `from`, as a child of `to`.
+fn moved(child: &StoredResource, from: &str, to: &str) -> Option<StoredResource> {
+    Some(StoredResource::plain(&format!("{to}{}", child.id.get(from.len()..)?), child.stated().as_object()?))
 }

@@ -153,7 +153,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether this is a soft-deleted resource whose time is up.
-    fn is_purged(&self, resource: &Resource<'_>) -> bool {
+    pub(super) fn is_purged(&self, resource: &Resource<'_>) -> bool {
         let date = resource.body["properties"][PURGE_DATE].as_str();
         let date = date.and_then(|date| date.parse::<jiff::Timestamp>().ok());
         date.is_some_and(|date| date <= self.now.timestamp())

@@ -1,11 +1,11 @@
 //! The checks that concern one resource type, and the state that applying them needs.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use armrepro_arm::name::{fold, same};
-use armrepro_arm::{DefectSet, Time, id, resource_type};
+use armrepro_arm::{DEFAULT_SCOPE, DefectSet, Time, id, resource_type};
 
 use crate::builtin::BuiltinProvider;
 use crate::cloud::Cloud;
@@ -23,6 +23,10 @@ pub(in crate::cloud) struct Enforcement {
     pub(super) indexes: RefCell<HashMap<usize, KeyIndex>>,
     /// When each resource is free again, by the name of the rule and the folded id.
     pub(super) held: HashMap<(String, String), Time>,
+    /// The group that is deployed to, if the mocks say that it exists and nothing of what it holds.
+    undescribed_group: Option<String>,
+    /// The folded types that preflight has been shown.
+    previewed: HashSet<String>,
 }
 
 #[derive(Debug, Default)]
@@ -50,9 +54,39 @@ impl Enforcement {
         self.by_type.get_mut().clear();
         self.indexes.get_mut().clear();
     }
+
+    pub(in crate::cloud) fn note_preview(&mut self, resource_type: &str) {
+        if self.undescribed_group.is_some() {
+            self.previewed.insert(fold(resource_type));
+        }
+    }
 }
 
 impl Cloud {
+    /// Notes whether `files` name the group that is deployed to, and leave open what is in it.
+    ///
+    /// The default group is known to be empty. Any other is one that was there before.
+    pub(in crate::cloud) fn note_undescribed_group(&mut self, files: &[&Mocks]) {
+        let group = self.scope.to_string();
+        let is_own = self.scope.resource_group().is_some() && !same(&group, DEFAULT_SCOPE);
+        let mut ids = files.iter().flat_map(|mocks| mocks.resources.keys());
+        if is_own
+            && self.store.under(&group).next().is_none()
+            && ids.any(|id| same(&id::expand(id, &self.scope), &group))
+        {
+            self.enforcement.undescribed_group = Some(group);
+        }
+    }
+
+    /// Whether the missing resource `id` may be in that group: no template has one of its type.
+    pub(super) fn may_hold(&self, id: &str) -> bool {
+        let Enforcement { undescribed_group, previewed, .. } = &self.enforcement;
+        let own_type = id::resource_type(id::ancestors(id).last().unwrap_or(id));
+        undescribed_group.as_ref().is_some_and(|group| id::is_within(id, group))
+            && !previewed.contains(&fold(&own_type))
+            && !self.store.has_had(&own_type)
+    }
+
     /// The rules for the type of the resource `id`.
     pub(in crate::cloud) fn rules_for(&self, id: &str) -> Arc<TypeRules> {
         let mut by_type = self.enforcement.by_type.borrow_mut();

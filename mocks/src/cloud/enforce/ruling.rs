@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use armrepro_arm::{Absent, Blame, BodyWarning, Fault, Response, id};
+use armrepro_arm::{Absent, Blame, BodyWarning, Fault, JsonPath, Response, id};
 use serde_json::json;
 
 use super::mechanisms::{Examination, Offence, Subject};
@@ -31,17 +31,27 @@ impl Ruling {
             return Ok(());
         }
         match Examination::new(view, check, target, subjects).run()? {
+            Some(Offence { path, .. }) if check.is_builtin && view.cloud.enforcement.book.only_warns => {
+                self.warn(check, path, check.name().into());
+            }
+            Some(Offence { path, absent: Some(id), .. }) if check.rule.reference.is_some() && view.cloud.may_hold(&id) => {
+                let message = format!(
+                    "Azure refuses this unless {id} exists, and the mocks do not say what its resource group holds."
+                );
+                self.warn(check, path, message);
+            }
             Some(offence) if check.rule.error.is_some() => {
                 self.refused = Some((check.clone(), offence))
             }
-            Some(Offence { path, text, .. }) => self.warnings.push(BodyWarning {
-                code: check.name().into(),
-                message: text_of(&text).into(),
-                blame: Blame { item: 0, path },
-            }),
+            Some(Offence { path, text, .. }) => self.warn(check, path, text_of(&text).into()),
             None => {}
         }
         Ok(())
+    }
+
+    fn warn(&mut self, check: &Check, path: JsonPath, message: String) {
+        let blame = Blame { item: 0, path };
+        self.warnings.push(BodyWarning { code: check.name().into(), message, blame });
     }
 
     /// Applies the checks of these phases to a resource, and to the children in its body.
