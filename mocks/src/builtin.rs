@@ -91,7 +91,8 @@ impl BuiltinProvider {
 /// The names that `use` knows, in alphabetical order.
 pub fn builtin_names() -> Vec<&'static str> {
     static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let mut names: Vec<_> = FAMILIES.iter().map(|file| resource_type::namespace(file.name)).collect();
+        let mut names: Vec<_> =
+            FAMILIES.iter().map(|file| resource_type::namespace(file.name)).collect();
         names.dedup();
         names.extend(BUILTINS.iter().map(|file| file.name));
         names.sort();

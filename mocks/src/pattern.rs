@@ -1,10 +1,14 @@
 //! `*` matching, and tables that are keyed by id patterns.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use armrepro_arm::name::fold;
 use armrepro_arm::{Scope, id};
+use indexmap::IndexMap;
 
 /// Whether `text` matches `pattern`, in which `*` is any text and `\*` a star.
 ///
@@ -14,7 +18,7 @@ pub fn wildcard_match(pattern: &str, text: &str) -> bool {
 }
 
 /// The literal pieces between the stars. There is at least one.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 struct Pattern(Vec<String>);
 
 impl Pattern {
@@ -44,20 +48,62 @@ impl Pattern {
     }
 }
 
-/// Values by id pattern, from several files. Only patterns with a star are ever scanned.
+/// How many patterns with a star are simply tried in turn, and for how many ids.
+const SCANNED: usize = 32;
+
+/// Values by id pattern, from several files.
 #[derive(Debug)]
 pub(crate) struct Table<T> {
     /// Each value, unless it was removed, with the number of its file.
     rows: Vec<(usize, Option<T>)>,
     by_pattern: HashMap<String, Vec<usize>>,
-    exact: HashMap<String, Vec<usize>>,
-    starred: Vec<(Pattern, usize)>,
+    exact: HashMap<String, Rows>,
+    /// Each distinct pattern with a star.
+    starred: IndexMap<Pattern, Rows>,
+    /// How many ids were looked up since the last change. Most tables never repay an index.
+    lookups: AtomicUsize,
+    index: OnceLock<Option<Index>>,
+}
+
+/// The rows of one pattern, each after its file's number: the topmost file first, then as added.
+type Rows = BTreeSet<(Reverse<usize>, usize)>;
+
+/// Finds the few patterns that an id could match, by the rarest literal piece of each.
+#[derive(Debug)]
+struct Index {
+    pieces: AhoCorasick,
+    /// For each of `pieces`, the numbers of the patterns that it stands for.
+    patterns: Vec<Vec<usize>>,
+}
+
+impl Index {
+    fn new<'a>(patterns: impl Iterator<Item = &'a Pattern> + Clone) -> Option<Index> {
+        let mut counts = HashMap::<&str, usize>::new();
+        for piece in patterns.clone().flat_map(|pattern| &pattern.0) {
+            *counts.entry(piece).or_default() += 1;
+        }
+        let mut by_piece = IndexMap::<&str, Vec<usize>>::new();
+        for (number, Pattern(pieces)) in patterns.enumerate() {
+            let rank =
+                |piece: &&String| (piece.is_empty(), counts[&***piece], Reverse(piece.len()));
+            by_piece.entry(pieces.iter().min_by_key(rank)?).or_default().push(number);
+        }
+        // This kind is the quickest to build.
+        let kind = Some(AhoCorasickKind::NoncontiguousNFA);
+        let pieces = AhoCorasick::builder().kind(kind).prefilter(false).build(by_piece.keys());
+        Some(Index { pieces: pieces.ok()?, patterns: by_piece.into_values().collect() })
+    }
+
+    fn candidates(&self, id: &str) -> Vec<usize> {
+        let found = self.pieces.find_overlapping_iter(id).map(|it| it.pattern().as_usize());
+        BTreeSet::from_iter(found).into_iter().flat_map(|at| &self.patterns[at]).copied().collect()
+    }
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Table<T> {
-        let (by_pattern, exact) = Default::default();
-        Table { rows: Vec::new(), by_pattern, exact, starred: Vec::new() }
+        let (by_pattern, exact, starred, lookups, index) = Default::default();
+        Table { rows: Vec::new(), by_pattern, exact, starred, lookups, index }
     }
 }
 
@@ -69,11 +115,13 @@ impl<T> Table<T> {
         // An extension's id can look like a short id, so the text as written matches too.
         for text in [Some(&expanded), (written != expanded).then_some(&written)].iter().flatten() {
             let pattern = Pattern::new(text);
-            match &pattern.0[..] {
-                [id] => self.exact.entry(id.clone()).or_default().push(row),
-                _ => self.starred.push((pattern, row)),
-            }
+            let rows = match &pattern.0[..] {
+                [id] => self.exact.entry(id.clone()).or_default(),
+                _ => self.starred.entry(pattern).or_default(),
+            };
+            rows.insert((Reverse(layer), row));
         }
+        (self.lookups, self.index) = Default::default();
         self.by_pattern.entry(expanded).or_default().push(row);
     }
 
@@ -86,7 +134,10 @@ impl<T> Table<T> {
 
     /// Every value for `id`, in the order of adding.
     pub(crate) fn all(&self, id: &str) -> impl Iterator<Item = &T> {
-        self.matching(id).into_iter().filter_map(|row| self.rows[row].1.as_ref())
+        let mut rows = Vec::from_iter(self.matching(id).into_iter().flatten().map(|(_, row)| *row));
+        rows.sort_unstable();
+        rows.dedup();
+        rows.into_iter().filter_map(|row| self.rows[row].1.as_ref())
     }
 
     /// The first value for `id` in the topmost file that has one.
@@ -101,22 +152,62 @@ impl<T> Table<T> {
     }
 
     fn position(&self, id: &str, accept: impl Fn(&T) -> bool) -> Option<usize> {
-        let mut rows = self.matching(id);
-        rows.sort_by_key(|&row| Reverse(self.rows[row].0));
-        rows.into_iter().find(|&row| self.rows[row].1.as_ref().is_some_and(&accept))
+        let is_taken = |(_, row): &&(_, usize)| self.rows[*row].1.as_ref().is_some_and(&accept);
+        let firsts = self.matching(id).into_iter().filter_map(|rows| rows.iter().find(is_taken));
+        firsts.min().map(|(_, row)| *row)
     }
 
-    fn matching(&self, id: &str) -> Vec<usize> {
+    /// The rows of each pattern that `id` matches.
+    fn matching(&self, id: &str) -> Vec<&Rows> {
         if self.rows.is_empty() {
             return Vec::new();
         }
         let id = fold(id);
-        let mut rows = self.exact.get(&id).cloned().unwrap_or_default();
-        rows.extend(
-            self.starred.iter().filter(|(pattern, _)| pattern.matches(&id)).map(|row| row.1),
-        );
-        rows.sort_unstable();
-        rows.dedup();
-        rows
+        let is_busy =
+            self.starred.len().min(self.lookups.fetch_add(1, Ordering::Relaxed)) > SCANNED;
+        let index = is_busy.then(|| self.index.get_or_init(|| Index::new(self.starred.keys())));
+        let candidates = match index {
+            Some(Some(index)) => index.candidates(&id),
+            _ => (0..self.starred.len()).collect(),
+        };
+        let starred = candidates.into_iter().filter_map(|number| self.starred.get_index(number));
+        let starred = starred.filter(|(pattern, _)| pattern.matches(&id)).map(|(_, rows)| rows);
+        self.exact.get(&id).into_iter().chain(starred).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every text of up to `length` of these letters, after a slash or a star.
+    fn texts(start: &str, letters: &str, length: usize) -> Vec<String> {
+        let mut all = vec![start.to_owned()];
+        for shorter in 0.. {
+            if all[shorter].len() > length {
+                break;
+            }
+            let longer = Vec::from_iter(letters.chars().map(|it| format!("{}{it}", all[shorter])));
+            all.extend(longer);
+        }
+        all
+    }
+
+    #[test]
+    fn the_index_finds_what_trying_each_pattern_finds() {
+        let mut patterns = [texts("/", "ab*", 4), texts("*", "ab*", 3)].concat();
+        patterns.reverse();
+        let mut table = Table::default();
+        // The second file comes after the index is built.
+        for (layer, added) in [(1, 0..100), (2, 100..patterns.len())] {
+            added.clone().for_each(|row| table.add(&Scope::default(), layer, &patterns[row], row));
+            for id in texts("/", "ab", 6) {
+                let fits = |row: &usize| wildcard_match(&patterns[*row], &id);
+                let all = Vec::from_iter((0..added.end).filter(fits));
+                assert_eq!(Vec::from_iter(table.all(&id).copied()), all, "{id}");
+                assert_eq!(table.first(&id).copied(), added.clone().find(fits), "{id}");
+            }
+            assert!(table.index.get().is_some());
+        }
     }
 }

@@ -136,7 +136,8 @@ fn short<'a>(id: &'a str, scope: &Scope) -> &'a str {
 fn located(outcome: &Outcome, cause: &Cause) -> Json {
     let refused = cause.call.and_then(|call| outcome.calls.get(call));
     let mut writes = outcome.calls.iter().rev().filter(|call| {
-        call.method == Some(Method::Put) && refused.is_some_and(|it| id::is_within(&it.path, &call.path))
+        call.method == Some(Method::Put)
+            && refused.is_some_and(|it| id::is_within(&it.path, &call.path))
     });
     let location = writes.find_map(|call| call.body.as_ref()?["location"].as_str());
     json!({"location": location.filter(|it| *it != "global").unwrap_or(DEFAULT_LOCATION)})

@@ -1,8 +1,9 @@
 //! Profiles: which defects held on which day.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
 
 use armrepro_arm::{DefectInfo, DefectSet};
 use armrepro_engine::engine_defects;
@@ -107,19 +108,38 @@ impl From<Era> for Profile {
 }
 
 /// The defects that a run knows: the built-in ones, and those of its own mocks files.
+///
+/// Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub(crate) struct Defects {
-    own: Vec<DefectInfo>,
+    own: Arc<Declared>,
     /// The names of the rules that those files declare, which `--without` takes too.
-    rules: Vec<String>,
+    rules: Arc<[String]>,
 }
+
+/// Defects with their dates read, and an index of their names.
+#[derive(Debug, Default)]
+struct Declared {
+    all: Vec<DefectInfo>,
+    spans: Vec<Span>,
+    by_name: HashMap<String, usize>,
+}
+
+/// The days on which something held: from `since`, up to the day before `until`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Span {
+    since: Option<Date>,
+    until: Option<Date>,
+}
+
+static BUILT_IN: LazyLock<Declared> = LazyLock::new(|| {
+    engine_defects().into_iter().chain(armrepro_mocks::builtin_defects()).collect()
+});
 
 impl Defects {
     /// The built-in defects and `own`. Of two with one name, the earlier in `own` counts.
     pub(crate) fn new(own: impl IntoIterator<Item = DefectInfo>) -> Defects {
-        let mut seen = BTreeSet::new();
-        let own = own.into_iter().filter(|defect| seen.insert(defect.name.clone())).collect();
-        Defects { own, rules: Vec::new() }
+        Defects { own: Arc::new(own.into_iter().collect()), rules: Arc::default() }
     }
 
     pub(crate) fn with_rules(self, rules: impl Iterator<Item = String>) -> Defects {
@@ -137,16 +157,12 @@ impl Defects {
 
     /// Every defect, the built-in ones first.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &DefectInfo> + Clone {
-        static BUILT_IN: std::sync::LazyLock<Vec<DefectInfo>> = std::sync::LazyLock::new(|| {
-            engine_defects().into_iter().chain(armrepro_mocks::builtin_defects()).collect()
-        });
-        let replaced = |defect: &DefectInfo| self.own.iter().any(|own| own.name == defect.name);
-        BUILT_IN.iter().filter(move |defect| !replaced(defect)).chain(&self.own)
+        self.dated().map(|(defect, _)| defect)
     }
 
     /// The defects that the run's own mocks files declare.
     pub(crate) fn own(&self) -> &[DefectInfo] {
-        &self.own
+        &self.own.all
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -154,51 +170,168 @@ impl Defects {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&DefectInfo> {
-        self.iter().find(|defect| defect.name == name)
+        self.find(name).map(|(defect, _)| defect)
     }
 
     /// The defects that are on under `profile`.
     pub(crate) fn active(&self, profile: &Profile) -> DefectSet {
         let Switches { with, without } = &profile.switches;
-        let on = |defect: &&DefectInfo| {
-            (holds(defect, &profile.era) || with.contains(&defect.name))
+        let on = |(defect, span): &(&DefectInfo, &Span)| {
+            (span.holds(&profile.era) || with.contains(&defect.name))
                 && !without.contains(&defect.name)
         };
         let rules =
             without.iter().filter(|name| self.get(name).is_none()).map(|it| without_rule(it));
-        self.iter().filter(on).map(|defect| defect.name.clone()).chain(rules).collect()
-    }
-
-    /// The first day of each stretch of time between two changes, and the last day before them all.
-    pub(crate) fn turning_points(&self) -> Vec<Date> {
-        let dates = self.iter().flat_map(|defect| [day(&defect.since), day(&defect.until)]);
-        let dates: BTreeSet<Date> = dates.flatten().collect();
-        let oldest = dates.first().and_then(|first| first.yesterday().ok());
-        oldest.into_iter().chain(dates).collect()
+        self.dated().filter(on).map(|(defect, _)| defect.name.clone()).chain(rules).collect()
     }
 
     /// One era for each distinct set that has held, oldest first, then `current` and `ideal`.
     pub(crate) fn matrix(&self) -> Vec<Era> {
-        let mut seen = BTreeSet::new();
-        let days = self.turning_points().into_iter().map(Era::from);
-        days.filter(|era| seen.insert(self.iter().map(|d| holds(d, era)).collect::<Vec<_>>()))
-            .chain([Era::Current, Era::Ideal])
-            .collect()
-    }
-}
-
-fn holds(defect: &DefectInfo, era: &Era) -> bool {
-    match era {
-        Era::Day(today, _) => {
-            day(&defect.since).is_none_or(|since| since <= *today)
-                && day(&defect.until).is_none_or(|until| *today < until)
+        // How many of the defects that hold began on each day, and what each day does to that.
+        let mut began = BTreeMap::<Option<Date>, isize>::new();
+        let mut changes = BTreeMap::<Date, Vec<(Option<Date>, isize)>>::new();
+        for (_, span @ &Span { since, until }) in self.dated() {
+            let count = isize::from(!span.is_empty());
+            match since {
+                Some(day) => changes.entry(day).or_default().push((since, count)),
+                None => *began.entry(None).or_default() += 1,
+            }
+            if let Some(day) = until {
+                changes.entry(day).or_default().push((since, -count));
+            }
         }
-        Era::Current => defect.until.is_none(),
-        Era::Ideal => false,
+        let oldest = changes.keys().next().and_then(|first| first.yesterday().ok());
+        changes.extend(oldest.map(|day| (day, Vec::new())));
+
+        let (mut holding, mut seen) = (began.values().sum::<isize>(), BTreeSet::new());
+        let mut eras = Vec::new();
+        for (day, changes) in changes {
+            for (since, count) in changes {
+                holding += count;
+                *began.entry(since).or_default() += count;
+                if began[&since] == 0 {
+                    began.remove(&since);
+                }
+            }
+            // Of two sets whose newest defects began together, the later is a part of the earlier.
+            if seen.insert((began.keys().next_back().copied(), holding)) {
+                eras.push(Era::from(day));
+            }
+        }
+        eras.into_iter().chain([Era::Current, Era::Ideal]).collect()
+    }
+
+    /// For each list of names, the latest era in which it is the first whose defects all hold.
+    ///
+    /// The eras are those of the matrix, but for `ideal`.
+    pub(crate) fn latest_eras<'a>(
+        &self,
+        lists: impl IntoIterator<Item = &'a [String]>,
+    ) -> Vec<Option<Era>> {
+        let mut free = BTreeSet::from_iter(self.matrix());
+        let latest = |names: &[String]| {
+            let mut spans = names.iter().map(|name| self.find(name).map(|(_, span)| *span));
+            let span = spans.try_fold(Span::default(), |all, span| Some(all.overlap(span?)))?;
+            let first = Era::Day(span.since.unwrap_or(Date::MIN), String::new());
+            let taken = free.range(first..).take_while(|era| span.holds(era)).cloned();
+            let mut taken = Vec::from_iter(taken);
+            taken.iter().for_each(|era| drop(free.take(era)));
+            taken.pop()
+        };
+        lists.into_iter().map(latest).collect()
+    }
+
+    fn dated(&self) -> impl Iterator<Item = (&DefectInfo, &Span)> + Clone {
+        let built_in = BUILT_IN.all.iter().zip(&BUILT_IN.spans);
+        let built_in = built_in.filter(|(defect, _)| !self.own.by_name.contains_key(&defect.name));
+        built_in.chain(self.own.all.iter().zip(&self.own.spans))
+    }
+
+    fn find(&self, name: &str) -> Option<(&DefectInfo, &Span)> {
+        [&*self.own, &*BUILT_IN].into_iter().find_map(|declared| {
+            declared.by_name.get(name).map(|&at| (&declared.all[at], &declared.spans[at]))
+        })
     }
 }
 
-/// A defect's date, which was checked when its file was read.
-fn day(text: &Option<String>) -> Option<Date> {
-    parse_day(text.as_deref()?).ok()
+impl FromIterator<DefectInfo> for Declared {
+    fn from_iter<I: IntoIterator<Item = DefectInfo>>(defects: I) -> Declared {
+        // The dates were checked when their file was read.
+        let day = |text: &Option<String>| parse_day(text.as_deref()?).ok();
+        let mut declared = Declared::default();
+        for defect in defects {
+            if !declared.by_name.contains_key(&defect.name) {
+                declared.by_name.insert(defect.name.clone(), declared.all.len());
+                declared.spans.push(Span { since: day(&defect.since), until: day(&defect.until) });
+                declared.all.push(defect);
+            }
+        }
+        declared
+    }
+}
+
+impl Span {
+    fn holds(&self, era: &Era) -> bool {
+        match era {
+            Era::Day(today, _) => {
+                self.since.is_none_or(|since| since <= *today)
+                    && self.until.is_none_or(|until| *today < until)
+            }
+            Era::Current => self.until.is_none(),
+            Era::Ideal => false,
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.since.zip(self.until).is_some_and(|(since, until)| until <= since)
+    }
+
+    fn overlap(self, other: Span) -> Span {
+        let until = self.until.into_iter().chain(other.until).min();
+        Span { since: self.since.max(other.since), until }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Three defects, with each choice of their dates among four months and none.
+    fn every_history() -> impl Iterator<Item = Defects> {
+        let month = |digit: usize| (digit > 0).then(|| format!("2001-0{digit}"));
+        (0..5_usize.pow(6)).step_by(37).map(move |number| {
+            Defects::new(["a", "b", "c"].into_iter().zip([1, 25, 625]).map(|(name, unit)| {
+                let (since, until) = (month(number / unit % 5), month(number / unit / 5 % 5));
+                DefectInfo { name: name.into(), since, until, ..BUILT_IN.all[0].clone() }
+            }))
+        })
+    }
+
+    #[test]
+    fn the_matrix_has_the_first_day_of_each_set() {
+        for defects in every_history() {
+            let days = defects.dated().flat_map(|(_, span)| [span.since, span.until]).flatten();
+            let mut days = BTreeSet::from_iter(days);
+            days.insert(days.first().unwrap().yesterday().unwrap());
+            let mut seen = BTreeSet::new();
+            let eras = days.into_iter().map(Era::from);
+            let eras = eras.filter(|era| seen.insert(defects.active(&era.clone().into())));
+            assert_eq!(defects.matrix(), Vec::from_iter(eras.chain([Era::Current, Era::Ideal])));
+        }
+    }
+
+    #[test]
+    fn a_list_gets_the_latest_era_that_no_earlier_list_has() {
+        let lists: [&[&str]; 5] = [&["a", "b"], &["c"], &["unknown"], &["a"], &[]];
+        let lists = lists.map(|names| Vec::from_iter(names.iter().map(ToString::to_string)));
+        for defects in every_history() {
+            let mut expected = vec![None; lists.len()];
+            for era in defects.matrix().into_iter().filter(|era| *era != Era::Ideal) {
+                let active = defects.active(&era.clone().into());
+                let first = lists.iter().position(|it| it.iter().all(|name| active.contains(name)));
+                expected[first.unwrap()] = Some(era);
+            }
+            assert_eq!(defects.latest_eras(lists.iter().map(Vec::as_slice)), expected);
+        }
+    }
 }

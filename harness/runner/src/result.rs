@@ -33,7 +33,10 @@ pub(crate) struct TestResult {
     pub(crate) known: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) blocked_by: Vec<String>,
-    /// The evidence for each defect in `fired`, `known` and `blocked_by`.
+    /// What the case's `known` entries say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) reported: Vec<Reported>,
+    /// The evidence for each defect in `fired`, `reported` and `blocked_by`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) defects: Vec<DefectSummary>,
     /// The provider rules that refused something.
@@ -175,6 +178,17 @@ impl fmt::Display for Warning {
         }
         write!(f, "{}: {}", self.code, self.message)
     }
+}
+
+/// A `known` entry of the case: a wrong outcome that someone reported.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reported {
+    /// The defects that cause it.
+    pub(crate) defects: Vec<String>,
+    /// Whether it is the entry that applies under the result's profile.
+    pub(crate) applies: bool,
+    /// The entry as it is written. Of one that does not apply, only `status` and `error`.
+    pub(crate) outcome: serde_json::Value,
 }
 
 /// A defect with its evidence.

@@ -12,10 +12,11 @@ use crate::case::{Test, Transport, discover};
 use crate::error::{Error, Result};
 use crate::profile::Era;
 use crate::render;
-use crate::report::Recorder;
+use crate::report::{Recorder, workspace};
 use crate::result::{Tally, TestResult, Verdict};
+use crate::shell::{shell, with_variable};
 use crate::terminal::{Terminal, plain};
-use crate::test_runner::{TestRunner, isolated, shell};
+use crate::test_runner::{TestRunner, isolated};
 
 const PROFILE: &str = "ARMREPRO_PROFILE";
 
@@ -35,7 +36,7 @@ const PROFILE: &str = "ARMREPRO_PROFILE";
 /// mocks are served over HTTP on the loopback interface.
 ///
 /// `ARMREPRO_REPORT` names a folder for `results.json`, `junit.xml`, `summary.md` and `index.html`.
-/// A relative path starts at the workspace's root.
+/// A relative path starts at the workspace's root, and so do the commands that rerun a test.
 #[derive(Clone, Debug)]
 pub struct Suite {
     root: PathBuf,
@@ -63,9 +64,9 @@ impl Suite {
 
     fn conclude(&self, arguments: &Arguments) -> Result<ExitCode> {
         let runner = Arc::new(runner()?);
+        let tests = self.tests(arguments)?;
         let recorder = Recorder::start(&self.root, &runner, arguments)?;
         let results = SharedResults::default();
-        let tests = self.tests(arguments)?;
         let trials = tests.into_iter().flat_map(|test| trials(test, &runner, &results)).collect();
         let conclusion = libtest_mimic::run(arguments, trials);
 
@@ -100,7 +101,8 @@ impl Suite {
 /// The test harness exits on flags that it does not know, so options come from the environment.
 fn runner() -> Result<TestRunner> {
     let transport = if cfg!(feature = "http") { Transport::Http } else { Transport::InProcess };
-    let mut runner = TestRunner { transport, absolute_paths: true, ..TestRunner::default() };
+    let rerun_from = workspace::root().canonicalize().ok();
+    let mut runner = TestRunner { transport, rerun_from, ..TestRunner::default() };
     let names = env::var_os(PROFILE).unwrap_or_default();
     for name in names.to_string_lossy().split(',').map(str::trim) {
         match name {
@@ -140,6 +142,6 @@ fn explanation(result: &TestResult) -> String {
     Terminal::capture(|out| {
         render::failure(out, result);
         let command = shell(["cargo", "test", "--", "--exact", &result.name()]);
-        out.line(format_args!("  or:    {PROFILE}={} {command}", result.profile));
+        out.line(format_args!("  or:    {}", with_variable(PROFILE, &result.profile, &command)));
     })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use armrepro_engine::Change;
 use serde_json::json;
@@ -12,7 +13,9 @@ use crate::error::{Error, Result};
 use crate::judge::{Grounds, Judgement, judge};
 use crate::mask::Mask;
 use crate::profile::{Era, Profile, Switches};
+use crate::reported::reported;
 use crate::result::{CallSummary, DefectSummary, TestResult, Verdict};
+pub(crate) use crate::shell::shell;
 
 /// The most calls that a result keeps.
 const CALLS: usize = 200;
@@ -27,8 +30,8 @@ pub(crate) struct TestRunner {
     pub(crate) filter: Option<String>,
     pub(crate) transport: Transport,
     pub(crate) show_secrets: bool,
-    /// Whether the command that reruns a test must work from any folder.
-    pub(crate) absolute_paths: bool,
+    /// The canonical folder from which the command that reruns a test works, if not the current one.
+    pub(crate) rerun_from: Option<PathBuf>,
 }
 
 impl TestRunner {
@@ -64,10 +67,10 @@ impl TestRunner {
             rerun: self.rerun(test, &profile),
             ..TestResult::default()
         };
+        let settings = case.as_ref().map_or_else(|_| test.labels(), |case| case.settings.clone());
+        (result.title, result.issue) = (settings.title, settings.issue);
+        result.tags = settings.tags.unwrap_or_default();
         let judged = case.as_ref().map_err(Error::clone).and_then(|case| {
-            result.title.clone_from(&case.settings.title);
-            result.issue.clone_from(&case.settings.issue);
-            result.tags = case.settings.tags.clone().unwrap_or_default();
             isolated(|| {
                 self.record(test, case, judge(case, &profile, self.transport), &mut result);
                 Ok(())
@@ -86,9 +89,12 @@ impl TestRunner {
     /// Fills in a result, with every secret masked.
     fn record(&self, test: &Test, case: &Case, judgement: Judgement, result: &mut TestResult) {
         let Judgement { verdict, entry, run, grounds, mut races } = judgement;
-        let mask = run.as_ref().map_or_else(Mask::default, |run| {
-            Mask::unless(self.show_secrets, &run.outcome.secrets)
-        });
+        let mask = match (&run, &grounds) {
+            (Some(run), _) => Mask::unless(self.show_secrets, &run.outcome.secrets),
+            (None, Grounds::NoOutcome(error)) => Mask::unless(self.show_secrets, &error.secrets),
+            (None, _) => Mask::unless(self.show_secrets, &case.scenario.declared_secrets()),
+        };
+        result.reported = reported(case, entry, run.is_some(), &mask);
         let culprits = match (&run, &grounds) {
             (Some(run), Grounds::Differs(mismatch)) => {
                 Culprits::find(&case.scenario, case.expected.entry(entry), run, mismatch, &mask)
@@ -168,14 +174,14 @@ impl TestRunner {
         result.diff.iter_mut().for_each(|diff| mask.string(diff));
 
         let defects = case.scenario.defects();
-        let named: BTreeSet<_> =
-            [&result.fired, &result.known, &result.blocked_by].into_iter().flatten().collect();
+        let own = result.reported.iter().map(|entry| &entry.defects);
+        let named: BTreeSet<_> = own.chain([&result.fired, &result.blocked_by]).flatten().collect();
         result.defects =
             named.iter().filter_map(|name| defects.get(name)).map(DefectSummary::from).collect();
     }
 
     fn rerun(&self, test: &Test, profile: &Profile) -> String {
-        let (selector, era) = (test.selector(self.absolute_paths), profile.era.to_string());
+        let (selector, era) = (test.selector(self.rerun_from.as_deref()), profile.era.to_string());
         let mut words = vec!["armrepro", "test"];
         words.extend(selector.iter().map(String::as_str).chain(["--profile", &era]));
         words.extend(profile.switches.with.iter().flat_map(|name| ["--with", name]));
@@ -228,11 +234,6 @@ fn blame(result: &mut TestResult, error: &Error) {
 pub(crate) fn isolated<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let cause = "armrepro panicked. This is a bug in armrepro: RUST_BACKTRACE=1 shows where";
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::new(cause)))
-}
-
-/// A command line for a POSIX shell, in which each word stays one word.
-pub(crate) fn shell<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -36,7 +36,8 @@ const HEALTHY: [&str; 16] = [
 ];
 
 /// Parts of the enum values that say little, or that something is under way or has gone wrong.
-const UNSETTLED: [&str; 8] = ["Unknown", "NotSpecified", "Invalid", "Progress", "Fail", "Error", "Cancel", "Deleted"];
+const UNSETTLED: [&str; 8] =
+    ["Unknown", "NotSpecified", "Invalid", "Progress", "Fail", "Error", "Cancel", "Deleted"];
 
 /// Adds what is read-only in `definition` and missing from `resource`, but for the fields in `left_alone`.
 pub(crate) fn add_read_only(
@@ -195,7 +196,9 @@ impl<'a> Maker<'a> {
                 let known = shape.literals();
                 let healthy =
                     HEALTHY.iter().find_map(|wanted| known.iter().find(|it| same(it, wanted)));
-                let is_settled = |it: &&&str| !it.ends_with("ing") && !UNSETTLED.iter().any(|word| it.contains(word));
+                let is_settled = |it: &&&str| {
+                    !it.ends_with("ing") && !UNSETTLED.iter().any(|word| it.contains(word))
+                };
                 match healthy.or_else(|| known.iter().find(is_settled)).or(known.first()) {
                     Some(text) => (*text).into(),
                     None => self.guarded(shape, |maker| maker.make(alternatives.next()?, name))?,
@@ -284,7 +287,8 @@ fn is_exceptional(name: &str) -> bool {
         "failure",
         "deleted",
         "deletion",
-        "purge", "move",
+        "purge",
+        "move",
         "penalty",
         "suspended",
         "reason",

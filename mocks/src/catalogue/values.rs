@@ -105,8 +105,12 @@ pub(super) fn text(subject: Subject<'_>, holder: &str, name: &str, seed: &str) -
         "location" | "region" => subject.location.into(),
         "version" => "1.0.0".into(),
         "state" | "status" => "Succeeded".into(),
-        "account" | "namespace" | "vault" | "workspace" | "subnet" => resource_id(subject, name, seed),
-        _ if holder.to_lowercase().ends_with("endpoints") => format!("https://{}/", host(subject, seed)),
+        "account" | "namespace" | "vault" | "workspace" | "subnet" => {
+            resource_id(subject, name, seed)
+        }
+        _ if holder.to_lowercase().ends_with("endpoints") => {
+            format!("https://{}/", host(subject, seed))
+        }
         "duration" | "interval" => "PT1H".into(),
         _ => format!("{}-{}", words.join("-"), stable::hex(seed, 8)),
     }

@@ -145,7 +145,7 @@ impl Cloud {
     }
 
     fn add_rules(&mut self, mocks: &Mocks) {
-        self.script.add(&self.scope, mocks);
+        self.script.add(&self.scope, &self.defects, mocks);
         self.stand_ins.add(mocks);
         self.enforcement.add(mocks);
         if let Some(OnOr::On(has_rules)) = mocks.rules {
@@ -164,7 +164,7 @@ impl Cloud {
         let sent =
             Sent { phase, method: call.method, path: &object_path, body: Some(call.properties) };
         // As recorded, only the error of a reply counts: any other lets the call through.
-        let scripted = self.script.reply(call.now, &self.defects, &sent);
+        let scripted = self.script.reply(call.now, &sent);
         let mut response = match scripted.filter(|reply| !reply.body["error"].is_null()) {
             Some(reply) => Response { status: reply.status.max(400), ..reply },
             None => self.serve_extension(call, &object_path),

@@ -32,7 +32,7 @@ impl Cloud {
             path: &path,
             body: body.as_ref(),
         };
-        if let Some(reply) = self.script.reply(now, &self.defects, &sent) {
+        if let Some(reply) = self.script.reply(now, &sent) {
             return Ok(reply);
         }
         let entries = self.stand_ins.preflight_rules(resource_type);

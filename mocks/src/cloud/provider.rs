@@ -27,7 +27,7 @@ impl Cloud {
         {
             return Ok(ok(fact));
         }
-        if let Some(reply) = self.script.reply(now, &self.defects, sent) {
+        if let Some(reply) = self.script.reply(now, sent) {
             return Ok(reply);
         }
         let refused = match sent.method {

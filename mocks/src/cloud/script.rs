@@ -37,12 +37,12 @@ pub(super) struct Script {
     /// The entries of `writes` again. A delay is used up as a job starts, and a timing as it arrives.
     pub(super) late_writes: Table<Write>,
     pub(super) late_reads: Table<Read>,
-    /// Each reply, with the moment at which it stops holding, once that is known.
+    /// Each reply whose defect is on, with the moment at which it stops holding, once that is known.
     replies: Table<(Reply, Option<Time>)>,
 }
 
 impl Script {
-    pub(super) fn add(&mut self, scope: &Scope, mocks: &Mocks) {
+    pub(super) fn add(&mut self, scope: &Scope, defects: &DefectSet, mocks: &Mocks) {
         self.layers += 1;
         let layer = self.layers;
         extend(&mut self.computed, scope, layer, &mocks.computed);
@@ -55,7 +55,7 @@ impl Script {
             let vault = id.to_ascii_lowercase().rfind("/secrets/").map_or(&**id, |at| &id[..at]);
             self.vaults.add(scope, layer, vault, ());
         }
-        for reply in mocks.replies.iter() {
+        for reply in mocks.replies.iter().filter(|reply| holds(defects, &reply.defect)) {
             self.replies.add(scope, layer, &reply.path, (reply.clone(), None));
         }
         for (namespace, types) in &mocks.providers {
@@ -93,12 +93,7 @@ impl Script {
     }
 
     /// The scripted answer to a call, which uses up one of the reply's `times`.
-    pub(super) fn reply(
-        &mut self,
-        now: Time,
-        defects: &DefectSet,
-        sent: &Sent<'_>,
-    ) -> Option<Response> {
+    pub(super) fn reply(&mut self, now: Time, sent: &Sent<'_>) -> Option<Response> {
         let body = std::cell::LazyCell::new(|| sent.body.map(Json::to_string));
         let body_holds = |text: &String| body.as_ref().is_some_and(|body| body.contains(text));
         let (reply, ends) = self.replies.find(sent.path, |(reply, ends)| {
@@ -106,7 +101,6 @@ impl Script {
                 && reply.phase.is_none_or(|phase| phase == sent.phase)
                 && reply.times != Some(0)
                 && ends.is_none_or(|ends| now < ends)
-                && holds(defects, &reply.defect)
                 && reply.body_contains.as_ref().is_none_or(body_holds)
         })?;
         reply.times = reply.times.map(|times| times - 1);

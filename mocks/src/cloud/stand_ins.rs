@@ -180,7 +180,8 @@ impl Cloud {
     pub(super) fn relate_declared(&mut self, now: Time) {
         let is_related = |id: &str| self.stand_ins.of(id).iter().any(|it| !it.related.is_empty());
         let related = self.store.iter().filter(|it| it.stated.is_some() && is_related(&it.id));
-        let related = related.filter_map(|it| Some((it.id.clone(), it.stated().as_object()?.clone())));
+        let related =
+            related.filter_map(|it| Some((it.id.clone(), it.stated().as_object()?.clone())));
         for (id, body) in related.collect::<Vec<_>>() {
             self.declare(now, &id, &body);
         }
@@ -269,10 +270,14 @@ fn quoted_part(stand_ins: &[&StandIn], name: &str, other: &Json) -> Json {
             continue;
         }
         let Some(top) = keys.next() else { return other.clone() };
-        let Some((top, value)) = other.as_object().and_then(|other| entry(other, top)) else { continue };
+        let Some((top, value)) = other.as_object().and_then(|other| entry(other, top)) else {
+            continue;
+        };
         match (value.as_object(), keys.next()) {
             (Some(members), Some(key)) => {
-                entry(members, key).into_iter().for_each(|(key, value)| part[top][key] = value.clone());
+                entry(members, key)
+                    .into_iter()
+                    .for_each(|(key, value)| part[top][key] = value.clone());
             }
             _ => part[top] = value.clone(),
         }

@@ -171,10 +171,12 @@ impl DerivedJson {
                 paths.push(path);
                 arms.iter().for_each(|(_, arm)| arm.add_quoted(paths));
             }
-            DerivedJson::Text(pieces) => paths.extend(pieces.iter().filter_map(|piece| match piece {
-                Piece::Value(Some(path)) | Piece::Version(path) => Some(path),
-                _ => None,
-            })),
+            DerivedJson::Text(pieces) => {
+                paths.extend(pieces.iter().filter_map(|piece| match piece {
+                    Piece::Value(Some(path)) | Piece::Version(path) => Some(path),
+                    _ => None,
+                }))
+            }
             DerivedJson::Array(items) => items.iter().for_each(|item| item.add_quoted(paths)),
             DerivedJson::Object(members) => members.iter().for_each(|(_, it)| it.add_quoted(paths)),
         }

@@ -42,8 +42,10 @@ pub(crate) struct StandIn {
 impl StandIn {
     /// The path of every field that one of its values quotes.
     pub(crate) fn quoted(&self) -> Vec<&FieldPath> {
-        let by_path = [&self.read_only, &self.defaults, &self.fills].into_iter().flat_map(IndexMap::values);
-        let by_name = [&self.related, &self.variables, &self.actions].into_iter().flat_map(IndexMap::values);
+        let by_path =
+            [&self.read_only, &self.defaults, &self.fills].into_iter().flat_map(IndexMap::values);
+        let by_name =
+            [&self.related, &self.variables, &self.actions].into_iter().flat_map(IndexMap::values);
         by_path.chain(by_name).flat_map(Derived::quoted).collect()
     }
 }

@@ -38,7 +38,11 @@ pub(crate) struct Rulebook {
 impl Rulebook {
     pub(crate) fn new(defects: &DefectSet) -> Rulebook {
         let without = defects.iter().filter_map(|entry| entry.strip_prefix(WITHOUT));
-        Rulebook { only_warns: defects.contains(ONLY_WARN), without: without.map(String::from).collect(), ..Rulebook::default() }
+        Rulebook {
+            only_warns: defects.contains(ONLY_WARN),
+            without: without.map(String::from).collect(),
+            ..Rulebook::default()
+        }
     }
 
     pub(crate) fn add(&mut self, mocks: &Mocks) {

@@ -31,13 +31,17 @@ fn an_app_lies_under_its_environments_domain() {
 
 #[test]
 fn a_declared_app_finds_an_environment_that_is_declared_after_it() {
-    let (app, environment) = ("Microsoft.App/containerApps/web", "Microsoft.App/managedEnvironments/env");
+    let (app, environment) =
+        ("Microsoft.App/containerApps/web", "Microsoft.App/managedEnvironments/env");
     let properties = json!({"environmentId": full(environment), "configuration": {"ingress": {"external": true}}});
     let mut azure = Azure::ideal(json!({"resources": {
         app: {"properties": properties},
         environment: {"properties": {"defaultDomain": "example.com"}},
     }}));
-    assert_eq!(azure.get(app).body["properties"]["configuration"]["ingress"]["fqdn"], "web.example.com");
+    assert_eq!(
+        azure.get(app).body["properties"]["configuration"]["ingress"]["fqdn"],
+        "web.example.com"
+    );
 }
 
 #[test]

@@ -4,10 +4,11 @@
 
 mod cache;
 mod catalogue;
+mod large_mocks;
 mod measure;
 mod races;
-mod serve;
 mod rules;
+mod serve;
 mod work;
 
 use std::env;
@@ -61,6 +62,7 @@ fn main() -> ExitCode {
     rows.extend(bench.races(existing("PUBLIC_TEMPLATES").as_deref()));
     rows.extend(bench.catalogue());
     rows.extend(bench.many_cases());
+    rows.extend(bench.large_mocks());
     rows.push(bench.transports());
     rows.extend(serve::rows(&bench.binary));
     rows.extend(existing("ARMREPRO_BICEP").map(|bicep| bench.compile_cache(&bicep)));

@@ -49,14 +49,34 @@ fn host(index: usize) -> [(String, Json); 8] {
         "roleDefinitionId": "[subscriptionResourceId('Microsoft.Authorization/roleDefinitions', 'acdd72a7-3385-48ef-bd42-f606fba81ae7')]",
     });
     let mut all = [
-        resource("Network/networkSecurityGroups@2024-05-01", &group, &[], json!({"securityRules": [rule]})),
-        resource("Network/virtualNetworks/subnets@2024-05-01", &format!("net/{subnet}"), &["net", &group], part),
+        resource(
+            "Network/networkSecurityGroups@2024-05-01",
+            &group,
+            &[],
+            json!({"securityRules": [rule]}),
+        ),
+        resource(
+            "Network/virtualNetworks/subnets@2024-05-01",
+            &format!("net/{subnet}"),
+            &["net", &group],
+            part,
+        ),
         resource("Network/publicIPAddresses@2024-05-01", &address, &[], json!({})),
-        resource("Network/networkInterfaces@2024-05-01", &card, &[&subnet, &address], json!({"ipConfigurations": [configuration]})),
+        resource(
+            "Network/networkInterfaces@2024-05-01",
+            &card,
+            &[&subnet, &address],
+            json!({"ipConfigurations": [configuration]}),
+        ),
         resource("ManagedIdentity/userAssignedIdentities@2023-01-31", &identity, &[], json!({})),
         resource("Compute/virtualMachines@2024-07-01", &machine, &[&card, &identity], profiles),
         resource("Storage/storageAccounts@2023-05-01", &store, &[], json!({})),
-        resource("Authorization/roleAssignments@2022-04-01", &format!("[guid('{role}')]"), &[], grant),
+        resource(
+            "Authorization/roleAssignments@2022-04-01",
+            &format!("[guid('{role}')]"),
+            &[],
+            grant,
+        ),
     ];
     let assigned = json!({id("ManagedIdentity/userAssignedIdentities", &identity): {}});
     all[5]["identity"] = json!({"type": "UserAssigned", "userAssignedIdentities": assigned});

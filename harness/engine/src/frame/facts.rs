@@ -128,7 +128,12 @@ impl Frame {
     }
 
     /// What `find` gives, which is kept for the whole run if it `lasts`.
-    fn share(&self, path: &str, find: impl FnOnce() -> Result<Value>, lasts: fn(&Value) -> bool) -> Result<Value> {
+    fn share(
+        &self,
+        path: &str,
+        find: impl FnOnce() -> Result<Value>,
+        lasts: fn(&Value) -> bool,
+    ) -> Result<Value> {
         if let Some(known) = self.services.registries.borrow().get(path) {
             return Ok(known.clone());
         }

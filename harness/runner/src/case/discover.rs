@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{BICEP, CASE, EXPECTED, FILES, TEMPLATE};
 use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
-use crate::files::{PROJECT, Root, cannot, read_text};
+use crate::files::{PROJECT, Root, cannot, read_text, way_from};
 
 /// What is wrong with a `template.bicep` that nothing names and that was never compiled.
 pub(super) const NOT_COMPILED: &str = "there is no template.json beside it; run `armrepro build`, or name it as 'template' in case.json";
@@ -130,13 +130,16 @@ impl Test {
     }
 
     /// The arguments that make `armrepro test` run it again, as part of the same suite.
-    pub(crate) fn selector(&self, absolute: bool) -> Vec<String> {
+    ///
+    /// Its paths start at the current folder, or at the canonical `base`.
+    pub(crate) fn selector(&self, base: Option<&Path>) -> Vec<String> {
         let word = |path: &Path| {
-            let path = if absolute { path.into() } else { self.suite.shown(path) };
+            let path = base.map_or_else(|| self.suite.shown(path), |base| way_from(base, path));
+            let path = dunce::simplified(&path);
             let text = path.to_string_lossy();
             if text.starts_with('-') { format!("./{text}") } else { text.into_owned() }
         };
-        if self.suite.root == suite_root(&self.canonical, &self.suite.current) {
+        if self.suite.root == suite_root(&self.canonical, base.unwrap_or(&self.suite.current)) {
             return vec![word(&self.canonical)];
         }
         vec![word(&self.suite.root), "--filter".into(), format!("{}::", self.name)]

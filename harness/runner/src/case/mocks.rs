@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use armrepro_arm::{DefectInfo, DefectSet, JsonPath, Scope, Time};
 use armrepro_mocks::{Cloud, Mocks, RuleSummary, builtin_names, builtin_rule_names};
@@ -23,6 +24,8 @@ pub(crate) struct MockFiles {
     files: Vec<(Layers, Mocks)>,
     /// Whether what-if has its noise even in version 1.
     pub(super) awaits_noise: bool,
+    /// Worked out once, because each of a case's profiles asks for it.
+    known_defects: OnceLock<Defects>,
 }
 
 impl Default for MockFiles {
@@ -31,6 +34,7 @@ impl Default for MockFiles {
             builtins: builtin_names().into_iter().collect(),
             files: Vec::new(),
             awaits_noise: false,
+            known_defects: OnceLock::new(),
         }
     }
 }
@@ -43,8 +47,7 @@ impl MockFiles {
 
     /// Reads the files that `layers` use. A path is relative to the file in which it stands.
     pub(crate) fn resolve(layers: Layers, root: &Root) -> Result<MockFiles> {
-        let mut mocks =
-            MockFiles { builtins: BTreeSet::new(), files: Vec::new(), awaits_noise: false };
+        let mut mocks = MockFiles { builtins: BTreeSet::new(), ..MockFiles::default() };
         let own = layers.paths().last().and_then(|path| path.canonicalize().ok());
         mocks.add(layers, root, &mut Vec::from_iter(own), &mut BTreeSet::new())?;
         Ok(mocks)
@@ -100,6 +103,7 @@ impl MockFiles {
     /// Puts the files of `higher` on top. Which built-in stand-ins are used does not change.
     pub(crate) fn push(&mut self, higher: MockFiles) {
         self.files.extend(higher.files);
+        self.known_defects.take();
     }
 
     /// The content of each file, the lowest first.
@@ -115,6 +119,12 @@ impl MockFiles {
     /// The rules that the files declare, those of the lowest first.
     pub(crate) fn rules(&self) -> impl Iterator<Item = RuleSummary> {
         self.files.iter().flat_map(|(_, mocks)| mocks.rules())
+    }
+
+    /// The built-in defects, and the defects and rules that the files declare.
+    pub(super) fn known_defects(&self) -> Defects {
+        let rules = self.rules().map(|rule| rule.name);
+        self.known_defects.get_or_init(|| Defects::new(self.defects()).with_rules(rules)).clone()
     }
 
     /// Checks what reading each file alone cannot, such as that its rules name known defects.

@@ -6,6 +6,7 @@
 mod discover;
 mod expected;
 mod folders;
+mod labels;
 mod load;
 mod mocks;
 mod scenario;
@@ -81,7 +82,7 @@ impl Case {
         let mut eras = vec![Era::Current];
         if self.expected.named_defects().next().is_some() {
             eras.push(Era::Ideal);
-            eras.extend((0..self.expected.known.len()).filter_map(|entry| self.latest_era(entry)));
+            eras.extend(self.latest_eras().into_iter().flatten());
         }
         eras.sort();
         eras.dedup();
@@ -90,13 +91,22 @@ impl Case {
 
     /// The latest era of the matrix in which the `known` entry of this index applies.
     pub(crate) fn latest_era(&self, entry: usize) -> Option<Era> {
+        self.latest_eras().swap_remove(entry)
+    }
+
+    /// The same for each entry.
+    pub(crate) fn latest_eras(&self) -> Vec<Option<Era>> {
         let defects = self.scenario.defects();
-        let applies =
-            |era: &Era| self.expected.applying(&defects.active(&era.clone().into())) == Some(entry);
-        let mut matrix = defects.matrix().into_iter().rev();
-        let latest = matrix.find(|era| *era != Era::Ideal && applies(era))?;
+        let mut eras = defects.latest_eras(self.expected.known.iter().map(|it| &*it.defects));
         // The case may have become possible only after the day that names this set of defects.
-        let first_day = self.since.map(Era::from).filter(|since| *since > latest && applies(since));
-        Some(first_day.filter(|_| self.skip_reason(&latest).is_some()).unwrap_or(latest))
+        if let Some(since) = self.since.map(Era::from)
+            && let Some(entry) = self.expected.applying(&defects.active(&since.clone().into()))
+            && let Some(latest) = &mut eras[entry]
+            && since > *latest
+            && self.skip_reason(latest).is_some()
+        {
+            *latest = since;
+        }
+        eras
     }
 }

@@ -118,6 +118,9 @@ impl Scenario {
 
     /// The built-in defects, and those that its mocks declare.
     pub(crate) fn defects(&self) -> Defects {
+        if self.all_mocks().nth(1).is_none() {
+            return self.mocks.known_defects();
+        }
         let rules = self.all_mocks().flat_map(MockFiles::rules).map(|rule| rule.name);
         Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules)
     }

@@ -8,7 +8,7 @@ use super::Exit;
 use crate::bicep::BicepOptions;
 use crate::case::{Case, SNAPSHOT, Test, Transport, discover_for};
 use crate::error::Result;
-use crate::files::{pretty, write_atomically};
+use crate::files::{pretty, remove_leftovers, write_atomically};
 use crate::judge::{Grounds, Mismatch, judge};
 use crate::mask::Mask;
 use crate::profile::Era;
@@ -49,6 +49,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
 
 /// Writes the snapshot unless it is already right, and says whether it did.
 fn bless(console: &mut Console<'_>, test: &Test) -> Result<bool> {
+    remove_leftovers(&test.folder());
     let case = test.load()?;
     let old = case.snapshot.clone().ok().flatten();
     let case = Case { snapshot: Ok(None), ..case };

@@ -7,6 +7,9 @@ use crate::error::Result;
 use crate::report::{Baseline, annotate, merge};
 use crate::terminal::{Console, GREEN, RED, YELLOW};
 
+/// The most changes that are printed.
+const LISTED: usize = 25;
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The report folders of shards and lanes. One that is not there makes the report incomplete
@@ -22,9 +25,11 @@ pub(super) struct Args {
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     let mut report = merge(&args.folders);
-    report.baseline = args.baseline.map(|folder| Baseline::compare(&report, &folder));
+    let is_empty = report.is_empty();
+    report.baseline = args.baseline.map(|folder| Baseline::compare(&mut report, &folder));
     report.write(&args.out)?;
 
+    report.origins().iter().for_each(|origin| console.out.line(origin));
     for gap in report.gaps() {
         console.err.paint(RED.bold(), "incomplete").line(format_args!(": {gap}"));
     }
@@ -34,6 +39,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         }
         if baseline.found {
             console.out.line(baseline.headline());
+            baseline.print(&mut console.out, LISTED);
         }
     }
     let (style, word) = if report.is_ok() { (GREEN, "ok") } else { (RED, "FAILED") };
@@ -44,5 +50,5 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         page.display()
     ));
     annotate(&mut console.out, &report);
-    Ok(if report.is_empty() { Exit::Unusable } else { Exit::success_if(report.is_ok()) })
+    Ok(if is_empty { Exit::Unusable } else { Exit::success_if(report.is_ok()) })
 }

@@ -11,7 +11,7 @@ use crate::case::{Test, Transport, discover_for};
 use crate::error::{Error, Result};
 use crate::profile::{Defects, Era, Switches};
 use crate::render;
-use crate::report::{LaneOptions, Report, annotate, on_github};
+use crate::report::{LaneOptions, Origin, Report, annotate, on_github};
 use crate::result::{Tally, TestResult};
 use crate::terminal::Console;
 use crate::test_runner::{TestRunner, isolated};
@@ -59,7 +59,6 @@ struct TestOutput<'a> {
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
-    args.report.as_deref().map(Report::begin).transpose()?;
     let lane = args.lane.open()?;
     let tests = discover_for(&lane.bicep, &args.paths)?;
     check_switches(&args.switches, &tests)?;
@@ -70,15 +69,18 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         filter: args.filter,
         transport: args.transport,
         show_secrets: args.show_secrets,
-        absolute_paths: false,
+        rerun_from: None,
     };
+    check_filter(&runner, &tests)?;
+    let is_reported = args.report.is_some() || on_github();
+    let first = tests.first().filter(|_| is_reported);
+    let origin = first.map(|test| Origin::of(&test.folder(), &runner.switches)).unwrap_or_default();
+    // Only now: bad usage must leave the report of an earlier run as it is.
+    args.report.as_deref().map(|folder| Report::begin(folder, origin.clone())).transpose()?;
     let run = |runner: &TestRunner| -> Vec<TestResult> {
         tests.par_iter().flat_map_iter(|test| lane.run(runner, test)).collect()
     };
     let results = run(&runner);
-    if let Some(filter) = runner.filter.as_ref().filter(|_| results.is_empty()) {
-        return Err(Error::new(format!("no case found: no test's name holds '{filter}'")));
-    }
     let summary: Tally = results.iter().map(|result| result.verdict).collect();
     let is_denied = args.deny_warnings && results.iter().any(|it| !it.warnings.is_empty());
     if let Some(description) = lane.description() {
@@ -91,10 +93,11 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         OutputFormat::Text => render::results(&mut console.out, &results),
     }
 
-    if args.report.is_some() || on_github() {
+    if is_reported {
         // These are passed around, so they hold no secret whatever the terminal shows.
         let masked = TestRunner { show_secrets: false, ..runner };
-        let report = Report::new(&lane, if args.show_secrets { run(&masked) } else { results });
+        let results = if args.show_secrets { run(&masked) } else { results };
+        let report = Report::new(&lane, origin, results);
         args.report.map(|folder| report.write(&folder)).transpose()?;
         annotate(
             if args.output == OutputFormat::Json { &mut console.err } else { &mut console.out },
@@ -105,6 +108,20 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         console.err.line("There are warnings, and --deny-warnings is given.");
     }
     Ok(Exit::success_if(summary.failures() == 0 && !is_denied))
+}
+
+/// Refuses a filter that leaves no test. Only a case whose outline has a match is compiled.
+fn check_filter(runner: &TestRunner, tests: &[Test]) -> Result<()> {
+    let Some(filter) = &runner.filter else { return Ok(()) };
+    let is_chosen = |test: &Test| {
+        let has_era = |case: Result<_>| !runner.eras(test, case.as_ref().ok()).is_empty();
+        (has_era(isolated(|| test.outline())) || !runner.eras(test, None).is_empty())
+            && has_era(isolated(|| test.load()))
+    };
+    match tests.par_iter().any(is_chosen) {
+        true => Ok(()),
+        false => Err(Error::new(format!("no case found: no test's name holds '{filter}'"))),
+    }
 }
 
 /// A switch may name a built-in defect, or one that any of the cases declares.

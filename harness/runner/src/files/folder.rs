@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::cannot;
+use super::staging::{FolderLock, LOOSE, hidden};
 use crate::error::{Error, Result};
 
 /// Refuses a path that holds anything.
@@ -24,12 +25,23 @@ pub(crate) fn absolute(dir: &Path) -> io::Result<PathBuf> {
     dir.canonicalize().or_else(|_| std::path::absolute(dir))
 }
 
+/// The way from the folder `base` to `path`. Both are canonical, and it stays so if they share no folder.
+pub(crate) fn way_from(base: &Path, path: &Path) -> PathBuf {
+    let shared = base.ancestors().filter(|above| above.parent().is_some() || *above == base);
+    match shared.enumerate().find_map(|(up, above)| Some((up, path.strip_prefix(above).ok()?))) {
+        Some((0, below)) if below.as_os_str().is_empty() => ".".into(),
+        Some((up, below)) => std::iter::repeat_n("..".as_ref(), up).chain(below).collect(),
+        None => path.into(),
+    }
+}
+
 /// Fills a hidden folder nearby with `files`, then gives it the name `dir`.
 pub(crate) fn write_folder(dir: &Path, files: BTreeMap<PathBuf, String>) -> Result<()> {
     let write = || -> io::Result<()> {
         let dir = absolute(dir)?;
         let nearby = dir.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&dir);
-        let hidden = tempfile::Builder::new().prefix(".armrepro").tempdir_in(nearby)?;
+        let _lock = FolderLock::shared(nearby);
+        let hidden = hidden(LOOSE).tempdir_in(nearby)?;
         let staged = hidden.path().join("case");
         for (path, text) in files {
             let path = staged.join(path);

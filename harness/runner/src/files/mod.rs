@@ -6,21 +6,26 @@ mod json_file;
 mod layers;
 mod revision;
 mod root;
+mod staging;
 mod template;
+mod together;
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 pub(crate) use edit::JsonText;
-pub(crate) use folder::{absolute, check_free, write_folder};
+pub(crate) use folder::{absolute, check_free, way_from, write_folder};
 pub(crate) use json_file::JsonFile;
 pub(crate) use layers::Layers;
 pub(crate) use revision::Revision;
 pub(crate) use root::{PROJECT, Root};
+pub(crate) use staging::remove_leftovers;
+use staging::{FolderLock, LOOSE, hidden};
 pub(crate) use template::{
     ParameterEntries, parameters_file, parameters_of, read_parameters, read_template,
 };
+pub(crate) use together::write_together;
 
 use crate::error::{Error, Result};
 
@@ -58,11 +63,9 @@ pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<S
 /// A symbolic link at `path` is itself replaced: nothing is written through it.
 pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let _lock = FolderLock::shared(folder_of(path));
         // A plain file, because a temporary one would be readable by its owner alone.
-        let mut file = tempfile::Builder::new()
-            .prefix(".armrepro")
-            .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
+        let mut file = hidden(LOOSE).make_in(folder_of(path), |path| File::create_new(path))?;
         file.write_all(content.as_ref())?;
         if let Ok(old) = fs::metadata(path) {
             file.as_file().set_permissions(old.permissions())?;
@@ -76,15 +79,17 @@ pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result
 /// The same, for a file that only its owner may read.
 pub(crate) fn write_privately(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let mut file = tempfile::Builder::new()
-            .prefix(".armrepro")
-            .tempfile_in(folder.unwrap_or(Path::new(".")))?;
+        let _lock = FolderLock::shared(folder_of(path));
+        let mut file = hidden(LOOSE).tempfile_in(folder_of(path))?;
         file.write_all(content.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|error| cannot("write", path, &error))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// JSON as we write it to a file: indented, with a final line break.

@@ -59,12 +59,10 @@ pub(crate) fn mocks_file(path: &Path) -> Vec<Error> {
 
 fn expectations(case: &Case) -> Vec<Error> {
     let Some(source) = &case.expected_source else { return Vec::new() };
-    let defects = case.scenario.defects();
+    let (eras, when_ideal) = (case.latest_eras(), case.expected.applying(&Default::default()));
     let mut findings = Vec::new();
     for (index, entry) in case.expected.known.iter().enumerate() {
-        let applies =
-            |era| case.expected.applying(&defects.active(&From::from(era))) == Some(index);
-        let cause = if !defects.matrix().into_iter().any(applies) {
+        let cause = if eras[index].is_none() && when_ideal != Some(index) {
             "this entry applies under no profile: its defects never held together, or an earlier entry always comes first"
         } else if json!(entry) == json!(case.expected.correct) {
             "this entry asserts the same as 'correct'"

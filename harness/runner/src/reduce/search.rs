@@ -201,7 +201,11 @@ impl DraftSearch {
         let has_rules = scenario.version != Version::One;
         let surveyed = has_rules.then(|| self.run(&scenario, &Objections::switches())).flatten();
         let objections = surveyed.map(|run| Objections::of(&run.outcome));
-        if objections.as_ref().zip(self.objections.as_ref()).is_some_and(|(own, earlier)| !own.are_among(earlier)) {
+        if objections
+            .as_ref()
+            .zip(self.objections.as_ref())
+            .is_some_and(|(own, earlier)| !own.are_among(earlier))
+        {
             return false;
         }
         if !self.goal.fired.is_empty() {

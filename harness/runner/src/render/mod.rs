@@ -1,6 +1,7 @@
 //! Text for people. Nothing here judges, and all that comes here is already masked.
 
 mod comparison;
+mod context;
 mod deployment;
 pub(crate) mod markdown;
 mod races;
@@ -9,6 +10,7 @@ mod what_if;
 
 use armrepro_arm::ArmError;
 pub(crate) use comparison::{Comparison, Ending};
+pub(crate) use context::context;
 pub(crate) use deployment::outcome;
 pub(crate) use races::races;
 pub(crate) use results::{failure, results};

@@ -64,9 +64,7 @@ pub(crate) fn failure(out: &mut Terminal<'_>, result: &TestResult) {
         }
         super::error_tree(out, 4, error);
     }
-    for rule in &result.rules {
-        out.line(format_args!("  refused by the rule {rule}; `armrepro rules {rule}` says why"));
-    }
+    super::context(out, 2, result);
     super::races(out, 2, &result.races, result.untried.as_ref());
     for (heading, fired) in [("defects that fired:", true), ("defects that did not fire:", false)] {
         let defects = result.defects.iter().filter(|d| result.fired.contains(&d.name) == fired);

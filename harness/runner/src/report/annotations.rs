@@ -1,41 +1,72 @@
-//! On GitHub Actions, marks each failure on its case's file.
+//! On GitHub Actions, marks each failure and each warning on its file.
 
+use std::collections::HashMap;
 use std::env;
 use std::path::Path;
 
 use super::{COMMITTED, Report, ReportEntry, clipped, profiles};
 use crate::render;
+use crate::result::Warning;
 use crate::terminal::Terminal;
 
 /// The most characters of a message. GitHub shows about this many.
 const LENGTH: usize = 4000;
+/// How many errors of one step GitHub shows.
+const SHOWN: usize = 10;
 
-/// Prints a workflow command for each failure and each gap. Elsewhere it prints nothing.
+/// Prints a workflow command for each failure, gap and warning. Elsewhere it prints nothing.
 pub(crate) fn annotate(out: &mut Terminal<'_>, report: &Report) {
     if !on_github() {
         return;
     }
-    for problem in if report.is_empty() { report.problems.clone() } else { report.gaps() } {
-        out.verbatim(&format!("::error title=Incomplete run::{}\n", data(&shown(&problem))));
+    // Each case comes once before any comes again, so that one case cannot hide all the others.
+    let (mut groups, mut turns) = (report.failure_groups(), HashMap::new());
+    groups.sort_by_cached_key(|group| {
+        *turns.entry(&group[0].result.case).and_modify(|turn| *turn += 1).or_insert(0)
+    });
+    groups.iter().for_each(|group| failure(out, group));
+
+    let gaps = if report.is_empty() { report.problems.clone() } else { report.gaps() };
+    gaps.iter().for_each(|gap| command(out, "error", (None, None), "Incomplete run", &shown(gap)));
+    if groups.len() + gaps.len() > SHOWN {
+        let message = format!("GitHub shows {SHOWN} errors. The log and the report have them all.");
+        command(out, "notice", (None, None), &report.headline(), &message);
     }
-    for group in report.failure_groups() {
-        let ReportEntry { lane, result } = group[group.len() - 1];
-        let names: Vec<&str> = group.iter().map(|entry| &*entry.result.profile).collect();
-        let mut title = format!("{}: {} under {}", result.verdict, result.case, profiles(&names));
-        if lane != COMMITTED {
-            title += &format!(" in {lane}");
-        }
-        let properties = [
-            ("file", result.file.as_deref().map(in_repository)),
-            ("line", result.line.map(|line| line.to_string())),
-            ("title", Some(title)),
-        ];
-        let properties: Vec<String> = (properties.into_iter())
-            .filter_map(|(name, value)| Some(format!("{name}={}", property(&value?))))
-            .collect();
-        let message = clipped(&Terminal::capture(|out| render::failure(out, result)), LENGTH);
-        out.verbatim(&format!("::error {}::{}\n", properties.join(","), data(message.trim_end())));
+    for (Warning { code, message, file, line }, _) in report.warnings() {
+        let message = Terminal::capture(|out| out.block(0, message));
+        command(out, "warning", (file.as_deref(), *line), code, &message);
     }
+}
+
+fn failure(out: &mut Terminal<'_>, group: &[&ReportEntry]) {
+    let ReportEntry { lane, result } = group[group.len() - 1];
+    let names: Vec<&str> = group.iter().map(|entry| &*entry.result.profile).collect();
+    let mut title = format!("{}: {} under {}", result.verdict, result.case, profiles(&names));
+    if lane != COMMITTED {
+        title += &format!(" in {lane}");
+    }
+    let place = (result.file.as_deref(), result.line);
+    command(out, "error", place, &title, &Terminal::capture(|out| render::failure(out, result)));
+}
+
+/// `message` must be as the terminal would print it.
+fn command(
+    out: &mut Terminal<'_>,
+    level: &str,
+    (file, line): (Option<&str>, Option<usize>),
+    title: &str,
+    message: &str,
+) {
+    let properties = [
+        ("file", file.map(in_repository)),
+        ("line", line.map(|line| line.to_string())),
+        ("title", Some(title.into())),
+    ];
+    let properties: Vec<String> = (properties.into_iter())
+        .filter_map(|(name, value)| Some(format!("{name}={}", property(&value?))))
+        .collect();
+    let message = data(clipped(message, LENGTH).trim_end());
+    out.verbatim(&format!("::{level} {}::{message}\n", properties.join(",")));
 }
 
 /// Whether this is a job of GitHub Actions.
@@ -48,7 +79,7 @@ fn in_repository(file: &str) -> String {
     let below = || {
         let root = Path::new(&env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
         // The file may be the very one that is missing.
-        let folder = Path::new(file).parent()?.canonicalize().ok()?;
+        let folder = Path::new(".").join(file).parent()?.canonicalize().ok()?;
         Some(folder.strip_prefix(root).ok()?.join(Path::new(file).file_name()?))
     };
     let path = below().unwrap_or_else(|| file.into());

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{COMMITTED, LaneInfo, Report, ResultKey, profiles};
+use super::outcome::differences;
+use super::{COMMITTED, LaneInfo, Origin, Report, ResultKey, profiles};
 use crate::result::{TestResult, Verdict};
-use crate::terminal::counted;
+use crate::terminal::{Terminal, counted};
 
 /// A report against an earlier one.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -16,6 +17,9 @@ pub(crate) struct Baseline {
     pub(crate) found: bool,
     /// What a reader should know beside the changes, such as that a compiler is new.
     pub(crate) notes: Vec<String>,
+    /// What the earlier report is of.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    origins: BTreeSet<Origin>,
     /// The most pressing first.
     pub(super) changes: Vec<ResultChange>,
 }
@@ -27,6 +31,9 @@ pub(super) struct ResultChange {
     pub(super) key: ResultKey,
     before: Option<Verdict>,
     after: Option<Verdict>,
+    /// What differs besides the verdict, as sentences.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    differences: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,7 +45,7 @@ pub(super) enum ResultChangeKind {
     Fixed,
     /// Any other change of verdict.
     Verdict,
-    /// The same verdict, with another status, error, diff or set of fired defects.
+    /// The same verdict, with `differences`.
     Outcome,
     Removed,
     Added,
@@ -54,11 +61,12 @@ pub(super) struct Row<'a> {
     pub(super) profiles: String,
     pub(super) before: Option<Verdict>,
     pub(super) after: Option<Verdict>,
+    pub(super) differences: &'a [String],
 }
 
 impl Baseline {
-    /// Compares `report` with the one in `folder`.
-    pub(crate) fn compare(report: &Report, folder: &Path) -> Baseline {
+    /// Compares `report` with the one in `folder`, and adds to it the tests that it has lost.
+    pub(crate) fn compare(report: &mut Report, folder: &Path) -> Baseline {
         let old = match Report::read(folder) {
             Ok(old) => old,
             Err(error) => {
@@ -66,16 +74,20 @@ impl Baseline {
                 return Baseline { notes, ..Baseline::default() };
             }
         };
-        let mut baseline = Baseline { found: true, ..Baseline::default() };
+        let mut baseline =
+            Baseline { found: true, origins: old.origins.clone(), ..Baseline::default() };
         if !old.is_complete() {
             baseline.notes.push("the baseline is incomplete: what it lacks counts as new".into());
+        }
+        if old.origins != report.origins {
+            baseline.notes.extend(old.origins.iter().map(|it| format!("the baseline: {it}")));
         }
         let earlier: BTreeMap<ResultKey, &TestResult> =
             old.results.iter().map(|entry| (entry.key(), &entry.result)).collect();
         let mut counterparts = BTreeMap::new();
         for lane in &report.lanes {
             let Some(other) = counterpart(lane, report, &old) else { continue };
-            counterparts.insert(&lane.name, &other.name);
+            counterparts.insert(lane.name.clone(), &other.name);
             if other != lane {
                 baseline.notes.push(format!("{lane} is compared with {other}"));
             }
@@ -87,27 +99,48 @@ impl Baseline {
 
         // A missing test is a gap in the report, and not one that was removed.
         let mut seen: BTreeSet<ResultKey> = report.missing.iter().map(in_baseline).collect();
-        for entry in &report.results {
-            let (key, new) = (entry.key(), &entry.result);
-            let old = earlier.get(&in_baseline(&key)).copied();
-            seen.insert(in_baseline(&key));
+        // A case that does not load has one test, whatever profiles it had.
+        let mut broken = BTreeSet::new();
+        for entry in &mut report.results {
+            let (key, new) = (entry.key(), &mut entry.result);
+            let earlier_key = in_baseline(&key);
+            let old = earlier.get(&earlier_key).copied();
+            if new.verdict == Verdict::Broken && new.status.is_none() {
+                broken.insert((earlier_key.lane.clone(), key.case.clone()));
+                old.into_iter().for_each(|old| keep_labels(old, new));
+            }
+            seen.insert(earlier_key);
+            let differences = old.map(|old| differences(old, new)).unwrap_or_default();
             let (before, after) = (old.map(|old| old.verdict), Some(new.verdict));
-            baseline.changes.extend(kind(old, new).map(|kind| ResultChange {
-                kind,
-                key,
-                before,
-                after,
-            }));
+            if let Some(kind) = kind(before, new.verdict, &differences) {
+                // Beside a result that has no outcome, every part of the other would differ.
+                let both_ran = old.is_some_and(|old| old.status.is_some() == new.status.is_some());
+                let is_telling = both_ran || kind == ResultChangeKind::Outcome;
+                let differences = if is_telling { differences } else { Vec::new() };
+                baseline.changes.push(ResultChange { kind, key, before, after, differences });
+            }
         }
+
+        let lost = lost_lanes(report, &old, &seen);
         for entry in old.results.iter().filter(|entry| !seen.contains(&entry.key())) {
             let (key, before) = (entry.key(), Some(entry.result.verdict));
-            baseline.changes.push(ResultChange {
-                kind: ResultChangeKind::Removed,
-                key,
-                before,
-                after: None,
-            });
+            if broken.contains(&(key.lane.clone(), key.case.clone())) {
+                continue;
+            }
+            if lost.iter().any(|lane| lane.name == key.lane) {
+                report.missing.push(key);
+            } else {
+                let (kind, after, differences) = (ResultChangeKind::Removed, None, Vec::new());
+                baseline.changes.push(ResultChange { kind, key, before, after, differences });
+            }
         }
+        for lane in lost {
+            let is_new = report.lanes.iter().all(|known| known.name != lane.name);
+            if is_new && report.missing.iter().any(|key| key.lane == lane.name) {
+                report.lanes.push(lane.clone());
+            }
+        }
+        report.settle();
         baseline.changes.sort_by_key(|change| change.kind);
         baseline
     }
@@ -123,15 +156,37 @@ impl Baseline {
         }
     }
 
+    /// One line for each of the first `limit` rows, and beneath it what differs.
+    pub(crate) fn print(&self, out: &mut Terminal<'_>, limit: usize) {
+        let rows = self.rows();
+        for Row { what, key, profiles, before, after, differences } in rows.iter().take(limit) {
+            let lane =
+                if key.lane == COMMITTED { String::new() } else { format!(" in {}", key.lane) };
+            let mut verdicts = Vec::from_iter(before.iter().chain(after).map(Verdict::to_string));
+            verdicts.dedup();
+            let verdicts = verdicts.join(", now ");
+            out.line(format_args!("  {what}: {} under {profiles}{lane} ({verdicts})", key.case));
+            differences.iter().for_each(|difference| out.line(format_args!("    {difference}")));
+        }
+        if rows.len() > limit {
+            out.line(format_args!("  … and {} more", rows.len() - limit));
+        }
+    }
+
+    pub(super) fn now_failing(&self) -> impl Iterator<Item = &ResultKey> {
+        self.changes.iter().filter(|it| it.kind == ResultChangeKind::Failing).map(|it| &it.key)
+    }
+
     pub(super) fn rows(&self) -> Vec<Row<'_>> {
         let alike = |a: &ResultChange, b: &ResultChange| {
-            (a.kind, &a.key.lane, &a.key.case, a.before, a.after)
-                == (b.kind, &b.key.lane, &b.key.case, b.before, b.after)
+            (a.kind, &a.key.lane, &a.key.case, a.before, a.after, &a.differences)
+                == (b.kind, &b.key.lane, &b.key.case, b.before, b.after, &b.differences)
         };
         let rows = self.changes.chunk_by(alike).map(|group| {
-            let ResultChange { kind, ref key, before, after } = group[group.len() - 1];
+            let ResultChange { kind, ref key, before, after, ref differences } =
+                group[group.len() - 1];
             let names: Vec<&str> = group.iter().map(|change| &*change.key.profile).collect();
-            Row { what: kind.words(), key, profiles: profiles(&names), before, after }
+            Row { what: kind.words(), key, profiles: profiles(&names), before, after, differences }
         });
         rows.collect()
     }
@@ -158,24 +213,32 @@ fn counterpart<'a>(lane: &LaneInfo, new: &Report, old: &'a Report) -> Option<&'a
     named(&lane.name).or(replaced.filter(|_| lane.bicep.is_some())).or(named(COMMITTED))
 }
 
-fn kind(old: Option<&TestResult>, new: &TestResult) -> Option<ResultChangeKind> {
-    let failed = old.is_some_and(|old| old.verdict.fails());
-    match old {
-        _ if new.verdict.fails() && !failed => Some(ResultChangeKind::Failing),
-        None => Some(ResultChangeKind::Added),
-        _ if failed && !new.verdict.fails() && new.verdict != Verdict::Skipped => {
-            Some(ResultChangeKind::Fixed)
-        }
-        Some(old) if old.verdict != new.verdict => Some(ResultChangeKind::Verdict),
-        Some(old) => {
-            let same = (old.status, &old.error, &old.fired) == (new.status, &new.error, &new.fired)
-                && (!failed || old.diff == new.diff && racers(old).eq(racers(new)));
-            (!same).then_some(ResultChangeKind::Outcome)
-        }
+/// The lanes of `old` whose tests may be in a folder that `new` lacks. `seen` has those that are not.
+fn lost_lanes<'a>(new: &Report, old: &'a Report, seen: &BTreeSet<ResultKey>) -> Vec<&'a LaneInfo> {
+    let present = BTreeSet::from_iter(seen.iter().map(|key| &key.lane));
+    let absent = Vec::from_iter(old.lanes.iter().filter(|lane| !present.contains(&lane.name)));
+    match new.lost_folders {
+        0 => Vec::new(),
+        folders if folders <= absent.len() => absent,
+        // A shard is lost too, and it may be of any lane.
+        _ => old.lanes.iter().collect(),
     }
 }
 
-/// The two jobs of each race, without the lines, which any edit moves.
-fn racers(result: &TestResult) -> impl Iterator<Item = [&String; 2]> {
-    result.races.iter().map(|race| [&race.first, &race.second])
+/// Gives a case whose `case.json` cannot be read the title, issue and tags that it had.
+fn keep_labels(old: &TestResult, new: &mut TestResult) {
+    if new.title.is_none() && new.issue.is_none() && new.tags.is_empty() {
+        (new.title, new.issue, new.tags) = (old.title.clone(), old.issue.clone(), old.tags.clone());
+    }
+}
+
+fn kind(old: Option<Verdict>, new: Verdict, differences: &[String]) -> Option<ResultChangeKind> {
+    let failed = old.is_some_and(Verdict::fails);
+    match old {
+        _ if new.fails() && !failed => Some(ResultChangeKind::Failing),
+        None => Some(ResultChangeKind::Added),
+        _ if failed && !new.fails() && new != Verdict::Skipped => Some(ResultChangeKind::Fixed),
+        Some(old) if old != new => Some(ResultChangeKind::Verdict),
+        Some(_) => (!differences.is_empty()).then_some(ResultChangeKind::Outcome),
+    }
 }

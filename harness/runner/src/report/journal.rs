@@ -29,7 +29,7 @@ const PUBLISHING: &str = "publishing";
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Line {
-    TestRunner(Report),
+    TestRunner(Box<Report>),
     Result(Box<TestResult>),
 }
 
@@ -54,12 +54,14 @@ impl Journal {
 
         let (mut state, mut text) = (locked(folder, STATE).map_err(failed)?, String::new());
         state.read_to_string(&mut text).map_err(failed)?;
-        if text.lines().next() != Some(run) {
-            Report::begin(folder)?;
-            text = format!("{run}\n");
-        }
-        if !text.lines().skip(1).any(|planned| planned == binary) {
-            append(folder, &Line::TestRunner(runner()?)).map_err(failed)?;
+        let is_new_run = text.lines().next() != Some(run);
+        if is_new_run || !text.lines().skip(1).any(|planned| planned == binary) {
+            let plan = runner()?;
+            if is_new_run {
+                Report::begin(folder, plan.origins.first().cloned().unwrap_or_default())?;
+                text = format!("{run}\n");
+            }
+            append(folder, &Line::TestRunner(plan.into())).map_err(failed)?;
             state.set_len(0).and_then(|()| state.rewind()).map_err(failed)?;
             state.write_all(format!("{text}{binary}\n").as_bytes()).map_err(failed)?;
         }
@@ -110,6 +112,7 @@ pub(super) fn read(folder: &Path) -> Result<Option<Report>> {
             Line::TestRunner(runner) => {
                 let report = report.get_or_insert_default();
                 report.lanes = runner.lanes;
+                report.origins.extend(runner.origins);
                 report.missing.extend(runner.missing);
                 results.extend(runner.results.into_iter().map(|e| (e.result.name(), e.result)));
             }

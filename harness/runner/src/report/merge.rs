@@ -17,7 +17,10 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Report {
     for folder in folders {
         match Report::read(folder) {
             Ok(part) => whole.absorb(folder, part, &mut places),
-            Err(error) => whole.problems.push(format!("a shard is missing or cut short: {error}")),
+            Err(error) => {
+                whole.lost_folders += 1;
+                whole.problems.push(format!("a shard is missing or cut short: {error}"));
+            }
         }
     }
     whole.settle();
@@ -60,6 +63,8 @@ impl Report {
         let folder = folder.display();
         let problems = if part.is_empty() { part.gaps() } else { part.problems };
         self.problems.extend(problems.iter().map(|problem| format!("{folder}: {problem}")));
+        self.lost_folders += usize::from(!problems.is_empty());
+        self.origins.extend(part.origins);
         self.missing.extend(part.missing);
         for lane in part.lanes {
             match self.lanes.iter().find(|known| known.name == lane.name) {

@@ -9,11 +9,14 @@ mod journal;
 mod junit;
 mod lane;
 mod merge;
+mod origin;
+mod outcome;
 mod page;
 mod recorder;
 mod summary;
+pub(crate) mod workspace;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -21,13 +24,14 @@ pub(crate) use annotations::{annotate, on_github};
 pub(crate) use changes::Baseline;
 pub(crate) use lane::{Lane, LaneOptions};
 pub(crate) use merge::merge;
+pub(crate) use origin::Origin;
 pub(crate) use recorder::Recorder;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::files::{cannot, write_atomically};
+use crate::files::{cannot, write_together};
 use crate::profile::{Defects, Era};
-use crate::result::{DefectSummary, Tally, TestResult};
+use crate::result::{DefectSummary, Tally, TestResult, Warning};
 use crate::terminal::{Terminal, counted};
 
 /// The version of `results.json`. New keys do not change it.
@@ -39,6 +43,9 @@ const COMMITTED: &str = "committed";
 /// What one or more runs planned, and what came of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Report {
+    /// One, unless runs of different commits or switches were merged.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    origins: BTreeSet<Origin>,
     lanes: Vec<LaneInfo>,
     /// Why there may be results that the report does not know of.
     problems: Vec<String>,
@@ -47,6 +54,9 @@ pub(crate) struct Report {
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<Baseline>,
     results: Vec<ReportEntry>,
+    /// How many of the folders that were merged may lack results, without saying which.
+    #[serde(skip)]
+    lost_folders: usize,
 }
 
 /// A way to come by the templates.
@@ -88,16 +98,30 @@ struct Stored<'a> {
 
 impl Report {
     /// Replaces the report in `folder` with one that says that a run has started and not ended.
-    pub(crate) fn begin(folder: &Path) -> Result<()> {
+    pub(crate) fn begin(folder: &Path, origin: Origin) -> Result<()> {
         let problems = vec!["the run was cut short, or is still going".into()];
-        Report { problems, ..Report::default() }.write(folder)
+        Report { problems, ..Report::of(origin) }.write(folder)
     }
 
     /// The report of a run that has ended.
-    pub(crate) fn new(lane: &Lane, results: impl IntoIterator<Item = TestResult>) -> Report {
-        let mut report = Report { lanes: vec![lane.info.clone()], ..Report::default() };
+    pub(crate) fn new(
+        lane: &Lane,
+        origin: Origin,
+        results: impl IntoIterator<Item = TestResult>,
+    ) -> Report {
+        let mut report = Report { lanes: vec![lane.info.clone()], ..Report::of(origin) };
         report.add(&lane.info.name, results);
         report
+    }
+
+    fn of(origin: Origin) -> Report {
+        let origins = Some(origin).into_iter().filter(|it| *it != Origin::default()).collect();
+        Report { origins, ..Report::default() }
+    }
+
+    /// The commit and the switches of each run, in words.
+    pub(crate) fn origins(&self) -> Vec<String> {
+        self.origins.iter().map(Origin::to_string).collect()
     }
 
     /// Writes the four files, and leaves nothing of an earlier run that could be read with them.
@@ -133,8 +157,10 @@ impl Report {
     pub(crate) fn gaps(&self) -> Vec<String> {
         let mut gaps = self.problems.clone();
         if let Some(first) = self.missing.first() {
+            let lane =
+                if first.lane == COMMITTED { String::new() } else { format!(" in {}", first.lane) };
             gaps.push(format!(
-                "no result for {}, such as {}::{}: a shard is missing or was cut short",
+                "no result for {}, such as {}::{}{lane}: a shard is missing or was cut short",
                 counted(self.missing.len(), "planned test"),
                 first.case,
                 first.profile
@@ -147,17 +173,30 @@ impl Report {
     }
 
     /// The results that fail, grouped where they differ in nothing but the profile.
+    ///
+    /// Those that did not fail in the baseline come first, since every list of them is cut off.
     fn failure_groups(&self) -> Vec<Vec<&ReportEntry>> {
         let failures: Vec<&ReportEntry> = self.failures().collect();
         let alike = |a: &&ReportEntry, b: &&ReportEntry| {
             (&a.lane, &a.result.case, a.result.verdict, &a.result.message)
                 == (&b.lane, &b.result.case, b.result.verdict, &b.result.message)
         };
-        failures.chunk_by(alike).map(<[_]>::to_vec).collect()
+        let mut groups = Vec::from_iter(failures.chunk_by(alike).map(<[_]>::to_vec));
+        let new = BTreeSet::from_iter(self.baseline.iter().flat_map(Baseline::now_failing));
+        groups.sort_by_cached_key(|group| !group.iter().any(|entry| new.contains(&entry.key())));
+        groups
     }
 
     fn failures(&self) -> impl Iterator<Item = &ReportEntry> {
         self.results.iter().filter(|entry| entry.result.verdict.fails())
+    }
+
+    /// Each warning once, with the first result that has it.
+    fn warnings(&self) -> Vec<(&Warning, &ReportEntry)> {
+        let mut seen = HashSet::new();
+        let all =
+            self.results.iter().flat_map(|it| it.result.warnings.iter().map(move |w| (w, it)));
+        all.filter(|(warning, _)| seen.insert(*warning)).collect()
     }
 
     fn is_complete(&self) -> bool {
@@ -189,11 +228,8 @@ impl Report {
         self.lanes.sort_by_cached_key(|lane| (lane.name != COMMITTED, lane.name.clone()));
     }
 
-    /// `results.json` comes last, so that it never tells of an end that the others do not show.
+    /// Writes the four files as one.
     fn publish(&self, folder: &Path) -> Result<()> {
-        write_atomically(&folder.join("index.html"), page::render(self))?;
-        write_atomically(&folder.join("summary.md"), summary::render(self))?;
-        write_atomically(&folder.join("junit.xml"), junit::render(self)?)?;
         let stored = Stored {
             version: VERSION,
             ok: self.is_ok(),
@@ -202,7 +238,13 @@ impl Report {
             summary: self.results.iter().map(|entry| entry.result.verdict).collect(),
             report: self,
         };
-        write_atomically(&folder.join(RESULTS), Terminal::capture(|out| out.json(&stored)))
+        let files = [
+            ("index.html", page::render(self)),
+            ("summary.md", summary::render(self)),
+            ("junit.xml", junit::render(self)?),
+            (RESULTS, Terminal::capture(|out| out.json(&stored))),
+        ];
+        write_together(folder, &files)
     }
 }
 

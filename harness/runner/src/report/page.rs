@@ -5,10 +5,25 @@
 use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 
+use armrepro_mocks::{RuleSummary, builtin_rules};
 use serde_json::{Value as Json, json};
 
 use super::{Report, profiles};
 use crate::profile::Era;
+
+/// The script's files, each after those that it uses.
+const SCRIPT: [&str; 10] = [
+    include_str!("page/data.js"),
+    include_str!("page/elements.js"),
+    include_str!("page/address.js"),
+    include_str!("page/news.js"),
+    include_str!("page/filters.js"),
+    include_str!("page/matrix.js"),
+    include_str!("page/parts.js"),
+    include_str!("page/detail.js"),
+    include_str!("page/timeline.js"),
+    include_str!("page/page.js"),
+];
 
 pub(super) fn render(report: &Report) -> String {
     // A script element ends at the first `</script`, and HTML takes no control characters.
@@ -22,11 +37,11 @@ pub(super) fn render(report: &Report) -> String {
     include_str!("page/index.html")
         .replace("{{headline}}", &report.headline())
         .replace("/* {{style}} */", include_str!("page/page.css"))
-        .replace("/* {{script}} */", include_str!("page/page.js"))
+        .replace("/* {{script}} */", &SCRIPT.concat())
         .replace("{{data}}", &escaped)
 }
 
-/// The `Data` of `page.js`.
+/// The `Data` of `data.js`.
 fn data(report: &Report) -> Json {
     // Most profiles of a case end alike, so each distinct ending is there once.
     let (mut details, mut known, mut cells) = (Vec::new(), HashMap::new(), Vec::new());
@@ -57,16 +72,28 @@ fn data(report: &Report) -> Json {
     let baseline = report.baseline.as_ref().map(|baseline| {
         json!({ "headline": baseline.headline(), "notes": baseline.notes, "rows": baseline.rows() })
     });
+    let warnings = report.warnings().into_iter();
+    let warnings = warnings.map(|(warning, entry)| json!({"warning": warning, "key": entry.key()}));
     let lanes = report.lanes.iter().map(|lane| [lane.name.clone(), lane.to_string()]);
     json!({
         "ok": report.is_ok(),
+        "origins": report.origins(),
         "gaps": report.gaps(),
+        "warnings": Vec::from_iter(warnings),
         "baseline": baseline,
         "failures": Vec::from_iter(failures),
         "lanes": Vec::from_iter(lanes),
         "profiles": columns,
         "defects": report.defects(),
+        "rules": rules(report),
         "cells": cells,
         "details": details,
     })
+}
+
+/// The built-in rules that refused something. Reading all rules takes time, so none is read in vain.
+fn rules(report: &Report) -> Vec<RuleSummary> {
+    let names = BTreeSet::from_iter(report.results.iter().flat_map(|entry| &entry.result.rules));
+    let all = if names.is_empty() { Vec::new() } else { builtin_rules() };
+    all.into_iter().filter(|rule| names.contains(&rule.name)).collect()
 }

@@ -6,7 +6,7 @@ use std::{env, io};
 use libtest_mimic::{Arguments, Trial};
 
 use super::journal::Journal;
-use super::{COMMITTED, Lane, Report, ResultKey, annotate};
+use super::{COMMITTED, Lane, Origin, Report, ResultKey, annotate, workspace};
 use crate::case::discover;
 use crate::error::Result;
 use crate::result::TestResult;
@@ -19,7 +19,7 @@ pub(crate) struct Recorder(Destination);
 enum Destination {
     Nowhere,
     /// Under `cargo test`, one process runs all that is planned.
-    Folder(PathBuf, Report),
+    Folder(PathBuf, Box<Report>),
     /// Under nextest, it runs one test of many.
     Journal(Journal),
 }
@@ -43,10 +43,13 @@ impl Recorder {
                 Destination::Journal(Journal::join(&folder, &run, &binary, all)?)
             }
             _ => {
-                Report::begin(&folder)?;
                 let report = planned(root, runner, arguments)?;
-                report.publish(&folder)?;
-                Destination::Folder(folder, report)
+                // The filter may be meant for another test target.
+                if report.is_empty() {
+                    return Ok(Recorder(Destination::Nowhere));
+                }
+                report.write(&folder)?;
+                Destination::Folder(folder, report.into())
             }
         };
         Ok(Recorder(destination))
@@ -54,14 +57,16 @@ impl Recorder {
 
     /// Records what has run, and annotates its failures.
     pub(crate) fn finish(self, results: &[TestResult]) -> Result<()> {
-        let own = Report::new(&Lane::committed(), results.iter().cloned());
+        let own = Report::new(&Lane::committed(), Origin::default(), results.iter().cloned());
         annotate(&mut Terminal::new(&mut io::stdout(), false), &own);
+        let root = workspace::root();
+        let results = results.iter().map(|result| workspace::portable(&root, result));
         match self.0 {
             Destination::Nowhere => Ok(()),
-            Destination::Journal(journal) => journal.leave(results),
+            Destination::Journal(journal) => journal.leave(&Vec::from_iter(results)),
             Destination::Folder(folder, mut report) => {
                 // With `--include-ignored`, a skipped test has a result twice.
-                report.add(COMMITTED, results.iter().cloned());
+                report.add(COMMITTED, results);
                 report.results.dedup_by_key(|entry| entry.key());
                 report.write(&folder)
             }
@@ -69,12 +74,9 @@ impl Recorder {
     }
 }
 
-/// Cargo starts a test in its package's folder, but people name paths from the workspace's root.
 fn folder() -> Option<PathBuf> {
     let folder = env::var_os("ARMREPRO_REPORT").filter(|folder| !folder.is_empty())?;
-    let current = env::current_dir().unwrap_or_default();
-    let root = current.ancestors().find(|above| above.join("Cargo.lock").is_file());
-    Some(root.unwrap_or(&current).join(folder))
+    Some(workspace::root().join(folder))
 }
 
 /// Each chosen test as missing, but for the skipped ones: no runner starts those.
@@ -96,7 +98,8 @@ fn planned(root: &Path, runner: &TestRunner, arguments: &Arguments) -> Result<Re
             }
         }
     }
-    let mut report = Report { missing, ..Report::new(&Lane::committed(), skipped) };
+    let origin = Origin::of(root, &runner.switches);
+    let mut report = Report { missing, ..Report::new(&Lane::committed(), origin, skipped) };
     report.settle();
     Ok(report)
 }

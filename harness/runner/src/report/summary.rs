@@ -3,8 +3,8 @@
 use super::{Baseline, Report, ReportEntry, clipped, profiles};
 use crate::render;
 use crate::render::markdown;
-use crate::result::{Tally, Verdict};
-use crate::terminal::Terminal;
+use crate::result::{Tally, TestResult, Verdict, Warning};
+use crate::terminal::{Terminal, counted};
 
 /// The most items of one list or table.
 const ROWS: usize = 25;
@@ -17,6 +17,7 @@ const WIDTH: usize = 240;
 pub(super) fn render(report: &Report) -> String {
     let mark = if report.is_ok() { "✅" } else { "❌" };
     let mut blocks = vec![format!("# {mark} armrepro: {}", report.headline())];
+    blocks.extend(report.origins().iter().take(ROWS).map(|origin| text(origin)));
     blocks.push(list(&report.gaps()));
     blocks.extend(report.baseline.iter().flat_map(changes));
 
@@ -28,12 +29,21 @@ pub(super) fn render(report: &Report) -> String {
         blocks.extend(groups.iter().take(EXPLAINED).map(|group| details(group[group.len() - 1])));
     }
 
+    let warnings = report.warnings();
+    if !warnings.is_empty() {
+        blocks.push("## Warnings".into());
+        blocks.push(table(["Code", "Place", "Case", "Message"], warnings.into_iter().map(warning)));
+    }
+
     if !report.results.is_empty() {
         blocks.push("## Lanes".into());
         let lanes = report.lanes.iter().map(|lane| {
             let entries = report.results.iter().filter(|entry| entry.lane == lane.name);
-            let tally: Tally = entries.map(|entry| entry.result.verdict).collect();
-            [text(&lane.to_string()), tally.to_string()]
+            let tally = Tally::from_iter(entries.clone().map(|entry| entry.result.verdict));
+            let ran = entries.take(1).map(|_| tally.to_string());
+            let missing = report.missing.iter().filter(|key| key.lane == lane.name).count();
+            let missing = (missing > 0).then(|| format!("{} missing", counted(missing, "test")));
+            [text(&lane.to_string()), Vec::from_iter(ran.chain(missing)).join("; ")]
         });
         blocks.push(table(["Lane", "Results"], lanes));
     }
@@ -45,13 +55,22 @@ fn changes(baseline: &Baseline) -> [String; 4] {
     let verdict = |verdict: Option<Verdict>| verdict.map_or("–".into(), |v| v.to_string());
     let rows = baseline.rows().into_iter().map(|row| {
         let (case, lane) = (text(&row.key.case), text(&row.key.lane));
-        [row.what.into(), case, text(&row.profiles), lane, verdict(row.before), verdict(row.after)]
+        let (before, after) = (verdict(row.before), verdict(row.after));
+        [
+            row.what.into(),
+            case,
+            text(&row.profiles),
+            lane,
+            before,
+            after,
+            text(&row.differences.join("; ")),
+        ]
     });
     [
         "## What changed".into(),
         format!("**{}**", baseline.headline()),
         list(&baseline.notes),
-        table(["Change", "Case", "Profiles", "Lane", "Before", "Now"], rows),
+        table(["Change", "Case", "Profiles", "Lane", "Before", "Now", "What differs"], rows),
     ]
 }
 
@@ -66,8 +85,21 @@ fn failure(group: &[&ReportEntry]) -> [String; 5] {
         ),
         text(&profiles(&names)),
         text(lane),
-        text(result.message.as_deref().unwrap_or_default()),
+        text(&why(result)),
     ]
+}
+
+/// The rules first, since the end of a long message is cut off.
+fn why(result: &TestResult) -> String {
+    let rules = result.rules.iter().map(|rule| format!("refused by the rule {rule}"));
+    let message = result.message.iter().flat_map(|message| message.lines()).map(String::from);
+    Vec::from_iter(rules.chain(message)).join("; ")
+}
+
+fn warning((warning, entry): (&Warning, &ReportEntry)) -> [String; 4] {
+    let line = warning.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = warning.file.as_ref().map(|file| format!("{file}{line}")).unwrap_or_default();
+    [&warning.code, &place, &entry.result.case, &warning.message].map(|cell| text(cell))
 }
 
 /// The failure as the terminal shows it, folded away. Nothing inside `<pre>` is Markdown.

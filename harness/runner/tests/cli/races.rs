@@ -441,5 +441,8 @@ fn a_resource_that_names_another_by_id_waits_for_the_last_part_of_it() {
 #[test]
 fn objects_that_the_mocks_cannot_tell_apart_are_not_one_thing() {
     let object = |name| json!({"import": "graph", "type": "apps/Deployment@v1", "properties": {"metadata": {"name": name}}});
-    check(&search_in(graph(json!({"front": object("front"), "back": object("back")})), json!({})), &[]);
+    check(
+        &search_in(graph(json!({"front": object("front"), "back": object("back")})), json!({})),
+        &[],
+    );
 }

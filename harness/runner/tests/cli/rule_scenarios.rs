@@ -31,7 +31,10 @@ fn run(scenarios: Vec<Json>, version: u8, options: &str) -> Vec<(Json, Json)> {
         let mut case = json!({"version": version, "title": "A rule", "steps": []});
         for (index, template) in scenario["steps"].as_array().unwrap().iter().enumerate() {
             project.json(&file(&format!("{index}.json")), template.clone());
-            case["steps"].as_array_mut().unwrap().push(json!({"template": format!("{index}.json")}));
+            case["steps"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({"template": format!("{index}.json")}));
         }
         for key in ["scope", "mode"].into_iter().filter(|key| !scenario[key].is_null()) {
             case[key] = scenario[key].clone();
@@ -39,7 +42,8 @@ fn run(scenarios: Vec<Json>, version: u8, options: &str) -> Vec<(Json, Json)> {
         project.json(&file("case.json"), case).json(&file("expected.json"), succeeds());
         project.json(&file("mocks.json"), scenario.get("mocks").cloned().unwrap_or(json!({})));
     }
-    let printed = project.run(format!("test --profile current --output json {options}").trim()).json();
+    let printed =
+        project.run(format!("test --profile current --output json {options}").trim()).json();
     let results = printed["results"].as_array().unwrap();
     let with_result = |scenario: Json| {
         let result = results.iter().find(|it| it["case"] == name(&scenario)).unwrap().clone();
@@ -69,7 +73,9 @@ fn check(results: &[(Json, Json)], keeps_status: bool) {
             && (!keeps_status || scenario.get("status").is_none_or(|it| *it == result["status"]))
     };
     let wrong = results.iter().filter(|pair| !is_right(pair));
-    let wrong = wrong.map(|(scenario, it)| format!("{}: {} {} {}", scenario["id"], it["message"], it["rules"], it["error"]));
+    let wrong = wrong.map(|(scenario, it)| {
+        format!("{}: {} {} {}", scenario["id"], it["message"], it["rules"], it["error"])
+    });
     let wrong: Vec<String> = wrong.collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -135,7 +141,9 @@ fn with_values_that_are_known_only_at_run_time_too() {
     fn delay(json: &mut Json) {
         match json {
             Json::String(text) if !text.starts_with('[') => {
-                *text = format!("[if(empty(reference(resourceGroup().id, '2022-09-01', 'Full')), '', '{text}')]");
+                *text = format!(
+                    "[if(empty(reference(resourceGroup().id, '2022-09-01', 'Full')), '', '{text}')]"
+                );
             }
             Json::Array(items) => items.iter_mut().for_each(delay),
             Json::Object(members) => members.values_mut().for_each(delay),
@@ -160,16 +168,21 @@ fn with_inline_children_written_as_resources_too() {
         let mut resources = Vec::new();
         let mut last_child: Option<Json> = None;
         for mut parent in template["resources"].as_array().unwrap().clone() {
-            let (kind, name) = (parent["type"].as_str().unwrap().to_owned(), parent["name"].clone());
-            if let Some((waits, child)) = parent["dependsOn"].as_array_mut().zip(last_child.clone()) {
+            let (kind, name) =
+                (parent["type"].as_str().unwrap().to_owned(), parent["name"].clone());
+            if let Some((waits, child)) = parent["dependsOn"].as_array_mut().zip(last_child.clone())
+            {
                 waits.push(child);
             }
             for array in ["subnets", "securityRules"] {
-                let children = parent["properties"].as_object_mut().and_then(|it| it.shift_remove(array));
+                let children =
+                    parent["properties"].as_object_mut().and_then(|it| it.shift_remove(array));
                 for child in children.iter().flat_map(|children| children.as_array().unwrap()) {
                     let names = [&name, &child["name"]].map(|name| name.as_str().unwrap());
                     let waits: Json = [name.clone()].into_iter().chain(last_child.take()).collect();
-                    last_child = Some(format!("[resourceId('{kind}/{array}', '{}')]", names.join("', '")).into());
+                    last_child = Some(
+                        format!("[resourceId('{kind}/{array}', '{}')]", names.join("', '")).into(),
+                    );
                     resources.push(json!({
                         "type": format!("{kind}/{array}"), "apiVersion": parent["apiVersion"],
                         "name": names.join("/"), "dependsOn": waits, "properties": child["properties"],
@@ -205,6 +218,10 @@ fn each_rule_is_switched_off_by_its_name() {
 fn version_1_has_no_rules() {
     for (bug, result) in run(bugs(), 1, "") {
         let is_older = rule_of(&bug) == "deployment-active";
-        assert_eq!((result["status"] == "Succeeded", &result["rules"]), (!is_older, &Json::Null), "{result}");
+        assert_eq!(
+            (result["status"] == "Succeeded", &result["rules"]),
+            (!is_older, &Json::Null),
+            "{result}"
+        );
     }
 }

@@ -30,11 +30,19 @@ fn a_refusal_names_its_rule_its_line_and_the_way_out() {
         "--without storage-account-name",
     ];
     project.run("deploy t.json").check(1, &parts);
-    assert_eq!(project.run("what-if t.json --output json").json()["rules"], json!(["storage-account-name"]));
+    assert_eq!(
+        project.run("what-if t.json --output json").json()["rules"],
+        json!(["storage-account-name"])
+    );
     project.run("deploy t.json --without storage-account-name").check(0, &["Succeeded"]);
-    project.run("deploy t.json --without storage-acount-name").check(2, &["did you mean 'storage-account-name'"]);
+    project
+        .run("deploy t.json --without storage-acount-name")
+        .check(2, &["did you mean 'storage-account-name'"]);
     project.run("deploy t.json --with storage-account-name").check(2, &["unknown defect"]);
-    project.json("m.json", json!({"rules": false})).run("deploy t.json --mocks m.json").check(0, &[]);
+    project
+        .json("m.json", json!({"rules": false}))
+        .run("deploy t.json --mocks m.json")
+        .check(0, &[]);
 }
 
 #[test]
@@ -45,7 +53,10 @@ fn the_mock_that_a_missing_reference_asks_for_mends_it() {
         "properties": {"ipConfigurations": [{"name": "own", "properties": {"subnet": {"id": subnet}}}]},
     }]));
     let failed = project.run("deploy t.json");
-    failed.check(1, &["InvalidResourceReference", "'properties.ipConfigurations[0].properties.subnet.id'"]);
+    failed.check(
+        1,
+        &["InvalidResourceReference", "'properties.ipConfigurations[0].properties.subnet.id'"],
+    );
     let advice = &failed.stdout[failed.stdout.rfind("the file of --mocks").unwrap()..];
     project.write("m.json", &advice[advice.find('{').unwrap()..=advice.rfind('}').unwrap()]);
     project.run("deploy t.json --mocks m.json").check(0, &["Succeeded"]);
@@ -61,10 +72,13 @@ fn a_group_whose_contents_the_mocks_leave_open_gives_a_warning() {
     let group = "/subscriptions/11111111-1111-1111-1111-111111111111/resourceGroups/old";
     let run = |resources: Json, mocks: Json| {
         let project = deploying(resources);
-        project.json("m.json", json!({"resources": mocks})).run(&format!("deploy t.json --mocks m.json --scope {group}"))
+        project
+            .json("m.json", json!({"resources": mocks}))
+            .run(&format!("deploy t.json --mocks m.json --scope {group}"))
     };
     let named = json!({group: {"location": "westeurope"}});
-    run(json!([site]), named.clone()).check(0, &["web-plan-not-found", "do not say what its resource group holds"]);
+    run(json!([site]), named.clone())
+        .check(0, &["web-plan-not-found", "do not say what its resource group holds"]);
     run(json!([site, other]), named).check(1, &["Cannot find serverFarm"]);
     run(json!([site]), json!({})).check(1, &["Cannot find serverFarm"]);
 }
@@ -81,7 +95,9 @@ fn rules_are_listed_and_looked_up() {
     let of_type = names("rules microsoft.sql/servers");
     assert!(of_type.contains(&json!("sql-password")) && of_type.contains(&json!("scope-locked")));
     assert!(!of_type.contains(&json!("vault-name")));
-    project.run("rules vault-name").check(0, &["vault-name (name; at write; stated)", "VaultNameNotValid", "1 rule."]);
+    project
+        .run("rules vault-name")
+        .check(0, &["vault-name (name; at write; stated)", "VaultNameNotValid", "1 rule."]);
     project.run("rules vault-nam").check(2, &["did you mean 'vault-name'"]);
 }
 
@@ -98,12 +114,18 @@ fn colour_rule() -> Json {
 #[test]
 fn a_mocks_file_adds_a_rule() {
     let project = Project::new();
-    project.json("t.json", widget()).json("m.json", json!({"use": [], "rules": {"widget-colour": colour_rule()}}));
-    project.run("deploy t.json --mocks m.json").check(1, &["w is RED in rg.", "rule widget-colour: A widget is blue."]);
+    project
+        .json("t.json", widget())
+        .json("m.json", json!({"use": [], "rules": {"widget-colour": colour_rule()}}));
+    project
+        .run("deploy t.json --mocks m.json")
+        .check(1, &["w is RED in rg.", "rule widget-colour: A widget is blue."]);
     project.run("deploy t.json --mocks m.json -p colour=blue").check(0, &[]);
     project.run("deploy t.json --mocks m.json --without widget-colour").check(0, &[]);
     project.run("rules widget-colour --mocks m.json").check(0, &["WrongColour"]);
-    project.case("w", succeeds()).json("cases/w/mocks.json", json!({"rules": {"widget-colour": colour_rule()}}));
+    project
+        .case("w", succeeds())
+        .json("cases/w/mocks.json", json!({"rules": {"widget-colour": colour_rule()}}));
     project.run("test").check(1, &["refused by the rule widget-colour"]);
     project.run("explain cases/w").check(0, &["Refused by the rule widget-colour"]);
     project.run("test --without widget-colour").check(0, &[]);
@@ -137,9 +159,13 @@ fn a_bad_rule_is_an_error_with_its_line() {
         project.run("deploy t.json --mocks m.json").check(2, &["m.json:", cause]);
     }
     project.json("m.json", json!({"rules": {"vault-nam": false}}));
-    project.run("deploy t.json --mocks m.json").check(2, &["m.json:3:", "did you mean 'vault-name'"]);
+    project
+        .run("deploy t.json --mocks m.json")
+        .check(2, &["m.json:3:", "did you mean 'vault-name'"]);
     project.json("m.json", json!({"rules": "none"}));
-    project.run("deploy t.json --mocks m.json").check(2, &["m.json:2:", "true, false or an object"]);
+    project
+        .run("deploy t.json --mocks m.json")
+        .check(2, &["m.json:2:", "true, false or an object"]);
 }
 
 #[test]
@@ -148,7 +174,9 @@ fn required_means_each_element_from_version_2() {
     let status = |version: u8, parts: Json| {
         let project = Project::new();
         let resource = json!({"type": "A.B/c", "apiVersion": "2024-01-01", "name": "c", "properties": {"parts": parts}});
-        project.case("c", succeeds()).json("cases/c/case.json", json!({"version": version, "title": "Lids"}));
+        project
+            .case("c", succeeds())
+            .json("cases/c/case.json", json!({"version": version, "title": "Lids"}));
         project.json("cases/c/template.json", template(json!({"resources": [resource]})));
         project.json("cases/c/mocks.json", json!({"preflight": [entry]})).run("test").status
     };
@@ -174,10 +202,18 @@ fn reduce_keeps_what_azure_requires() {
     let project = Project::new();
     let mut bad = account("Logs");
     bad["tags"] = json!({"team": "web"});
-    project.case("c", succeeds()).json("cases/c/case.json", json!({"version": 2, "title": "A name"}));
+    project
+        .case("c", succeeds())
+        .json("cases/c/case.json", json!({"version": 2, "title": "A name"}));
     project.json("cases/c/template.json", template(json!({"resources": [account("other"), bad]})));
     project.run("reduce cases/c --out small").check(0, &[]);
     let small = project.read("small/template.json");
-    assert!(small.contains("location") && !small.contains("tags") && !small.contains("other"), "{small}");
-    project.run("deploy small/template.json --without storage-account-name").check(0, &[]).lacks("missing-property");
+    assert!(
+        small.contains("location") && !small.contains("tags") && !small.contains("other"),
+        "{small}"
+    );
+    project
+        .run("deploy small/template.json --without storage-account-name")
+        .check(0, &[])
+        .lacks("missing-property");
 }

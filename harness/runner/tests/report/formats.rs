@@ -47,6 +47,8 @@ fn results_have_the_documented_shape() {
     let printed = project.run("test --report out --output json").check(1, &[]).json();
     let mut report = stored(&project, "out");
     let mut results = report.as_object_mut().unwrap().remove("results").unwrap();
+    // A CI system may name a commit.
+    report.as_object_mut().unwrap().remove("origins");
     let expected = json!({
         "version": 1, "ok": false, "complete": true, "planned": 6,
         "summary": {"passed": 3, "reproduced": 1, "skipped": 1, "regressed": 1},
@@ -135,7 +137,7 @@ fn text_stays_text_in_markdown() {
 }
 
 /// The workflow commands that the words of `line` print on GitHub Actions.
-fn commands(project: &Project, line: &str) -> Vec<String> {
+pub(crate) fn commands(project: &Project, line: &str) -> Vec<String> {
     let mut command = project.command(&line.split(' ').collect::<Vec<_>>());
     let ended =
         run(command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", project.path("")));

@@ -8,7 +8,9 @@ mod cache;
 #[expect(dead_code, reason = "the tests of the command line use the rest")]
 #[path = "../cli/common.rs"]
 mod common;
+mod contents;
 mod fake_bicep;
+mod folders;
 mod formats;
 mod init;
 mod lanes;
@@ -51,6 +53,8 @@ fn main() -> ExitCode {
     }
     let all = [
         formats::all,
+        contents::all,
+        folders::all,
         merging::all,
         lanes::all,
         sources::all,

@@ -1,11 +1,13 @@
 //! `armrepro report`: shards, gaps and the baseline.
 
 use std::fs;
+use std::io::Read;
+use std::process::Stdio;
 
 use libtest_mimic::Trial;
 use serde_json::json;
 
-use crate::common::{Project, coloured, parameters, succeeds};
+use crate::common::{Project, coloured, known, parameters, refusing, succeeds};
 use crate::{check_order, columns, mixed, stored, trials};
 
 pub(crate) fn all() -> Vec<Trial> {
@@ -16,6 +18,9 @@ pub(crate) fn all() -> Vec<Trial> {
         of_two_verdicts_on_one_test_the_worse_counts,
         a_baseline_leads_with_what_changed,
         the_first_night_has_no_baseline,
+        the_tests_of_a_lost_folder_are_missing_and_not_removed,
+        a_broken_case_is_one_change,
+        another_outcome_says_what_differs,
     ]
 }
 
@@ -63,7 +68,12 @@ fn a_shard_that_is_missing_or_cut_short_is_never_green() {
 
 fn a_run_that_did_not_end_leaves_no_old_results() {
     let project = two_shards();
-    project.run("test nowhere --report two").check(2, &[]);
+    // The run gets stuck before its end, because nobody reads all that it prints.
+    project.case("bug", coloured(&"long ".repeat(100_000)));
+    let mut command = project.command(&["test", "cases/bug", "--report", "two"]);
+    let mut stuck = command.stdout(Stdio::piped()).spawn().unwrap();
+    stuck.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    stuck.kill().and_then(|()| stuck.wait()).unwrap();
     let ended = project.run("report one two --out all");
     check_order(&ended.check(1, &[]).stderr, &["two: the run was cut short"]);
     assert_eq!(stored(&project, "all")["summary"], json!({"passed": 1}));
@@ -112,4 +122,52 @@ fn the_first_night_has_no_baseline() {
     check_order(&ended.check(0, &[]).stderr, &["there is no baseline", "night"]);
     assert_eq!(stored(&project, "all")["baseline"]["found"], false);
     check_order(&project.read("all/summary.md"), &["there is no baseline"]);
+}
+
+fn the_tests_of_a_lost_folder_are_missing_and_not_removed() {
+    let project = two_shards();
+    project.run("test cases/passes --lane latest --report lane");
+    project.run("report one two lane --out night");
+    let compared = |folders: &str, status| {
+        project.run(&format!("report {folders} --baseline night --out all")).check(status, &[]);
+        let report = stored(&project, "all");
+        let changes = columns(&report["baseline"]["changes"], &["kind", "lane", "case"]);
+        (columns(&report["missing"], &["lane", "case"]).join(", "), changes.join(", "))
+    };
+    let removed = ["removed committed bug"; 3].join(", ");
+    assert_eq!(compared("one two absent", 1), ("latest passes".into(), "".into()));
+    check_order(&project.read("all/summary.md"), &["| latest | 1 test missing |"]);
+    assert_eq!(compared("one absent lane", 1), (["committed bug"; 3].join(", "), "".into()));
+    assert_eq!(compared("one absent", 1), ("latest passes".into(), removed));
+    assert_eq!(compared("one two", 0), ("".into(), "removed latest passes".into()));
+    assert_eq!(compared("absent", 2).1, "");
+}
+
+fn a_broken_case_is_one_change() {
+    let project = two_shards();
+    project.write("cases/bug/case.json", "{").run("test cases/bug --report today");
+    project.run("report today --baseline two --out all").check(1, &["1 change"]);
+    let report = stored(&project, "all");
+    assert_eq!(columns(&report["baseline"]["changes"], &["kind", "after"]), ["failing broken"]);
+    assert_eq!(columns(&report["results"], &["title"]), ["A bug"]);
+}
+
+fn another_outcome_says_what_differs() {
+    let (project, mut mocks) = (Project::new(), refusing(&[("open", None, None)]));
+    project.case("bug", known(&["open"], "*")).json("cases/bug/mocks.json", mocks.clone());
+    project.case("fails", coloured("blue")).run("test --report night");
+    project.json("cases/fails/parameters.json", parameters("green"));
+    let errors = [
+        ("open", "Never.", "the message of open was 'No.', and is 'Never.'"),
+        ("Busy", "No.", "the error was DeploymentFailed (open), and is DeploymentFailed (Busy)"),
+    ];
+    for (code, message, difference) in errors {
+        mocks["replies"][0]["body"]["error"] = json!({"code": code, "message": message});
+        project.json("cases/bug/mocks.json", mocks.clone()).run("test --report today");
+        let ended = project.run("report today --baseline night --out all");
+        for form in [ended.stdout, project.read("all/summary.md"), project.read("all/results.json")]
+        {
+            check_order(&form, &[difference, "green", "is now in the diff", "red", "no longer"]);
+        }
+    }
 }

@@ -22,6 +22,7 @@ pub(crate) fn all() -> Vec<Trial> {
         many_processes_give_the_report_of_one,
         only_all_shards_together_are_complete,
         results_that_were_never_published_are_merged,
+        paths_start_at_the_root_of_the_workspace,
     ];
     // It compiles a second crate, which takes minutes. `.ci/run` asks for it.
     let slow = trials![a_crate_in_another_folder_gets_its_tests].into_iter();
@@ -40,7 +41,7 @@ fn apart(project: &Project, program: impl AsRef<Path>, report: &str) -> Command 
     command
 }
 
-fn suite(project: &Project, report: &str) -> Command {
+pub(crate) fn suite(project: &Project, report: &str) -> Command {
     let mut command = apart(project, env::current_exe().unwrap(), report);
     command.env(PART, project.path("cases"));
     command
@@ -108,6 +109,25 @@ fn results_that_were_never_published_are_merged() {
     project.write("out/results.json", early).write("out/.nextest/journal.jsonl", journal);
     project.run("report out --out all").check(1, &["1 test failed, and the run is incomplete"]);
     assert_eq!(columns(&stored(&project, "all")["missing"], &["case"]), ["passes"]);
+}
+
+fn paths_start_at_the_root_of_the_workspace() {
+    let project = mixed();
+    project.write("Cargo.lock", "").write("member/Cargo.toml", "");
+    project.write("cases/passes/snapshot.json", "{}");
+    for test in ["fails::current", "passes::current"] {
+        let mut command = suite(&project, "out");
+        command.args(["--exact", test]).env("NEXTEST_RUN_ID", "1");
+        run(command.current_dir(project.path("member")))
+            .check(101, &["rerun: armrepro test cases/"]);
+    }
+    let folder = project.path("").file_name().unwrap().to_str().unwrap().to_owned();
+    for file in FILES {
+        let text = project.read(&format!("out/{file}"));
+        assert!(!text.contains(&folder), "{file}:\n{text}");
+    }
+    let rerun = &columns(&stored(&project, "out")["results"], &["rerun"])[0];
+    project.run(rerun.strip_prefix("armrepro ").unwrap()).check(1, &["regressed: fails::current"]);
 }
 
 fn a_crate_in_another_folder_gets_its_tests() {

@@ -81,7 +81,8 @@ impl Cloud {
                 );
                 let kept_id = text_of(&view.fill(json!(kept.id), env)).into_owned();
                 remains.push(StoredResource::plain(&kept_id, &body));
-                let children = self.store.under(&stored.id).filter(|it| id::parent(&it.id).is_some());
+                let children =
+                    self.store.under(&stored.id).filter(|it| id::parent(&it.id).is_some());
                 remains.extend(children.filter_map(|child| moved(child, &stored.id, &kept_id)));
             }
         }
@@ -99,7 +100,8 @@ impl Cloud {
             let kept_id = text_of(&kept_id);
             let Some(remains) = view.existing(&kept_id) else { continue };
             let children = self.store.under(&kept_id).filter(|_| !view.is_purged(&remains));
-            let children: Vec<_> = children.filter_map(|child| moved(child, &kept_id, id)).collect();
+            let children: Vec<_> =
+                children.filter_map(|child| moved(child, &kept_id, id)).collect();
             self.remove_with_children(&kept_id);
             for child in children {
                 let body = child.shown.as_object().cloned().unwrap_or_default();
@@ -112,7 +114,8 @@ impl Cloud {
     pub(in crate::cloud) fn purge(&mut self, path: &str) -> Option<Response> {
         let (id, action) = id::split_last(path);
         let is_purge = self.has_rules && action.eq_ignore_ascii_case("purge");
-        let is_kept = is_purge && id::resource_group_id(id).is_none() && self.store.get(id).is_some();
+        let is_kept =
+            is_purge && id::resource_group_id(id).is_none() && self.store.get(id).is_some();
         is_kept.then(|| {
             self.remove_with_children(id);
             Response::new(200, json!({}))
@@ -122,5 +125,8 @@ impl Cloud {
 
 /// What was written of a `child` of the resource `from`, as a child of `to`.
 fn moved(child: &StoredResource, from: &str, to: &str) -> Option<StoredResource> {
-    Some(StoredResource::plain(&format!("{to}{}", child.id.get(from.len()..)?), child.stated().as_object()?))
+    Some(StoredResource::plain(
+        &format!("{to}{}", child.id.get(from.len()..)?),
+        child.stated().as_object()?,
+    ))
 }

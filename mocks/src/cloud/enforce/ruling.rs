@@ -31,10 +31,14 @@ impl Ruling {
             return Ok(());
         }
         match Examination::new(view, check, target, subjects).run()? {
-            Some(Offence { path, .. }) if check.is_builtin && view.cloud.enforcement.book.only_warns => {
+            Some(Offence { path, .. })
+                if check.is_builtin && view.cloud.enforcement.book.only_warns =>
+            {
                 self.warn(check, path, check.name().into());
             }
-            Some(Offence { path, absent: Some(id), .. }) if check.rule.reference.is_some() && view.cloud.may_hold(&id) => {
+            Some(Offence { path, absent: Some(id), .. })
+                if check.rule.reference.is_some() && view.cloud.may_hold(&id) =>
+            {
                 let message = format!(
                     "Azure refuses this unless {id} exists, and the mocks do not say what its resource group holds."
                 );
