@@ -36,7 +36,7 @@ impl Cloud {
         path: &str,
         body: Option<&Json>,
     ) -> Option<Response> {
-        self.script.reply(now, &self.defects, &Sent { phase: Phase::Run, method, path, body })
+        self.script.reply(now, &Sent { phase: Phase::Run, method, path, body })
     }
 
     /// The body of the `PUT` that a `PATCH` of `id` with `changes` comes to. A `GET` gives `shown`.
