@@ -51,7 +51,10 @@ fn each_marked_value_is_found_on_its_line() {
                 || path.ends_in(&["copied", "id"])
                 // A resource inside another takes its condition, and is shown at its own declaration.
                 || path.last_key() == Some("condition") && ["main:71", "main:74", "main:80"].map(Some).contains(&place.as_deref());
-            if let Some(mark) = mark.filter(|_| !is_copied) {
+            if text.starts_with("[createObject('b'") {
+                // The whole body of this loop is one expression, so it is shown where the body starts.
+                assert_eq!(place.as_deref(), Some("main:34"));
+            } else if let Some(mark) = mark.filter(|_| !is_copied) {
                 assert_eq!(place.as_deref(), Some(mark.as_str()), "{path} in {name}");
                 count += 1;
             }

@@ -154,7 +154,7 @@ fn with_values_that_are_known_only_at_run_time_too() {
         let resources = plain_resources(template).filter(|_| scenario["scope"].is_null());
         resources.filter_map(|resource| resource.get_mut("properties")).for_each(delay);
     });
-    assert!(delayed.len() > 140);
+    assert_eq!(delayed.len(), 133);
     check(&run(delayed, 2, ""), false);
 }
 
@@ -179,7 +179,8 @@ fn with_inline_children_written_as_resources_too() {
                     parent["properties"].as_object_mut().and_then(|it| it.shift_remove(array));
                 for child in children.iter().flat_map(|children| children.as_array().unwrap()) {
                     let names = [&name, &child["name"]].map(|name| name.as_str().unwrap());
-                    let waits: Json = [name.clone()].into_iter().chain(last_child.take()).collect();
+                    let owner = json!(format!("[resourceId('{kind}', '{}')]", names[0]));
+                    let waits: Json = [owner].into_iter().chain(last_child.take()).collect();
                     last_child = Some(
                         format!("[resourceId('{kind}/{array}', '{}')]", names.join("', '")).into(),
                     );

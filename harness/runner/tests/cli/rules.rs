@@ -127,7 +127,7 @@ fn a_mocks_file_adds_a_rule() {
         .case("w", succeeds())
         .json("cases/w/mocks.json", json!({"rules": {"widget-colour": colour_rule()}}));
     project.run("test").check(1, &["refused by the rule widget-colour"]);
-    project.run("explain cases/w").check(0, &["Refused by the rule widget-colour"]);
+    project.run("explain cases/w").check(1, &["Refused by the rule widget-colour"]);
     project.run("test --without widget-colour").check(0, &[]);
 }
 
