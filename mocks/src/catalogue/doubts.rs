@@ -57,7 +57,8 @@ impl Checker<'_> {
         let Body { resource_type, version, name, json, .. } = *self.body;
         let Some(known) = super::find(resource_type) else { return self.unknown_type() };
         let definition = known.nearest(version);
-        if !definition.has_body() {
+        // ARM's question whether a deployment's name is free has no API version.
+        if !definition.has_body() || version.is_empty() {
             return;
         }
         if !same(definition.version, version) {

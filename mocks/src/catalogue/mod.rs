@@ -11,6 +11,8 @@ mod shapes;
 mod summary;
 mod values;
 
+use std::sync::LazyLock;
+
 use armrepro_arm::name::{same, strip_prefix};
 use armrepro_arm::resource_type;
 use data::Table;
@@ -35,11 +37,14 @@ pub(crate) fn types_of(namespace: &str) -> impl Iterator<Item = KnownType> + use
         .take_while(move |known| strip_prefix(known.name(), &prefix).is_some())
 }
 
-/// Every namespace, once. This reads the name of each type, which [`has_namespace`] does not.
+/// Every namespace, once. The first call reads the name of each type, which [`has_namespace`] does not.
 pub(crate) fn namespaces() -> Vec<&'static str> {
-    let mut all: Vec<_> = types().map(|known| resource_type::namespace(known.name())).collect();
-    all.dedup_by(|one, other| same(one, other));
-    all
+    static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let mut all = Vec::from_iter(types().map(|known| resource_type::namespace(known.name())));
+        all.dedup_by(|one, other| same(one, other));
+        all
+    });
+    ALL.clone()
 }
 
 pub(crate) fn has_namespace(namespace: &str) -> bool {

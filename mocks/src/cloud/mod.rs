@@ -13,6 +13,7 @@ mod provider;
 mod queries;
 mod records;
 mod registrations;
+mod replies;
 mod script;
 mod stacks;
 mod stand_ins;

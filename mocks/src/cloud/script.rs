@@ -3,23 +3,17 @@
 use std::collections::HashMap;
 
 use armrepro_arm::name::fold;
-use armrepro_arm::{DefectSet, Method, Phase, Response, Scope, Time};
+use armrepro_arm::{DefectSet, Response, Scope, Time};
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
+use super::replies::Replies;
+pub(super) use super::replies::Sent;
 use crate::format::delay::Read;
-use crate::format::{Keyed, Mocks, Reply, Write};
+use crate::format::{Keyed, Mocks, Write};
 use crate::merge::Object;
 use crate::pattern::Table;
-
-/// A call, as a reply sees it.
-pub(super) struct Sent<'a> {
-    pub(super) phase: Phase,
-    pub(super) method: Method,
-    pub(super) path: &'a str,
-    pub(super) body: Option<&'a Json>,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Script {
@@ -37,8 +31,8 @@ pub(super) struct Script {
     /// The entries of `writes` again. A delay is used up as a job starts, and a timing as it arrives.
     pub(super) late_writes: Table<Write>,
     pub(super) late_reads: Table<Read>,
-    /// Each reply whose defect is on, with the moment at which it stops holding, once that is known.
-    replies: Table<(Reply, Option<Time>)>,
+    /// Those whose defect is on.
+    replies: Replies,
 }
 
 impl Script {
@@ -55,9 +49,8 @@ impl Script {
             let vault = id.to_ascii_lowercase().rfind("/secrets/").map_or(&**id, |at| &id[..at]);
             self.vaults.add(scope, layer, vault, ());
         }
-        for reply in mocks.replies.iter().filter(|reply| holds(defects, &reply.defect)) {
-            self.replies.add(scope, layer, &reply.path, (reply.clone(), None));
-        }
+        let replies = mocks.replies.iter().filter(|reply| holds(defects, &reply.defect));
+        self.replies.add(scope, layer, replies);
         for (namespace, types) in &mocks.providers {
             self.providers.insert(fold(namespace), (namespace.clone(), types.clone()));
         }
@@ -74,7 +67,7 @@ impl Script {
 
     pub(super) fn clear_emptied(&mut self, step: &Mocks) {
         if step.replies.is_emptied() {
-            self.replies = Table::default();
+            self.replies = Replies::default();
         }
     }
 
@@ -89,32 +82,12 @@ impl Script {
 
     /// Whether any reply for `path` looks at the request's body.
     pub(super) fn reads_body(&self, path: &str) -> bool {
-        self.replies.all(path).any(|(reply, _)| reply.body_contains.is_some())
+        self.replies.reads_body(path)
     }
 
     /// The scripted answer to a call, which uses up one of the reply's `times`.
     pub(super) fn reply(&mut self, now: Time, sent: &Sent<'_>) -> Option<Response> {
-        let body = std::cell::LazyCell::new(|| sent.body.map(Json::to_string));
-        let body_holds = |text: &String| body.as_ref().is_some_and(|body| body.contains(text));
-        let (reply, ends) = self.replies.find(sent.path, |(reply, ends)| {
-            reply.method.is_none_or(|method| method == sent.method)
-                && reply.phase.is_none_or(|phase| phase == sent.phase)
-                && reply.times != Some(0)
-                && ends.is_none_or(|ends| now < ends)
-                && reply.body_contains.as_ref().is_none_or(body_holds)
-        })?;
-        reply.times = reply.times.map(|times| times - 1);
-        *ends = ends.or(reply.lasts.map(|lasts| now.after(lasts.0)));
-        Some(Response {
-            headers: reply
-                .headers
-                .iter()
-                .map(|(name, value)| (name.clone(), value.text()))
-                .collect(),
-            seconds: reply.seconds.0,
-            fired: reply.defect.iter().cloned().collect(),
-            ..Response::new(reply.status.0, reply.body.clone().unwrap_or_else(|| json!({})))
-        })
+        self.replies.answer(now, sent)
     }
 
     /// The timing of a write, which uses up one of its `times`.

@@ -13,6 +13,8 @@ mod rules;
 mod scalars;
 mod stand_in;
 
+use std::sync::Arc;
+
 use armrepro_arm::DefectInfo;
 pub use check::Invalid;
 pub(crate) use deployer::Deployer;
@@ -65,7 +67,7 @@ pub struct Mocks {
     pub(crate) graph: IndexMap<String, Vec<Object>>,
     /// Scripted answers. The first that matches a call overrides everything else. In a step, `[]`
     /// or null drops all earlier replies.
-    pub(crate) replies: Section<Vec<Reply>>,
+    pub(crate) replies: Section<Vec<Arc<Reply>>>,
     /// What providers refuse at preflight. In a step, `[]` or null drops earlier files' rules.
     pub(crate) preflight: Section<Vec<PreflightRule>>,
     /// Wrong behaviours, by name, that replies, preflight rules and writes can depend on.

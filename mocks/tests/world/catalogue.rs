@@ -157,6 +157,7 @@ fn each_kind_of_doubt_is_a_warning() {
         doubts(STORAGE, "2023-01-02", "logs", account(json!({}))),
         ["unknown-api-version apiVersion"]
     );
+    assert_eq!(doubts("Microsoft.Resources/deployments", "", "module", json!({})), [""; 0]);
     assert_eq!(
         doubts("Microsoft.Storage/storageAcounts", "2023-01-01", "logs", json!({})),
         ["unknown-type type"]

@@ -76,6 +76,20 @@ fn replies_match_by_method_body_phase_and_count() {
 }
 
 #[test]
+fn among_many_replies_the_first_that_fits_answers() {
+    let texts = (0..40).map(|it| json!({"path": "*", "bodyContains": format!("<{it}>"), "times": 1, "status": 400 + it}));
+    let rest = [
+        json!({"path": "*", "method": "DELETE", "status": 500}),
+        json!({"path": THING, "phase": "run", "times": 2, "status": 501}),
+        json!({"path": "*", "bodyContains": "", "status": 502}),
+    ];
+    let mut azure = Azure::plain(json!({"replies": Json::from_iter(texts.chain(rest))}));
+    let statuses = [(); 5].map(|()| azure.put(THING, json!({"a": "<31> <7>"})).status);
+    assert_eq!(statuses, [407, 431, 501, 501, 502]);
+    assert_eq!(azure.get(THING).status, 404);
+}
+
+#[test]
 fn a_reply_with_a_defect_holds_and_fires_only_with_it() {
     let mocks = json!({"defects": {"flaky": {"summary": "s"}}, "replies": [{"path": "*", "status": 500, "defect": "flaky"}]});
     assert_eq!(Azure::new(mocks.clone()).get(THING).fired, ["flaky"]);

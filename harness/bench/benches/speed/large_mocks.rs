@@ -9,7 +9,7 @@ use crate::measure::Job;
 use crate::{Bench, Row, ratio, work};
 
 impl Bench {
-    pub(crate) fn large_mocks(&self) -> [Row; 4] {
+    pub(crate) fn large_mocks(&self) -> [Row; 5] {
         let [few, many, most] = [30, 300, 600].map(|count| self.dated_defects(count).seconds(9));
         let replies = |work: &str, path: fn(usize) -> String| {
             let [small, large] = [80, 800].map(|count| self.replies(count, path).seconds(9));
@@ -20,6 +20,7 @@ impl Bench {
             ratio("30 to 600 dated defects in one case", 24.0, most, few),
             replies("replies with a star", |index| format!("*/widgets/widget-{index}-*")),
             replies("replies by id", |index| format!("Microsoft.Example/widgets/w{index}")),
+            replies("replies of one path", |_| "*/widgets/*".into()),
         ]
     }
 

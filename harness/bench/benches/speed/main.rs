@@ -7,6 +7,7 @@ mod catalogue;
 mod large_mocks;
 mod measure;
 mod races;
+mod reduce;
 mod rules;
 mod serve;
 mod work;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
     rows.extend(bench.catalogue());
     rows.extend(bench.many_cases());
     rows.extend(bench.large_mocks());
+    rows.extend(bench.reduced_chains());
     rows.push(bench.transports());
     rows.extend(serve::rows(&bench.binary));
     rows.extend(existing("ARMREPRO_BICEP").map(|bicep| bench.compile_cache(&bicep)));

@@ -130,7 +130,8 @@ fn check_switches(switches: &Switches, tests: &[Test]) -> Result<()> {
     switches.check(built_in.names()).or_else(|_| {
         let cases = tests.iter().filter_map(|test| isolated(|| test.outline()).ok());
         let known: Vec<Defects> = cases.map(|case| case.scenario.defects()).collect();
-        let own: BTreeSet<&str> = known.iter().flat_map(Defects::switch_names).collect();
-        switches.check(built_in.names().chain(own.iter().copied()))
+        let own = known.iter().flat_map(Defects::switch_names);
+        let all = BTreeSet::from_iter(built_in.names().chain(own));
+        switches.check(all.iter().copied())
     })
 }

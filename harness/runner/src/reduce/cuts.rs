@@ -1,24 +1,17 @@
-//! The passes that only remove.
+//! The passes that remove.
 
 use armrepro_arm::JsonPath;
 use armrepro_engine::{ResourceView, TemplateView};
 use serde_json::Value as Json;
 
-use super::draft;
-use super::edits::remove_unused;
+use super::edits::{remove_unused, top_resources};
 use super::search::DraftSearch;
+use super::{chains, draft};
 
 /// Removes whole steps, and whole sections of the mocks.
 pub(super) fn surroundings(search: &mut DraftSearch) {
     search.cut(|draft| JsonPath::of(["steps"]).children(draft));
     search.cut(|draft| JsonPath::of(["mocks"]).children(draft));
-}
-
-/// The resources that are not declared inside another.
-pub(super) fn top_resources(template: &TemplateView) -> Vec<ResourceView> {
-    let mut resources = template.resources();
-    resources.retain(|resource| resource.path.len() == template.path.len() + 2);
-    resources
 }
 
 /// The paths of all `dependsOn` entries.
@@ -34,6 +27,7 @@ pub(super) fn declarations(search: &mut DraftSearch) {
         let Some(template) = draft::templates(search.draft()).into_iter().nth(index) else { break };
         let section = |draft: &Json, name| template.path.child(name).children(draft);
         search.cut(|draft| section(draft, "outputs"));
+        chains::shorten(search, &template.path);
         search.cut(|draft| dependencies(&top_resources(&TemplateView::at(draft, &template.path))));
         search.cut(|draft| section(draft, "resources"));
         search.cut(|draft| section(draft, "functions"));

@@ -47,6 +47,13 @@ pub(super) fn names(resource: &ResourceView) -> Vec<String> {
     vec![expression.map_or_else(|| format!("'{}'", resource.name), String::from)]
 }
 
+/// The resources that are not declared inside another.
+pub(super) fn top_resources(template: &TemplateView) -> Vec<ResourceView> {
+    let mut resources = template.resources();
+    resources.retain(|resource| resource.path.len() == template.path.len() + 2);
+    resources
+}
+
 /// The resource at `path` in the template at `template`.
 pub(super) fn resource_at(
     draft: &Json,

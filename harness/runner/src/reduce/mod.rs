@@ -3,6 +3,7 @@
 //! The case becomes one JSON value, a `draft`. Each pass proposes edits, and the `search` keeps one
 //! if the draft gets smaller and still meets the `goal`. The passes repeat until none gains anything.
 
+mod chains;
 mod cuts;
 pub(crate) mod draft;
 mod edits;
@@ -18,6 +19,7 @@ mod search;
 mod secrets;
 mod stand_in;
 mod symptom;
+mod uses;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

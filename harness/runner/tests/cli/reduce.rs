@@ -258,25 +258,26 @@ fn writes_nothing_for_a_case_that_does_not_fail_or_over_anything() {
     assert!(!project.read("empty/template.json").contains("widgets"));
 }
 
-/// How many runs it takes to reduce a chain in which each link reads the one before, and the last fails.
-fn runs_for_chain(length: usize, failure: &str) -> usize {
+/// `length` resources, each of which reads the label of the one before.
+fn chain(length: usize) -> Json {
     let link = |index: usize| {
-        let label = match index {
-            0 => "text".into(),
-            _ if index < length => format!("[reference('w{}').label]", index - 1),
-            _ => failure.replace("LAST", &format!("reference('w{}')", index - 1)),
-        };
+        let before = index.checked_sub(1).map(|before| format!("[reference('w{before}').label]"));
         json!({
             "type": "Example.Things/widgets", "apiVersion": "2024-01-01", "name": format!("w{index}"),
-            "properties": {"label": label},
+            "properties": {"label": before.unwrap_or("text".into())},
         })
     };
+    template(json!({"resources": (0..length).map(link).collect::<Json>()}))
+}
+
+/// How many runs it takes to reduce `chain` to two resources or fewer.
+fn runs_to_reduce(chain: Json, expected: Json) -> usize {
     let project = Project::new();
-    let chain = template(json!({"resources": (0..=length).map(link).collect::<Json>()}));
-    project.case("chain", succeeds()).json("cases/chain/template.json", chain);
+    project.case("chain", expected).json("cases/chain/template.json", chain);
     let ended = project.run("reduce cases/chain --out small");
-    ended.check(0, &["reproduced"]).lacks("limit of work");
-    assert!(project.read("small/template.json").matches("Example.Things").count() <= 2);
+    ended.check(0, &["wrote small"]).lacks("limit of work");
+    let small = project.read("small/template.json");
+    assert!(small.matches("\"apiVersion\"").count() <= 2, "{small}");
     let last = ended.stderr.lines().find(|line| line.ends_with("at the end")).unwrap();
     last.split_whitespace().nth(2).unwrap().parse().unwrap()
 }
@@ -285,6 +286,29 @@ fn runs_for_chain(length: usize, failure: &str) -> usize {
 fn a_long_chain_of_reads_takes_no_more_runs_than_a_short_one() {
     // The second fails only with the value that came down the whole chain.
     for failure in ["[LAST.missing]", "[substring(LAST.label, 2, 3)]"] {
-        assert!(runs_for_chain(300, failure) <= runs_for_chain(30, failure) + 10, "{failure}");
+        let runs = |length: usize| {
+            let (mut chain, last) = (chain(length), format!("reference('w{}')", length - 2));
+            chain["resources"][length - 1]["properties"]["label"] =
+                failure.replace("LAST", &last).into();
+            runs_to_reduce(chain, succeeds())
+        };
+        assert!(runs(300) <= runs(30) + 10, "{failure}");
+    }
+}
+
+#[test]
+fn a_chain_with_no_one_cause_takes_fewer_runs_than_it_has_links() {
+    let (mut wrong, mut circle, mut respelt) = (chain(300), chain(300), chain(300));
+    let last = "[reference('w299').label]";
+    wrong["outputs"] = json!({"label": {"type": "string", "value": last}});
+    circle["resources"][0]["properties"]["label"] = last.into();
+    respelt["resources"][299]["properties"]["label"] = "[reference('w298').missing]".into();
+    for (index, resource) in respelt["resources"].as_array_mut().unwrap().iter_mut().enumerate() {
+        resource["name"] = format!("[concat('w', {index})]").into();
+    }
+    let other = json!({"correct": {"status": "Succeeded", "outputs": {"label": "other"}}});
+    for (chain, expected) in [(wrong, other), (circle, succeeds()), (respelt, succeeds())] {
+        let runs = runs_to_reduce(chain, expected);
+        assert!(runs < 300, "{runs}");
     }
 }

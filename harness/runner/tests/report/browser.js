@@ -157,7 +157,7 @@
     results() {
       const details = all("#matrix button").map((button) => [button.ariaLabel, open(button)]);
       const [tagged, warned] = [filter("#tag", "writes"), filter("#verdict", "warned")];
-      return { page: one("body").innerText, tagged, warned, ...Object.fromEntries(details) };
+      return { page: one("body").innerText, order: cases().join(" "), tagged, warned, ...Object.fromEntries(details) };
     },
 
     markup() {

@@ -108,15 +108,10 @@ fn the_page_can_be_filtered_and_used_by_keyboard() {
     assert_ne!(seen["backgrounds"][0], seen["backgrounds"][1]);
 }
 
-/// What the scenario sees in the report of [`mixed`].
-fn observe_mixed(scenario: &str) -> Json {
+fn every_view_has_an_address() {
     let project = mixed();
     project.run("test --report out");
-    observe(&project, scenario)
-}
-
-fn every_view_has_an_address() {
-    let seen = observe_mixed("history");
+    let seen = observe(&project, "history");
     let start = " | , | fails,bug,later,passes | closed";
     let searched = "#text=bug | bug, | bug | closed";
     let passed = "#text=bug&verdict=passed | bug,passed | bug | closed";
@@ -133,13 +128,17 @@ fn the_command_is_copied_by_the_first_button() {
     let folder = PathBuf::from_iter(["cases", "fails"]);
     let command = format!("armrepro test {} --profile current", folder.display());
     let expected = json!({
-        "stops": ["Close", "Copy command"], "copied": command, "said": "Copied.", "selected": command,
+        "stops": ["Close", "Copy command", "https://example.com/1"], "copied": command, "said": "Copied.", "selected": command,
     });
-    assert_eq!(observe_mixed("copy"), expected);
+    let project = mixed();
+    let labels = json!({"title": "Fails", "issue": "https://example.com/1"});
+    project.json("cases/fails/case.json", labels).run("test --report out");
+    assert_eq!(observe(&project, "copy"), expected);
 }
 
 fn a_narrow_page_cuts_nothing_off() {
     let (project, long) = (varied(), "a_name_without_any_place_to_break_".repeat(3));
+    commit(&project);
     project.run("test --report night");
     project.case(&long, json!({"correct": {"status": "Succeeded"}, "word ".repeat(80): 1}));
     project.case("other", coloured(&long)).run("test --matrix --report today");
@@ -175,7 +174,7 @@ fn the_page_has_all_that_a_result_holds() {
     project.json("cases/typo/case.json", json!({"title": "A typo", "tags": ["writes"]}));
     let id = commit(&project);
     project.run("test --report one");
-    project.run("test cases/typo --lane latest --report two");
+    project.run("test cases/doubted cases/typo --lane latest --report two");
     project.run("report one two --out night");
     project.json("cases/fails/parameters.json", parameters("green"));
     project.write("cases/typo/template.json", "{").run("test --without open --report one");
@@ -186,7 +185,10 @@ fn the_page_has_all_that_a_result_holds() {
         ("page", &[&id, "--without open", "another outcome", "green", "Failures", "Warnings"]),
         ("regressed: fails::current", &["Since the baseline", "is now in the diff", "Diff"]),
         ("regressed: predicts::current", &["Modify", r#"~ properties.colour: "green" => "red""#]),
-        ("racy: races::current", &["Races", "template.json:", "ResourceNotFound", "dependsOn"]),
+        (
+            "racy: races::current",
+            &["Races", "template.json:", "2 more pairs", "NotFound", "dependsOn"],
+        ),
         ("regressed: ruled::current", &["Provider rules", "storage-account-name", "3 to 24"]),
         ("passed: doubted::current", &["Warnings", "template.bicep:1"]),
         ("broken: typo::current", &["A typo", "writes", "template.json:1"]),
@@ -196,6 +198,8 @@ fn the_page_has_all_that_a_result_holds() {
         check_order(seen[name].as_str().expect(name), parts);
     }
     assert!(!seen["page"].as_str().unwrap().contains("no longer run"));
+    let order = "fails predicts races ruled typo doubted typo doubted refused";
+    assert_eq!(seen["order"], order, "failing, then missing, then the rest");
     assert_eq!(json!([seen["tagged"], seen["warned"]]), json!([["typo", "typo"], ["doubted"]]));
 }
 

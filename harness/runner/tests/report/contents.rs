@@ -28,12 +28,14 @@ pub(crate) fn varied() -> Project {
     outrun["metadata"] = json!({"_generator": {"name": "bicep", "version": "0.29.47.4906"}});
     let resource =
         |kind: &str, name: &str| json!({"type": kind, "apiVersion": "2023-01-01", "name": name});
-    let (parent, child) =
-        (resource("Example.Things/boxes", "a"), resource("Example.Things/boxes/lids", "a/b"));
-    let racy = template(json!({"resources": [parent, child]}));
-    let mut account = resource("Microsoft.Storage/storageAccounts", "Not-A-Name");
+    let mut account = resource("Microsoft.Storage/storageAccounts", "store");
     (account["location"], account["kind"]) = ("westeurope".into(), "StorageV2".into());
     account["sku"] = json!({"name": "Standard_LRS"});
+    let mut child = resource("Microsoft.Storage/storageAccounts/blobServices/containers", "");
+    child["name"] = "[concat('store/default/box', copyIndex())]".into();
+    child["copy"] = json!({"name": "boxes", "count": 3});
+    let racy = template(json!({"resources": [account, child]}));
+    account["name"] = "Not-A-Name".into();
     project
         .case("races", succeeds())
         .json("cases/races/case.json", json!({"version": 2, "title": "Races"}))
@@ -100,7 +102,10 @@ fn each_form_has_all_that_a_result_holds() {
     for form in [&terminal, &junit, &summary, &annotations] {
         check_order(form, &["what-if predicts", "Modify", "properties.colour", "green", "red"]);
         check_order(form, &["the error is in", "template.json:5", "Conflict"]);
-        check_order(form, &["another order ends differently", "ResourceNotFound", "dependsOn"]);
+        check_order(
+            form,
+            &["another order ends differently", "2 more pairs", "NotFound", "dependsOn"],
+        );
         check_order(form, &["refused by the rule storage-account-name"]);
         check_order(form, &[code]);
     }

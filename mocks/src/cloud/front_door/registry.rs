@@ -195,7 +195,11 @@ fn top_level(short_type: &str) -> &str {
 /// Whether `own` is one or, in a long name, two slips of the pen away from `known`.
 fn is_slip(own: &str, known: &str) -> bool {
     let most = if known.len() < 10 { 1 } else { 2 };
-    own.len().abs_diff(known.len()) <= most && damerau_levenshtein(own, known) <= most
+    // The distance is slow to work out, and most names are ruled out without it.
+    let foreign = || own.chars().filter(|letter| !known.contains(*letter)).count();
+    own.len().abs_diff(known.len()) <= most
+        && foreign() <= most
+        && damerau_levenshtein(own, known) <= most
 }
 
 /// Whether no provider would have registered `version`, given the `known` ones, oldest first.

@@ -13,7 +13,9 @@
  * @typedef {Place & {name: string}} Declared
  * @typedef {{summary: string, status: string, error: ?ArmError, cause?: ArmError, mocks: object,
  *   first: string, second: string, firstAt: Declared[], secondAt: Declared[], advice: {text: string}[],
+ *   step?: number, pairs: number, usual: boolean, conflict: string,
  *   differences?: {in: string, path: string, value: unknown, otherwise: unknown}[]}} Race
+ * @typedef {{pairs: number, reason: string, examples: [string, string][]}} Untried
  * @typedef {{path?: string, propertyChangeType: string, before?: unknown, after?: unknown,
  *   children?: PropertyChange[]}} PropertyChange
  * @typedef {{resourceId: string, changeType: string, unsupportedReason?: string,
@@ -21,7 +23,7 @@
  * @typedef {{defects: string[], applies: boolean, outcome: Record<string, unknown>}} Reported
  * @typedef {Place & {verdict: string, fired: string[], title?: string, issue?: string, tags?: string[],
  *   defects?: Defect[], reported?: Reported[], rules?: string[], warnings?: Warning[], races?: Race[],
- *   message?: string, diff?: string, step?: number, status?: string, error?: ArmError,
+ *   untried?: Untried, message?: string, diff?: string, step?: number, status?: string, error?: ArmError,
  *   changes?: Prediction[], potentialChanges?: Prediction[], calls?: Call[], callsOmitted?: number}} Detail
  * @typedef {{lane: string, case: string, profile: string}} Key
  * @typedef {Key & {profiles: string}} Group
@@ -31,7 +33,7 @@
  *   profiles: string[], defects: Defect[], rules: Rule[], details: Detail[],
  *   cells: [string, string, string, string, number][]}} Data
  * @typedef {Key & {rerun: string, detail: Detail}} Cell
- * @typedef {{lane: string, case: string, cells: Map<string, Cell>, title: string, fails: boolean}} Row
+ * @typedef {{lane: string, case: string, cells: Map<string, Cell>, title: string, urgency: number}} Row
  */
 
 /** @type {Record<string, {sign: string, meaning: string, fails?: boolean}>} */
@@ -66,13 +68,14 @@ function gatherRows() {
   for (const [lane, name, profile, rerun, index] of data.cells) {
     /** @type {Map<string, Row>} */
     const lanes = found.get(name) ?? new Map();
-    const row = lanes.get(lane) ?? { lane, case: name, cells: new Map(), title: "", fails: false };
+    const row = lanes.get(lane) ?? { lane, case: name, cells: new Map(), title: "", urgency: 0 };
     const detail = data.details[index] ?? missing.get(name) ?? MISSING;
     const { title, issue, tags } = detail;
     if (!missing.has(name)) missing.set(name, { ...MISSING, title, issue, tags });
     row.cells.set(profile, { lane, case: name, profile, rerun, detail });
     row.title ||= title ?? "";
-    row.fails ||= fails(detail.verdict);
+    // A lost lane must not push the real failures off the first page.
+    if (fails(detail.verdict)) row.urgency = Math.max(row.urgency, detail.verdict === "missing" ? 1 : 2);
     found.set(name, lanes.set(lane, row));
   }
   return found;

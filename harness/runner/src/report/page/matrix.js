@@ -12,7 +12,7 @@ const cellOf = new WeakMap();
 /** @type {{filters?: string, rows: Row[], matches: (cell: Cell) => boolean}} */
 let shown = { rows: [], matches: () => true };
 
-/** Draws the rows that get through the filters, the failing ones first. Those that are there stay. */
+/** Draws the rows that get through the filters, the failing and then the missing ones first. Those that are there stay. */
 function drawMatrix() {
   const filters = JSON.stringify(FILTERS.map((name) => view[name]));
   const wanted = pageRows * Math.max(1, Number.parseInt(view.pages) || 1);
@@ -20,7 +20,7 @@ function drawMatrix() {
     const matches = currentFilter();
     const all = [...rows.values()].flatMap((lanes) => [...lanes.values()]);
     const chosen = all.filter((row) => [...row.cells.values()].some(matches));
-    shown = { filters, rows: chosen.sort((a, b) => Number(b.fails) - Number(a.fails)), matches };
+    shown = { filters, rows: chosen.sort((a, b) => b.urgency - a.urgency), matches };
     const profiles = data.profiles.map((profile) => h("span", "", profile));
     matrix.replaceChildren(h("thead", "", tableRow("th", ["Case", ...profiles])), h("tbody", ""));
     matrix.style.setProperty("--profiles", String(profiles.length));

@@ -1,5 +1,6 @@
 // The parts of a result: its diff, errors, rules, races, predictions, warnings, reports and calls.
-/* exported diff, describeRule, describeRace, describePrediction, describeWarning, describeReport, callTable */
+/* exported diff, describeRule, describeRace, describeUntried, describePrediction */
+/* exported describeWarning, describeReport, callTable */
 "use strict";
 
 /** @type {Record<string, [symbol: string, style: string]>} */
@@ -49,18 +50,32 @@ function describeRule(name) {
 function describeRace(race) {
   const places = (/** @type {Declared[]} */ all) =>
     all.map((at) => (at.file ? `${at.name} (${place(at)})` : at.name)).join(", in ");
+  const shown = (/** @type {unknown} */ value) => (value === null ? "absent" : JSON.stringify(value));
   const changes = race.differences?.map(({ in: subject, path, value, otherwise }) =>
-    `${path && `${path} of `}${subject} is ${JSON.stringify(value)}, and otherwise ${JSON.stringify(otherwise)}`);
+    `${path && `${path} of `}${subject} is ${shown(value)}, and otherwise ${shown(otherwise)}`);
   const error = race.cause ?? race.error;
   const advice = race.advice.map(({ text }) => text).join(", and ");
+  const noAdvice = `No dependsOn ${race.conflict === "replicates" ? "waits for replication" : "prevents it"}.`;
+  const usual = race.usual ? ", as in armrepro's usual order" : "";
   return h("li", "",
     h("b", "", race.summary),
+    race.step !== undefined && h("span", "quiet", ` in step ${race.step}`),
     bullets([`First: ${places(race.firstAt)}`, `Second: ${places(race.secondAt)}`]),
-    h("p", "", `When the second does not wait, the deployment ends as ${race.status}:`),
+    race.pairs > 1 && h("p", "", `The same goes for ${counted(race.pairs - 1, "more pair")} of jobs.`),
+    h("p", "", `When the second does not wait${usual}, the deployment ends as ${race.status}:`),
     changes ? bullets(changes) : error && errorTree([error]),
-    h("p", "", advice ? `To prevent it, ${advice}.` : "No dependsOn prevents it."),
+    h("p", "", advice ? `To prevent it, ${advice}.` : noAdvice),
     h("p", "", "These mocks give that ending every time:"),
     h("pre", "", JSON.stringify(race.mocks, null, 2)),
+  );
+}
+
+/** @param {Untried} untried */
+function describeUntried({ pairs, reason, examples }) {
+  const more = pairs > examples.length ? [`and ${pairs - examples.length} more`] : [];
+  return h("div", "",
+    h("p", "", `It left ${counted(pairs, "pair")} of jobs untried: ${reason}.`),
+    bullets([...examples.map((pair) => pair.join(" and ")), ...more]),
   );
 }
 
