@@ -200,7 +200,10 @@ fn the_page_has_all_that_a_result_holds() {
     assert!(!seen["page"].as_str().unwrap().contains("no longer run"));
     let order = "fails predicts races ruled typo doubted typo doubted refused";
     assert_eq!(seen["order"], order, "failing, then missing, then the rest");
-    assert_eq!(json!([seen["tagged"], seen["warned"]]), json!([["typo", "typo"], ["doubted"]]));
+    assert_eq!(
+        json!([seen["tagged"], seen["warned"]]),
+        json!([["typo", "typo"], ["ruled", "doubted"]])
+    );
 }
 
 fn text_stays_text_in_the_page() {
