@@ -83,6 +83,11 @@ impl Reply {
         Reply::of_error(status, &ArmError::new(code, message))
     }
 
+    /// A refusal whose text in Azure is not known. It says so.
+    pub(crate) fn in_own_words(status: u16, code: &str, message: &str) -> Reply {
+        Reply::refusal(status, code, format!("{message} (armrepro's wording)"))
+    }
+
     pub(crate) fn of_error(status: u16, error: &ArmError) -> Reply {
         Reply::new(status, json!({"error": error}))
     }

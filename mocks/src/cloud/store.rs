@@ -56,8 +56,11 @@ pub(super) struct Store {
     declared: HashSet<String>,
     /// The folded ids of each folded type that has ever had a resource.
     by_type: HashMap<String, BTreeSet<String>>,
-    /// The id and the type of each resource that was stored or began to be written, in that order.
-    changes: Vec<(String, String)>,
+    /// The id and the type of each resource that was stored or began to be written, by the number of
+    /// its latest change. So writing one resource again and again takes no more memory.
+    changes: BTreeMap<usize, (String, String)>,
+    /// The key in `changes` of each folded id.
+    latest_change: HashMap<String, usize>,
 }
 
 impl Store {
@@ -89,11 +92,20 @@ impl Store {
     }
 
     pub(super) fn note_change(&mut self, id: &str) {
-        self.changes.push((id.into(), id::resource_type(id)));
+        let number = self.change_count();
+        self.changes.insert(number, (id.into(), id::resource_type(id)));
+        if let Some(earlier) = self.latest_change.insert(fold(id), number) {
+            self.changes.remove(&earlier);
+        }
     }
 
-    pub(super) fn changes(&self) -> &[(String, String)] {
-        &self.changes
+    pub(super) fn change_count(&self) -> usize {
+        self.changes.last_key_value().map_or(0, |(number, _)| number + 1)
+    }
+
+    /// The id and the type of what has changed since there were `count` changes.
+    pub(super) fn changes_since(&self, count: usize) -> impl Iterator<Item = &(String, String)> {
+        self.changes.range(count..).map(|(_, change)| change)
     }
 
     /// Whether there is, or once was, a resource of this type.

@@ -13,7 +13,7 @@ fn examples(page: &str) -> Vec<Json> {
 
 #[test]
 fn the_pages_have_valid_examples_and_name_everything() {
-    let pages = ["mocks", "stand-ins", "graph"].map(page).concat();
+    let pages = ["mocks", "stand-ins", "graph", "rules"].map(page).concat();
     examples(&pages).into_iter().for_each(|example| drop(parse(example)));
     let schema = schemars::schema_for!(Mocks).to_value();
     let sections = keys(&schema["properties"]).into_iter().filter(|key| *key != "version");
@@ -32,4 +32,12 @@ fn the_worked_example_adds_a_defect() {
     };
     assert_eq!(check(Azure::new(mocks.clone())).fired, ["cdn-preflight-rejects-expressions"]);
     assert_eq!(check(Azure::ideal(mocks)).status, 200);
+}
+
+#[test]
+fn the_page_on_rules_names_every_key_of_a_rule() {
+    let (schema, page) = (schemars::schema_for!(Mocks).to_value(), page("rules"));
+    let keys = keys(&schema["$defs"]["Rule"]["properties"]);
+    assert!(keys.contains(&"immutable"));
+    keys.iter().for_each(|key| assert!(page.contains(&format!("`{key}`")), "{key}"));
 }

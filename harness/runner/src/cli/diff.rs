@@ -58,7 +58,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
     };
     let deploy = |scenario: &Scenario| {
         let run = scenario.run(&inputs.active(scenario), Transport::InProcess);
-        run.map_err(|error| Mask::run_error(&error, inputs.show_secrets))
+        run.map_err(|error| scenario.fault(&error, inputs.show_secrets))
     };
     let comparison = compare(deploy(&old)?, deploy(&new)?, inputs.show_secrets);
     match args.output {

@@ -55,7 +55,7 @@ mod server {
     use crate::error::Error;
     use crate::files::{Root, check_free};
     use crate::mask::Mask;
-    use crate::profile::Profile;
+    use crate::profile::{Era, Profile};
     use crate::record::Recording;
     use crate::state::State;
     use crate::terminal::YELLOW;
@@ -92,9 +92,10 @@ mod server {
         let (scope, mode, steps) = Default::default();
         let scenario = Scenario { version: Version::NEWEST, scope, mode, mocks, steps };
         scenario.check()?;
-        args.switches.check(scenario.defects().names())?;
+        args.switches.check(scenario.defects().switch_names())?;
         let defects =
             scenario.defects().active(&Profile { era: args.profile, switches: args.switches });
+        let is_current = defects == scenario.defects().active(&Era::Current.into());
 
         let notes = Rc::new(RefCell::new(Notes {
             recording: args.record.is_some().then(Recording::default),
@@ -129,6 +130,10 @@ mod server {
         if let Some((recording, folder)) = recording.as_ref().zip(args.record) {
             let remarks = recording.write(&folder, &scenario, &defects, secrets)?;
             remarks.iter().for_each(|remark| warn(console, remark));
+            if !is_current && folder.exists() {
+                let remark = "a case names no profile: give `armrepro test` the same --profile, --with and --without";
+                warn(console, remark);
+            }
         }
         saved.map(|()| Exit::Command(status))
     }

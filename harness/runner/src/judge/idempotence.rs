@@ -21,7 +21,7 @@ pub(super) fn second_run(scenario: &Scenario, first: &ScenarioRun) -> Option<Jso
     twice.steps.push(again);
     let second = match twice.run(&first.defects, Transport::InProcess) {
         Ok(second) => second,
-        Err(error) => return Some(Mask::run_error(&error, false).to_string().into()),
+        Err(error) => return Some(twice.fault(&error, false).to_string().into()),
     };
     let mut difference = Map::new();
     if !second.outcome.status.is_success() {

@@ -40,7 +40,7 @@ impl Api {
                 let state = state.as_str().unwrap_or_default();
                 let message =
                     format!("The deployment '{name}' cannot be cancelled: its state is '{state}'.");
-                Err(Reply::refusal(409, "DeploymentCannotBeCancelled", message))
+                Err(Reply::in_own_words(409, "DeploymentCannotBeCancelled", &message))
             }
             ("GET", []) => self.show(incoming, scope, id).map(Reply::ok),
             ("HEAD", []) => self.show(incoming, scope, id).map(|_| Reply::empty(204)),
@@ -59,7 +59,7 @@ impl Api {
                 let message = format!("The deployment '{name}' has no operation '{wanted}'.");
                 found
                     .map(Reply::ok)
-                    .ok_or_else(|| Reply::refusal(404, "DeploymentOperationNotFound", message))
+                    .ok_or_else(|| Reply::in_own_words(404, "DeploymentOperationNotFound", &message))
             }
             ("POST", ["exporttemplate"]) => {
                 self.show(incoming, scope, id).and_then(|_| self.export(id))

@@ -45,7 +45,7 @@ impl Api {
         let id = stack.id();
         if self.emulator.is_held(&id) {
             let message = format!("The deployment stack '{id}' is still being deployed.");
-            return Err(Reply::refusal(409, "DeploymentStackInNonTerminalState", message));
+            return Err(Reply::in_own_words(409, "DeploymentStackInNonTerminalState", &message));
         }
         let status = if self.emulator.stack(&id, StackAccess::Read).is_some() { 200 } else { 201 };
         let (token, description) = (self.new_token(), work.options.get("description").cloned());
@@ -84,11 +84,7 @@ impl Api {
         self.emulator.run_around(&stack.scope.to_string());
         self.emulator.stack(&stack.id(), StackAccess::Read).ok_or_else(|| {
             let message = format!("The deployment stack '{}' could not be found.", stack.name);
-            self.check_group(incoming, &stack.scope).err().unwrap_or(Reply::refusal(
-                404,
-                "DeploymentStackNotFound",
-                message,
-            ))
+            self.check_group(incoming, &stack.scope).err().unwrap_or(Reply::in_own_words(404, "DeploymentStackNotFound", &message))
         })
     }
 

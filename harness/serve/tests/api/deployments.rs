@@ -58,8 +58,10 @@ fn a_deployment_is_active_until_somebody_looks_or_time_has_passed() {
         azure.call("GET", &format!("{SUBSCRIPTION}/resourceGroups/other/resources"));
         assert_eq!(refusal(&azure.send("PUT", id, &body)), (409, "DeploymentActive"));
         azure.elapsed += Duration::from_secs(10);
-        assert_eq!(azure.send("PUT", id, &body).status, 200);
+        let second = azure.send("PUT", id, &body);
+        assert_eq!(second.status, 200);
         assert_eq!(azure.poll(&first).body["status"], "Succeeded");
+        assert_eq!(azure.poll(&second).body["status"], "Succeeded");
     }
     azure.send("PUT", id, &deployment(&["unawaited"]));
     assert!(azure.api.finish().resources().contains_key(&widget("unawaited")));

@@ -1,4 +1,4 @@
-//! Replays recordings of the real Azure, which are not part of this repository. `docs/serve.md` has the command.
+//! Replays recordings of the real Azure, which are not part of this repository. `docs/fidelity.md` has the command.
 
 use std::collections::BTreeMap;
 use std::fs::File;

@@ -70,7 +70,7 @@ fn a_bad_body_is_refused_with_its_cause() {
 }
 
 #[test]
-fn a_panic_or_a_limit_fails_one_deployment_and_frees_its_name() {
+fn a_panic_or_a_fault_fails_one_deployment_and_frees_its_name() {
     let mut is_first = true;
     let observer =
         Box::new(move |_: &_, _: Result<&_, &_>| assert!(!std::mem::take(&mut is_first)));
@@ -82,10 +82,10 @@ fn a_panic_or_a_limit_fails_one_deployment_and_frees_its_name() {
     assert_eq!(azure.poll(&other).body["status"], "Succeeded");
     assert_eq!(azure.poll(&accepted).body["error"]["code"], "ArmreproFailure");
 
-    let mut huge = deployment(&["w"]);
-    let doubled = "[reduce(range(0, 40), reference('w').provisioningState, lambda('a', 'b', concat(lambdaVariables('a'), lambdaVariables('a'))))]";
-    huge["properties"]["template"]["outputs"] = json!({"o": {"type": "string", "value": doubled}});
-    assert_eq!(azure.complete("PUT", id, &huge)["error"]["code"], "ArmreproLimit");
+    let mut odd = deployment(&["w"]);
+    let unsupported = "[string(json(if(empty(reference('w')), '1', 'NaN')))]";
+    odd["properties"]["template"]["outputs"] = json!({"o": {"type": "string", "value": unsupported}});
+    assert_eq!(azure.complete("PUT", id, &odd)["error"]["code"], "ArmreproUnsupported");
     assert_eq!(azure.get(id)["properties"]["provisioningState"], "Failed");
     assert_eq!(azure.complete("PUT", id, &deployment(&[]))["status"], "Succeeded");
 }

@@ -121,14 +121,13 @@ impl<'a> View<'a> {
         let (others, stored) = (Keying::others(&check.rule), View::new(self.cloud, self.now));
         let mut indexes = self.cloud.enforcement.indexes.borrow_mut();
         let index = indexes.entry(std::ptr::from_ref(check).addr()).or_default();
-        let changes = self.cloud.store.changes();
-        for (id, changed_type) in &changes[index.seen..] {
+        for (id, changed_type) in self.cloud.store.changes_since(index.seen) {
             for resource in stored.indexed(&others, id, changed_type) {
                 let keys = others.keys(&stored, &resource).into_iter();
                 index.ids_by_key.extend(keys.map(|key| (key.text, resource.id.to_string())));
             }
         }
-        index.seen = changes.len();
+        index.seen = self.cloud.store.change_count();
         let candidates = others.look_up(&index.ids_by_key, key).into_iter();
         let confirmed = candidates.filter(|id| !is_exempt(id)).filter_map(|id| {
             let other = stored.latest(id).filter(|other| !stored.is_purged(other))?;
