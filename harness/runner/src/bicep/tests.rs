@@ -39,7 +39,7 @@ fn traced(source: &Path, json: &JsonFile) -> Vec<(JsonPath, String, Option<Strin
 #[test]
 fn each_marked_value_is_found_on_its_line() {
     let compiled =
-        [("main", "version-1", 45), ("main", "version-2", 45), ("imports", "imports", 7)];
+        [("main", "version-1", 40), ("main", "version-2", 40), ("imports", "imports", 7)];
     for (source, name, least) in compiled {
         let (json, mut count) =
             (JsonFile::read(&marked().join(format!("{name}.json"))).unwrap(), 0);

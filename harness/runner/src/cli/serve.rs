@@ -28,6 +28,9 @@ pub(super) struct Args {
     profile: Era,
     #[command(flatten)]
     switches: Switches,
+    /// Let the Bicep that `az` runs download registry modules and extensions
+    #[arg(long)]
+    restore: bool,
     /// The command to run against the server. Without one, it prints the variables that a client needs, and runs until Ctrl-C
     #[arg(last = true)]
     command: Vec<OsString>,
@@ -48,9 +51,9 @@ mod server {
 
     use armrepro_engine::{Outcome, RunError, Secrets};
     use armrepro_serve::Work;
-    use armrepro_serve::host::{Host, Options};
+    use armrepro_serve::host::{AzBicep, Host, Options};
 
-    use super::{Args, Console, Exit, OsString, PathBuf, Result};
+    use super::{Args, Console, Exit, OsString, Result};
     use crate::case::{MockFiles, Scenario, Version};
     use crate::error::Error;
     use crate::files::{Root, check_free};
@@ -103,11 +106,12 @@ mod server {
             keeps_secrets: state.is_some() || args.record.is_some(),
             latest: Secrets::default(),
         }));
-        let bicep = std::env::var_os("ARMREPRO_BICEP").and_then(|name| which::which(name).ok());
+        let named = std::env::var_os("ARMREPRO_BICEP").filter(|name| !name.is_empty());
+        let bicep = which::which(named.unwrap_or("bicep".into())).ok();
         let options = Options {
             port: args.port.unwrap_or(0),
             command: &args.command,
-            bicep: bicep.as_ref().map(PathBuf::as_path),
+            bicep: bicep.as_deref().map(|program| AzBicep { program, may_restore: args.restore }),
             takes_signals: console.is_whole_process || args.command.is_empty(),
         };
         let observer = notes.clone();

@@ -57,9 +57,9 @@ impl Api {
                     |it: &Json| it["operationId"].as_str().is_some_and(|it| same(it, wanted));
                 let found = self.operations(incoming, scope, id)?.into_iter().find(is_wanted);
                 let message = format!("The deployment '{name}' has no operation '{wanted}'.");
-                found
-                    .map(Reply::ok)
-                    .ok_or_else(|| Reply::in_own_words(404, "DeploymentOperationNotFound", &message))
+                found.map(Reply::ok).ok_or_else(|| {
+                    Reply::in_own_words(404, "DeploymentOperationNotFound", &message)
+                })
             }
             ("POST", ["exporttemplate"]) => {
                 self.show(incoming, scope, id).and_then(|_| self.export(id))

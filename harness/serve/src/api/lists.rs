@@ -201,7 +201,11 @@ pub(super) fn page(incoming: &Incoming, owner: &str, mut items: Vec<Json>) -> An
     items.retain(|item| filter.fits(item, owner));
     let number = |name: &str| {
         let wrong = |_| {
-            Reply::in_own_words(400, "InvalidQueryParameter", &format!("{name} must be a whole number."))
+            Reply::in_own_words(
+                400,
+                "InvalidQueryParameter",
+                &format!("{name} must be a whole number."),
+            )
         };
         incoming.query(name).map(|text| text.parse::<usize>().map_err(wrong)).transpose()
     };

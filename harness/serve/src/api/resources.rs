@@ -79,7 +79,8 @@ impl Api {
             same(id::name(id), text("name")) && same(&id::resource_type(id), text("type"))
         };
         Ok(Reply::ok(if self.emulator.cloud().resources_under(self.emulator.now, "").any(is_it) {
-            let message = format!("The name '{}' is already taken. (armrepro's wording)", text("name"));
+            let message =
+                format!("The name '{}' is already taken. (armrepro's wording)", text("name"));
             json!({"nameAvailable": false, "reason": "AlreadyExists", "message": message})
         } else {
             json!({"nameAvailable": true})

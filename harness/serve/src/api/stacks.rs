@@ -84,7 +84,11 @@ impl Api {
         self.emulator.run_around(&stack.scope.to_string());
         self.emulator.stack(&stack.id(), StackAccess::Read).ok_or_else(|| {
             let message = format!("The deployment stack '{}' could not be found.", stack.name);
-            self.check_group(incoming, &stack.scope).err().unwrap_or(Reply::in_own_words(404, "DeploymentStackNotFound", &message))
+            self.check_group(incoming, &stack.scope).err().unwrap_or(Reply::in_own_words(
+                404,
+                "DeploymentStackNotFound",
+                &message,
+            ))
         })
     }
 

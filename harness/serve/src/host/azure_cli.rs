@@ -30,11 +30,20 @@ const SETTINGS: [(&str, &str, &str); 12] = [
     ("extension", "use_dynamic_install", "no"),
 ];
 
+/// The Bicep CLI that `az` is to use.
+#[derive(Clone, Copy, Debug)]
+pub struct AzBicep<'a> {
+    /// Its path.
+    pub program: &'a Path,
+    /// Whether it may download modules and extensions.
+    pub may_restore: bool,
+}
+
 /// Fills a new folder inside `private`, and adds to `environment` what makes `az` use it.
 pub(super) fn prepare(
     private: &Path,
     account: &Account,
-    bicep: Option<&Path>,
+    bicep: Option<AzBicep<'_>>,
     environment: &mut Vec<(String, Option<OsString>)>,
 ) -> io::Result<()> {
     let folder = private.join("azure");
@@ -98,17 +107,26 @@ fn clouds(endpoint: &str) -> String {
 }
 
 /// `PATH` with a folder in front in which `bicep` has the name that `az` looks for.
-fn path_with(private: &Path, bicep: &Path) -> io::Result<OsString> {
+fn path_with(private: &Path, bicep: AzBicep<'_>) -> io::Result<OsString> {
     #[cfg(unix)]
     let folder = {
-        let folder = private.join("bin");
+        let (folder, program) = (private.join("bin"), std::path::absolute(bicep.program)?);
+        let program = program.to_string_lossy();
+        let program = shlex::try_quote(&program).map_err(io::Error::other)?;
+        // Without this option Bicep asks for the index of public modules, even if it needs none.
+        let offline = r#"case $1 in build | build-params) set -- "$@" --no-restore ;; esac"#;
+        let offline = if bicep.may_restore { "" } else { offline };
         fs::create_dir(&folder)?;
-        std::os::unix::fs::symlink(std::path::absolute(bicep)?, folder.join("bicep"))?;
+        fs::write(folder.join("bicep"), format!("#!/bin/sh\n{offline}\nexec {program} \"$@\"\n"))?;
+        fs::set_permissions(
+            folder.join("bicep"),
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        )?;
         folder
     };
-    // Not everybody may make a link on Windows, where the program has that name anyway.
+    // On Windows the program has that name anyway.
     #[cfg(not(unix))]
-    let folder = bicep.parent().unwrap_or(private).to_owned();
+    let folder = bicep.program.parent().unwrap_or(private).to_owned();
     let rest = env::var_os("PATH").unwrap_or_default();
     env::join_paths([folder].into_iter().chain(env::split_paths(&rest))).map_err(io::Error::other)
 }

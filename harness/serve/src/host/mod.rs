@@ -11,7 +11,6 @@ mod transport;
 use std::ffi::OsString;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::Path;
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -25,6 +24,8 @@ use tokio_rustls::TlsAcceptor;
 use self::signals::Signals;
 use crate::api::Api;
 use crate::work::Observer;
+
+pub use self::azure_cli::AzBicep;
 
 /// Variables that would lead a client to other credentials, or to another cloud.
 const MISLEADING: [&str; 5] = [
@@ -41,8 +42,8 @@ pub struct Options<'a> {
     pub port: u16,
     /// The program and its arguments. With none, the server runs until a signal ends it.
     pub command: &'a [OsString],
-    /// The Bicep CLI that `az` is to use, if that is not the one on `PATH`.
-    pub bicep: Option<&'a Path>,
+    /// The Bicep CLI that `az` is to use, if there is one.
+    pub bicep: Option<AzBicep<'a>>,
     /// Whether Ctrl-C is ours to handle, which it is not inside somebody else's program.
     pub takes_signals: bool,
 }

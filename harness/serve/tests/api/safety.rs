@@ -84,7 +84,8 @@ fn a_panic_or_a_fault_fails_one_deployment_and_frees_its_name() {
 
     let mut odd = deployment(&["w"]);
     let unsupported = "[string(json(if(empty(reference('w')), '1', 'NaN')))]";
-    odd["properties"]["template"]["outputs"] = json!({"o": {"type": "string", "value": unsupported}});
+    odd["properties"]["template"]["outputs"] =
+        json!({"o": {"type": "string", "value": unsupported}});
     assert_eq!(azure.complete("PUT", id, &odd)["error"]["code"], "ArmreproUnsupported");
     assert_eq!(azure.get(id)["properties"]["provisioningState"], "Failed");
     assert_eq!(azure.complete("PUT", id, &deployment(&[]))["status"], "Succeeded");

@@ -213,8 +213,10 @@ fn is_impossible(version: &str, known: &[&str], namespace: &str) -> bool {
     };
     // A provider that dated every version the first of a month, before and after, registered no other day.
     let lately = dates.iter().filter(|it| it.year() >= own.year() - 3);
-    let breaks_habit =
-        own < *newest && own.day() != 1 && lately.clone().count() >= 4 && lately.clone().all(|it| it.day() == 1);
+    let breaks_habit = own < *newest
+        && own.day() != 1
+        && lately.clone().count() >= 4
+        && lately.clone().all(|it| it.day() == 1);
     let is_of_namespace = || {
         catalogue::types_of(namespace)
             .flat_map(|it| it.api_versions())
