@@ -1,6 +1,7 @@
 //! Made-up values that look like what their names suggest.
 
 use armrepro_arm::{DEFAULT_LOCATION, DEFAULT_SCOPE, SUBSCRIPTION, TENANT};
+use serde_json::Value as Json;
 
 use crate::regex::regex;
 
@@ -23,8 +24,19 @@ pub(crate) fn text(owner: &str, name: &str) -> String {
         "application-id",
         "customer-id",
         "unique-id",
+        "user-id",
+        "member-id",
+        "owner-id",
+        "role-id",
         "guid",
-    ]) {
+    ]) || ends(&["group-id"])
+        && !ends(&[
+            "resource-group-id",
+            "management-group-id",
+            "network-security-group-id",
+            "action-group-id",
+        ])
+    {
         guid(&label)
     } else if ends(&["id"]) {
         resource_id(owner, name)
@@ -40,6 +52,10 @@ pub(crate) fn text(owner: &str, name: &str) -> String {
         "192.0.2.1".into()
     } else if ends(&["email", "mail", "principal-name"]) {
         format!("{label}@example.com")
+    } else if ends(&["password"]) && owner.is_empty() {
+        PASSWORD.into()
+    } else if ends(&["storage-account-name", "storage-name", "registry-name", "acr-name"]) {
+        compact(&label)
     } else {
         format!("example-{label}")
     }
@@ -47,6 +63,15 @@ pub(crate) fn text(owner: &str, name: &str) -> String {
 
 /// A network that can be divided.
 pub(crate) const ADDRESS_RANGE: &str = "10.0.0.0/16";
+
+/// A password with every class of character.
+pub(crate) const PASSWORD: &str = "Example-Passw0rd";
+
+/// A name that the strictest providers take: a few lower-case letters and digits, which differ by `name`.
+pub(crate) fn compact(name: &str) -> String {
+    let letters: String = words(name).chars().filter(char::is_ascii_lowercase).take(6).collect();
+    format!("ex{letters}{}", &guid(name)[33..])
+}
 
 pub(crate) fn url(owner: &str, name: &str) -> String {
     format!("https://{}.example.com/", label(owner, name))
@@ -77,6 +102,18 @@ pub(crate) fn guid(label: &str) -> String {
     format!("00000000-0000-0000-0000-{:012x}", hash & 0xffff_ffff_ffff)
 }
 
+/// A value like a made-up one, whose names, ids and address ranges are its own.
+pub(crate) fn sibling(value: &Json) -> Json {
+    match value {
+        Json::String(text) if text.starts_with("00000000-") => guid(text).into(),
+        Json::String(text) if text.starts_with("10.0.") => text.replacen("10.0.", "10.1.", 1).into(),
+        Json::String(text) if text.starts_with('/') || text.starts_with("ex") => format!("{text}2").into(),
+        Json::Array(items) => items.iter().map(sibling).collect(),
+        Json::Object(members) => members.iter().map(|(key, it)| (key.clone(), sibling(it))).collect(),
+        _ => value.clone(),
+    }
+}
+
 fn label(owner: &str, name: &str) -> String {
     words(&format!("{owner} {name}"))
 }
@@ -99,6 +136,8 @@ mod tests {
         assert_eq!(text("shop", "vaultUri"), "https://shop-vault-uri.example.com/");
         assert_eq!(text("", "publicIPAddress"), "192.0.2.1");
         assert!(text("", "subnetResourceID").ends_with("/subnets/subnet-resource-id"));
+        assert_eq!(text("", "adminGroupId").len(), 36);
+        assert!(text("", "resourceGroupId").starts_with('/'));
         assert_ne!(text("a", "principalId"), text("b", "principalId"));
     }
 }

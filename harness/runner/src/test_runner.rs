@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use armrepro_engine::Change;
 use serde_json::json;
 
-use crate::case::{Case, EXPECTED, Expected, SNAPSHOT, Test, Transport};
+use crate::case::{CASE, Case, EXPECTED, Expected, SNAPSHOT, Test, Transport};
 use crate::culprit::Culprits;
 use crate::error::{Error, Result};
 use crate::judge::{Grounds, Judgement, judge};
@@ -74,7 +74,13 @@ impl TestRunner {
             isolated(|| {
                 self.record(test, case, judge(case, &profile, self.transport), &mut result);
                 Ok(())
-            })
+            })?;
+            let lacks = case.settings.incomplete.as_deref().unwrap_or_default().join("; ");
+            if lacks.is_empty() || result.verdict == Verdict::Skipped {
+                return Ok(());
+            }
+            let cause = format!("this case is incomplete: {lacks}. Then remove 'incomplete'");
+            Err(Error::in_file(&test.folder().join(CASE), cause))
         });
         if let Err(error) = judged {
             result.verdict = Verdict::Broken;

@@ -59,11 +59,9 @@ impl Diagnostics {
         (!errors.is_empty()).then_some(Diagnostics(errors))
     }
 
-    /// The names that `file` uses and does not declare.
-    pub(crate) fn undeclared<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a str> {
-        let here = self.0.iter().filter(move |it| Path::new(&it.location.file).ends_with(file));
-        let unknown = here.filter(|error| ["BCP057", "BCP082"].contains(&error.code.as_str()));
-        unknown.filter_map(|error| error.message.split('"').nth(1))
+    /// The place, the code and the message of each.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Location, &str, &str)> {
+        self.0.iter().map(|it| (&it.location, it.code.as_str(), it.message.as_str()))
     }
 
     /// Leaves out the folders, for sources that were compiled in a temporary one.

@@ -19,7 +19,7 @@ mod secrets;
 mod source_file;
 mod source_map;
 mod sources;
-mod syntax;
+pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
 

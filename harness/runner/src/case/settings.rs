@@ -54,6 +54,8 @@ pub(crate) struct Settings {
     pub(crate) since: Option<String>,
     /// A reason not to run the case.
     pub(crate) skip: Option<String>,
+    /// What a person must still supply, as `new` writes it. While it says anything, the case is broken.
+    pub(crate) incomplete: Option<Vec<String>>,
     /// Several operations, one after the other, on one stand-in cloud.
     pub(crate) steps: Option<Vec<StepSettings>>,
 }

@@ -8,9 +8,10 @@ use serde_json::{Map, Value as Json, json};
 pub(crate) use self::wording::Wording;
 
 /// Codes that only say "see the details".
-const WRAPPERS: [&str; 6] = [
+const WRAPPERS: [&str; 7] = [
     "DeploymentFailed",
     "DeploymentOutputEvaluationFailed",
+    "DeploymentStackDeploymentFailed",
     "InvalidTemplateDeployment",
     "MultipleErrorsOccurred",
     "ResourceDeploymentFailure",
@@ -42,13 +43,15 @@ pub(crate) fn fits_any_error(pattern: &Json) -> bool {
         ("code", Json::String(code)) => is_wrapper || is_open(code),
         ("message", Json::String(text)) => is_open(text) || is_wrapper && says_see_details(text),
         ("details", Json::Array(details)) => details.iter().all(fits_any_error),
+        ("details" | "$some" | "$every", Json::Object(_)) => fits_any_error(value),
         _ => false,
     })
 }
 
 /// Whether the message of a wrapper is the one that it has whatever is beneath it.
 fn says_see_details(message: &str) -> bool {
-    const WORDS: [&str; 4] = [
+    const WORDS: [&str; 5] = [
+"One or more resources could not be deployed",
         "At least one resource deployment operation failed",
         "is not valid according to the validation procedure",
         "reached terminal provisioning state",

@@ -65,7 +65,9 @@ impl Wording {
     pub(super) fn fit(&self, actual: &str) -> Option<String> {
         let mut wild = self.wild_from(Certainty::Loose);
         if !wildcard_match(&self.render(&wild), actual) {
-            return None;
+            // A provider may change the case of a word from one year to the next.
+            let is_alike = wildcard_match(&self.render(&wild).to_lowercase(), &actual.to_lowercase());
+            return is_alike.then(|| Wording::new(actual).pattern());
         }
         for (index, _) in self.0.iter().enumerate().filter(|(_, piece)| piece.0 == Certainty::Loose)
         {
@@ -102,7 +104,7 @@ fn volatile(message: &str) -> Vec<Range<usize>> {
         r"([0-9a-f]{8}(?:\n?-\n?[0-9a-f]{4}){3}\n?-\n?[0-9a-f]{12})|",
         r"(\d{4}-?\d\d-?\d\dT\d\d:?\d\d:?[\d.]+(?:Z|[+-]\d\d:\d\d)?)|",
         r"(\d+/\d+/\d{4}\s+\d+:\d\d:\d\d(?:\s+[AP]M)?)|(\w{3},\s+\d+\s+\w{3}\s+\d{4}\s+[\d:]+\s+GMT)|",
-        r"(https?://[^\s']+)|(<+[^<>]{1,40}>+|\*{3,}|x{4,}[x-]*|\[redacted\]|\s*(?:…|\.{3,})\s*)"
+        r"(https?://[^\s']+)|(<+[^<>]{1,40}>+|\{+[a-z][\w .-]{0,40}\}+|\*{3,}|x{4,}[x-]*|\[?redacted\]?|\s*(?:…|\.{3,})\s*)"
     ));
     let found = volatile.captures_iter(message);
     found.filter_map(|captures| Some(captures.iter().skip(1).flatten().next()?.range())).collect()

@@ -36,7 +36,7 @@ pub(crate) fn way_from(base: &Path, path: &Path) -> PathBuf {
 }
 
 /// Fills a hidden folder nearby with `files`, then gives it the name `dir`.
-pub(crate) fn write_folder(dir: &Path, files: BTreeMap<PathBuf, String>) -> Result<()> {
+pub(crate) fn write_folder(dir: &Path, files: BTreeMap<PathBuf, impl AsRef<[u8]>>) -> Result<()> {
     let write = || -> io::Result<()> {
         let dir = absolute(dir)?;
         let nearby = dir.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&dir);

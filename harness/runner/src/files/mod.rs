@@ -39,14 +39,24 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     read_stream(path, file, size)
 }
 
-/// The text of a stream such as standard input, which errors call `name`. `size` is only a hint.
-pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<String> {
+/// The content of a file, whatever it is.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    bytes_of(path, File::open(path).map_err(|error| cannot("read", path, &error))?, 0)
+}
+
+fn bytes_of(name: &Path, stream: impl Read, size: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size.min(FILE_SIZE) as usize + 1);
     let read = stream.take(FILE_SIZE + 1).read_to_end(&mut bytes);
     if read.map_err(|error| cannot("read", name, &error))? as u64 > FILE_SIZE {
         let cause = format!("the file is larger than the limit of {} MiB", FILE_SIZE >> 20);
         return Err(Error::in_file(name, cause));
     }
+    Ok(bytes)
+}
+
+/// The text of a stream such as standard input, which errors call `name`. `size` is only a hint.
+pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<String> {
+    let bytes = bytes_of(name, stream, size)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed || text.contains('\0') {
         let before = text.split(['\u{fffd}', '\0']).next().unwrap_or_default();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex_lite::{Captures, Regex};
 use serde_json::{Value as Json, json};
 
-use crate::bicep::{Bicep, Diagnostics, Failure, has_extension};
+use crate::bicep::{Bicep, Failure, has_extension};
 use crate::case::{BICEP, FILES, TEMPLATE};
 use crate::error::{Error, Result};
 use crate::files;
@@ -14,17 +14,21 @@ use crate::regex::regex;
 
 pub(super) const CONFIG: &str = "bicepconfig.json";
 
-/// Text by file name.
+/// Files by name.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Bundle(pub(super) BTreeMap<String, String>);
+pub(super) struct Bundle {
+    pub(super) texts: BTreeMap<String, String>,
+    /// Loaded files that are not UTF-8, and are copied byte for byte.
+    pub(super) binaries: BTreeMap<String, Vec<u8>>,
+}
 
-/// Given a file and a path that it names, gives the file meant and its text, if there is one.
-pub(super) type Open<'a> = dyn FnMut(&Path, &str) -> Result<Option<(PathBuf, String)>> + 'a;
+/// Given a file and a path that it names, gives the file meant and its content, if there is one.
+pub(super) type Open<'a> = dyn FnMut(&Path, &str) -> Result<Option<(PathBuf, Vec<u8>)>> + 'a;
 
 impl Bundle {
     /// A template that is JSON already.
     pub(super) fn json(text: String) -> Bundle {
-        Bundle([(TEMPLATE.into(), text)].into())
+        Bundle { texts: [(TEMPLATE.into(), text)].into(), ..Bundle::default() }
     }
 
     /// The Bicep `text` of the file `main`, and all that it names, with each path made a plain name.
@@ -36,8 +40,15 @@ impl Bundle {
     ) -> Result<Bundle> {
         let mut bundle = Bundle::default();
         let mut names = BTreeMap::from([(main.to_path_buf(), BICEP.to_string())]);
-        let mut waiting = vec![(main.to_path_buf(), text)];
-        while let Some((file, mut text)) = waiting.pop() {
+        let mut waiting = vec![(main.to_path_buf(), text.into_bytes())];
+        while let Some((file, content)) = waiting.pop() {
+            let mut text = match String::from_utf8(content) {
+                Ok(text) => text,
+                Err(other) => {
+                    bundle.binaries.insert(names[&file].clone(), other.into_bytes());
+                    continue;
+                }
+            };
             if file == main || has_extension(&file, "bicep") {
                 let mut flat = BTreeMap::new();
                 for path in references(&text) {
@@ -58,61 +69,46 @@ impl Bundle {
                 };
                 text = reference().replace_all(&text, renamed).into_owned();
             }
-            bundle.0.insert(names[&file].clone(), text);
+            bundle.texts.insert(names[&file].clone(), text);
         }
         // Always written, so that no file further up changes what the case compiles to.
-        let graph = regex!(r"(?m)^\s*(extension|provider)\s+\w+\s*$");
-        let default = match bundle.0.values().any(|text| graph.is_match(text)) {
-            true => "{ \"experimentalFeaturesEnabled\": { \"extensibility\": true } }\n",
-            false => "{}\n",
-        };
-        bundle.0.insert(CONFIG.into(), config.unwrap_or_else(|| default.into()));
+        bundle.texts.insert(CONFIG.into(), config.unwrap_or_else(|| "{}\n".into()));
         Ok(bundle)
     }
 
-    /// Adds the JSON of a Bicep source. An excerpt gets a parameter for each name that it leaves
-    /// undeclared, and those names are returned.
-    pub(super) fn compile(&mut self, bicep: &Bicep, may_be_excerpt: bool) -> Result<Vec<String>> {
-        let build = |bundle: &Bundle| {
-            let folder = bundle.staged()?;
-            bicep.build(&folder.path().join(BICEP))
-        };
-        let (mut built, mut declared) = (build(self), Vec::new());
-        if may_be_excerpt && let Err(Failure::Refused(errors)) = &built {
-            declared = self.declare(errors);
-            if !declared.is_empty() {
-                built = build(self);
-            }
-        }
-        let json = built.map_err(without_folders)?;
-        self.0.insert(TEMPLATE.into(), json);
-        Ok(declared)
+    /// The JSON that its Bicep compiles to.
+    pub(super) fn build(&self, bicep: &Bicep) -> Result<String, Failure> {
+        bicep.build(&self.staged()?.path().join(BICEP))
+    }
+
+    /// The names of its Bicep files.
+    pub(super) fn sources(&self) -> Vec<String> {
+        self.texts.keys().filter(|name| has_extension(Path::new(name), "bicep")).cloned().collect()
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.texts.contains_key(name) || self.binaries.contains_key(name)
+    }
+
+    /// Every file with its content.
+    pub(super) fn files(&self) -> impl Iterator<Item = (&String, &[u8])> {
+        let texts = self.texts.iter().map(|(name, text)| (name, text.as_bytes()));
+        texts.chain(self.binaries.iter().map(|(name, bytes)| (name, bytes.as_slice())))
     }
 
     /// Whether a source loads a file by a path that is not a plain string, and so was not made flat.
     pub(super) fn loads_by_expression(&self) -> bool {
         let load =
             regex!(r"\bload(?:\w+Content|FileAsBase64|DirectoryFileInfo)\b(\(\s*'[\w.-]+')?");
-        let sources = self.0.iter().filter(|(name, _)| has_extension(Path::new(name), "bicep"));
+        let sources = self.texts.iter().filter(|(name, _)| has_extension(Path::new(name), "bicep"));
         sources.flat_map(|(_, text)| load.captures_iter(text)).any(|found| found.get(1).is_none())
-    }
-
-    fn declare(&mut self, errors: &Diagnostics) -> Vec<String> {
-        let Some(source) = self.0.get_mut(BICEP) else { return Vec::new() };
-        let mut names: Vec<String> = errors.undeclared(BICEP).map(String::from).collect();
-        names.sort();
-        names.dedup();
-        let lines: String =
-            names.iter().map(|name| format!("param {name} {}\n", kind(source, name))).collect();
-        source.push_str(&format!("\n// The report leaves these out.\n{lines}"));
-        names
     }
 
     fn staged(&self) -> Result<tempfile::TempDir> {
         let folder = tempfile::tempdir()
             .map_err(|error| files::cannot("write", &std::env::temp_dir(), &error))?;
-        self.0.iter().try_for_each(|(name, text)| {
-            files::write_atomically(&folder.path().join(name), text)
+        self.files().try_for_each(|(name, content)| {
+            files::write_atomically(&folder.path().join(name), content)
         })?;
         Ok(folder)
     }
@@ -150,11 +146,12 @@ pub(super) fn parameters(
     let using = regex!(r"(?m)^[ \t]*using\s.*$").replace_all(&text, format!("using '{TEMPLATE}'"));
     let files =
         [(file, using.into_owned()), (TEMPLATE, outline.to_string()), (CONFIG, "{}".into())];
-    let folder = Bundle(files.map(|(name, text)| (name.into(), text)).into()).staged()?;
+    let texts = files.map(|(name, text)| (name.into(), text)).into();
+    let folder = Bundle { texts, ..Bundle::default() }.staged()?;
     Ok(bicep.build_parameters(&folder.path().join(file)).map_err(without_folders)?.0)
 }
 
-fn without_folders(failure: Failure) -> Error {
+pub(super) fn without_folders(failure: Failure) -> Error {
     match failure {
         Failure::Refused(errors) => Error::new(errors.without_folders()),
         Failure::Unusable(error) => error,
@@ -191,18 +188,4 @@ fn free_name(path: &str, taken: &BTreeMap<PathBuf, String>) -> String {
     };
     let numbered = (2..).map(|number| format!("{number}-{name}"));
     std::iter::once(name.to_string()).chain(numbered).find(is_free).unwrap_or_default()
-}
-
-/// The type that the uses of an undeclared name suggest.
-fn kind(source: &str, name: &str) -> &'static str {
-    let uses = [
-        (r"\bin\s+NAME\s*:|\bNAME\[\w+\]|length\(NAME\)", "array"),
-        (r"\bNAME[.\[]|tags:\s*NAME\b", "object"),
-        (r"if\s*\(!?NAME\)|(:|=)\s*\(?!?NAME\)?\s+\?", "bool"),
-        (r"range\(\d+,\s*NAME\)", "int"),
-    ];
-    let used = |usage: &str| {
-        Regex::new(&usage.replace("NAME", name)).is_ok_and(|usage| usage.is_match(source))
-    };
-    uses.iter().find(|(usage, _)| used(usage)).map_or("string", |(_, kind)| kind)
 }

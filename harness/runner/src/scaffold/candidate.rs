@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::bundle::{Bundle, CONFIG, base_name, references};
 use super::issue::{Block, BlockKind};
-use super::report::ReportedError;
 use crate::bicep::has_extension;
 use crate::case::BICEP;
 use crate::error::Result;
@@ -22,26 +21,37 @@ pub(super) struct Candidate {
     pub(super) bundle: Bundle,
     /// Its parameters, as JSON or as Bicep.
     pub(super) parameters: Option<Block>,
-    pub(super) reports: Vec<ReportedError>,
+    /// The errors and the what-if results that belong to it.
+    pub(super) reports: Vec<Block>,
+    /// The Bicep file on disk, as long as the bundle says the same.
+    pub(super) source: Option<PathBuf>,
 }
 
 impl Candidate {
     /// A template on disk, with its modules and its `bicepconfig.json`.
     pub(super) fn from_file(path: &Path) -> Result<Candidate> {
         let bundle = if has_extension(path, "bicep") {
-            let main = path.canonicalize().map_err(|error| files::cannot("read", path, &error))?;
+            let main =
+                dunce::canonicalize(path).map_err(|error| files::cannot("read", path, &error))?;
             let config =
                 main.ancestors().map(|folder| folder.join(CONFIG)).find(|file| file.is_file());
             let config = config.map(|file| files::read_text(&file)).transpose()?;
             Bundle::bicep(&main, files::read_text(path)?, config, &mut |from, path| {
-                let Ok(file) = from.with_file_name(path).canonicalize() else { return Ok(None) };
-                files::read_text(&file).map(|text| Some((file, text)))
+                let Ok(file) = dunce::canonicalize(from.with_file_name(path)) else {
+                    return Ok(None);
+                };
+                let content = match has_extension(&file, "bicep") {
+                    true => files::read_text(&file)?.into_bytes(),
+                    false => files::read_bytes(&file)?,
+                };
+                Ok(Some((file, content)))
             })?
         } else {
             Bundle::json(files::read_template(path)?.document.text().into())
         };
         let origin = path.display().to_string();
-        Ok(Candidate { origin, post: None, bundle, parameters: None, reports: Vec::new() })
+        let source = has_extension(path, "bicep").then(|| path.into());
+        Ok(Candidate { origin, post: None, bundle, parameters: None, reports: Vec::new(), source })
     }
 
     /// The thread's templates, in order. A block that another names is a module, and no candidate.
@@ -59,7 +69,14 @@ impl Candidate {
             let (origin, post) = (block.place(), Some(block.post));
             found.push((
                 index,
-                Candidate { origin, post, bundle, parameters: None, reports: Vec::new() },
+                Candidate {
+                    origin,
+                    post,
+                    bundle,
+                    parameters: None,
+                    reports: Vec::new(),
+                    source: None,
+                },
             ));
         }
         found.retain(|(index, _)| !modules.contains(index));
@@ -70,8 +87,8 @@ impl Candidate {
             let before = (0..found.len()).rfind(|at| in_post(at) && found[*at].0 < index);
             let owner = before.or((0..found.len()).find(in_post));
             match (&block.kind, owner) {
-                (BlockKind::Errors(reports), Some(owner)) => {
-                    found[owner].1.reports.extend(reports.clone())
+                (BlockKind::Errors(_) | BlockKind::Changes(_), Some(owner)) => {
+                    found[owner].1.reports.push(block.clone())
                 }
                 (BlockKind::Parameters | BlockKind::BicepParameters, _) => {
                     if let Some((_, candidate)) = found.get_mut(owner.unwrap_or(0)) {
@@ -99,12 +116,7 @@ impl Candidate {
     }
 
     pub(super) fn is_bicep(&self) -> bool {
-        self.bundle.0.contains_key(BICEP)
-    }
-
-    /// Every text that may hold an id.
-    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        self.bundle.0.values_mut().chain(self.parameters.iter_mut().map(|block| &mut block.text))
+        self.bundle.texts.contains_key(BICEP)
     }
 }
 
@@ -148,7 +160,7 @@ fn with_modules(blocks: &[Block], main: usize, modules: &mut BTreeSet<usize>) ->
         Ok(found.map(|index| {
             taken.push((path.into(), index));
             modules.insert(index);
-            (PathBuf::from(index.to_string()).join(name), blocks[index].text.clone())
+            (PathBuf::from(index.to_string()).join(name), blocks[index].text.clone().into_bytes())
         }))
     };
     Bundle::bicep(
@@ -162,7 +174,7 @@ fn with_modules(blocks: &[Block], main: usize, modules: &mut BTreeSet<usize>) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scaffold::issue::Issue;
+    use crate::scaffold::issue::{Issue, reported};
 
     fn candidates(issue: &str) -> Vec<Candidate> {
         Candidate::from_thread(&Issue::parse(issue).unwrap().blocks()).unwrap()
@@ -177,18 +189,21 @@ mod tests {
             panic!("modules are no candidates")
         };
         assert_eq!(
-            main.bundle.0["template.bicep"],
+            main.bundle.texts["template.bicep"],
             "module a 'a.bicep' = {}\nmodule b 'b.bicep' = {}\n"
         );
-        assert_eq!(main.bundle.0["a.bicep"], "output a int = 1\n");
-        assert_eq!(main.bundle.0["b.bicep"], "output b int = 2\n");
+        assert_eq!(main.bundle.texts["a.bicep"], "output a int = 1\n");
+        assert_eq!(main.bundle.texts["b.bicep"], "output b int = 2\n");
     }
 
     #[test]
     fn no_path_of_a_stranger_leads_out_of_the_folder() {
         let plain =
             &candidates("```\noutput a string = loadTextContent('../../notes.txt')\n```")[0].bundle;
-        assert_eq!(plain.0["template.bicep"], "output a string = loadTextContent('notes.txt')\n");
+        assert_eq!(
+            plain.texts["template.bicep"],
+            "output a string = loadTextContent('notes.txt')\n"
+        );
         assert!(!plain.loads_by_expression());
         let computed =
             &candidates("```\nvar p = '../x'\noutput a string = loadTextContent(p)\n```")[0].bundle;
@@ -202,7 +217,10 @@ mod tests {
              ```\n{\"p\": {\"value\": 1}}\n```\nCode=Second; Message=b\n```\noutput a int = 1\n```",
         );
         let summary = |found: &Candidate| {
-            (found.reports[0].pattern()["code"].clone(), found.parameters.is_some())
+            (
+                reported(&found.reports).errors[0].pattern()["code"].clone(),
+                found.parameters.is_some(),
+            )
         };
         assert_eq!(
             found.iter().map(summary).collect::<Vec<_>>(),

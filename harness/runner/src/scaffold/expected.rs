@@ -5,80 +5,124 @@ use std::cmp::Reverse;
 use armrepro_engine::{Operation, Status};
 use serde_json::{Value as Json, json};
 
-use super::finding::{Ending, Finding};
-use crate::profile::Defects;
+use super::report::{Fit, Reported};
+use super::survey::{Ending, Survey};
+use super::{CaseTemplate, unshown};
+use crate::error_pattern::{self, fits_any_error};
+use crate::mask::Mask;
 
-/// The file for `finding`. With `reported`, an error that the emulator does not show is kept too.
-pub(super) fn text(schema: &str, finding: &Finding, reported: bool) -> String {
-    let success = match finding.operation {
-        Operation::Deploy | Operation::DeleteStack | Operation::Request => Status::Succeeded,
+/// An outcome, and the comment above it.
+type Entry = (&'static str, Json);
+
+const ADD_MORE: &str = "Add what else must hold: outputs, resources, graph or calls.";
+const BY_ITSELF: &str = "It fails like this with no defect on. If it should, make this 'correct'.";
+const UNSHOWN: &str = "What the report says, which the emulator does not show.";
+
+pub(super) fn text(
+    schema: &str,
+    CaseTemplate { loaded, survey, finding, .. }: &CaseTemplate,
+) -> String {
+    let success = match survey.setup.operation {
         Operation::Validate => Status::Valid,
         Operation::WhatIf => Status::Predicted,
+        _ => Status::Succeeded,
     };
-    let correct = match &finding.ideal {
-        Ok(ideal) if ideal.error.is_some() && !finding.is_by_the_rules() => {
-            ("It fails like this even with no defect on. Check that it should.", entry(ideal))
-        }
-        _ => (
-            "Add what else must hold: outputs, resources, graph or calls.",
-            json!({"status": success}),
+    let shown_change = survey.shown.iter().find_map(|ending| match &ending.fit {
+        Some(Fit::Change(change)) => Some(change),
+        _ => None,
+    });
+    let is_own = !loaded.reported.is_empty();
+    let is_no_news =
+        shown_change.is_some_and(|it| !it.is_surprising()) && survey.by_the_rules().is_some();
+    // `correct` is never a failure: only a person can say that a template should be refused.
+    let correct = match shown_change.or(survey.reported.changes.first().filter(|_| is_own)) {
+        Some(change) if is_no_news => (
+            "What the report shows. Add what it misses.",
+            json!({"status": success, "changes": change.pattern("$some")}),
         ),
+        Some(change) => (
+            "The reported change should not be there.",
+            json!({"status": success, "changes": change.pattern("$none")}),
+        ),
+        None => (ADD_MORE, json!({"status": success})),
     };
 
-    let unshown = finding.reports.first().filter(|_| reported && finding.shown.is_empty());
-    let defects = Defects::new([]);
-    let is_open = |name: &String| defects.get(name).is_some_and(|defect| defect.until.is_none());
+    let unshown = (is_own && survey.shown.is_empty())
+        .then(|| unshown::entry(&survey.reported, Some((loaded, survey))))
+        .flatten();
     // Beside a report, a fixed defect only blocks the case. An open one must be named, or it fails.
     let is_needed = |other: &&Ending| {
-        other.error.is_some()
-            && (finding.shown.is_empty() && unshown.is_none() || other.defects.iter().all(is_open))
+        other.error.is_some() && (survey.shown.is_empty() && unshown.is_none() || other.is_open())
     };
-    let mut known = Vec::new();
     // Where two entries apply the first counts, so one that hides another goes before it.
-    let mut endings: Vec<(bool, &Ending)> =
-        finding.shown.iter().map(|ending| (true, ending)).collect();
-    endings.extend(finding.others.iter().filter(is_needed).map(|ending| (false, ending)));
-    endings.sort_by_key(|(_, ending)| Reverse(ending.hides));
-    for (is_reported, ending) in endings {
-        let comment = match (is_reported, ending.defects.is_empty()) {
-            (true, false) => "The reported error.",
-            (true, true) => {
+    let mut endings: Vec<&Ending> = survey
+        .shown
+        .iter()
+        .filter(|_| !is_no_news)
+        .chain(survey.others.iter().filter(is_needed))
+        .collect();
+    endings.sort_by_key(|ending| Reverse(ending.hides));
+    let known = endings.into_iter().map(|ending| {
+        let comment = match (&ending.fit, ending.defects.is_empty()) {
+            (None, _) => "Not in the report: the emulator gives this while the defect holds.",
+            (Some(Fit::Change(_)), _) => "The reported change.",
+            (_, false) => "The reported error.",
+            (_, true) if !survey.races.is_empty() => {
+                "The reported error. It comes of a race, which mocks.json pins."
+            }
+            (_, true) => {
                 "The reported error, which takes no defect. If it is by design, make it 'correct'."
             }
-            (false, _) => "Not in the report: the emulator gives this while the defect holds.",
         };
-        known.push((comment, entry(ending)));
-    }
-    if let Some(report) = unshown {
-        let entry = json!({"status": report.status(), "error": report.pattern()});
-        known.push(("The reported error, which the emulator does not show.", entry));
-    }
+        (comment, entry(survey, ending))
+    });
+    let own = survey.other_failure().filter(|_| finding.fails_by_itself);
+    let known = known.chain(own.map(|failure| (BY_ITSELF, entry(survey, failure))));
+    let known = known.chain(unshown.map(|entry| (UNSHOWN, entry))).collect();
+    file(schema, &survey.mask, correct, known)
+}
 
-    let print = |indent: &str, key: &str, (comment, mut entry): (&str, Json)| {
-        entry.get_mut("error").into_iter().for_each(|error| finding.mask.json(error));
-        format!(
-            "{indent}// {comment}\n{indent}{key}{}",
-            format!("{entry:#}").replace('\n', &format!("\n{indent}"))
-        )
+/// The file of a case that has no template yet.
+pub(super) fn without_template(schema: &str, reported: &Reported) -> String {
+    let correct = match reported.changes.first() {
+        Some(change) => json!({"status": Status::Predicted, "changes": change.pattern("$none")}),
+        None => json!({"status": Status::Succeeded}),
+    };
+    let known = unshown::entry(reported, None).map(|entry| (UNSHOWN, entry));
+    file(schema, &Mask::default(), (ADD_MORE, correct), Vec::from_iter(known))
+}
+
+fn file(schema: &str, mask: &Mask, correct: Entry, known: Vec<Entry>) -> String {
+    let print = |indent: &str, key: &str, (comment, mut entry): Entry| {
+        entry.get_mut("error").into_iter().for_each(|error| mask.json(error));
+        let entry = format!("{entry:#}").replace('\n', &format!("\n{indent}"));
+        format!("{indent}// {comment}\n{indent}{key}{entry}")
     };
     let mut members =
         vec![format!("  \"$schema\": {}", json!(schema)), print("  ", "\"correct\": ", correct)];
-    if !known.is_empty() {
-        let entries: Vec<String> =
-            known.into_iter().map(|entry| print("    ", "", entry)).collect();
+    let telling =
+        known.into_iter().filter(|(_, entry)| !entry.get("error").is_some_and(fits_any_error));
+    let entries: Vec<String> = telling.map(|entry| print("    ", "", entry)).collect();
+    if !entries.is_empty() {
         members.push(format!("  \"known\": [\n{}\n  ]", entries.join(",\n")));
     }
     format!("{{\n{}\n}}\n", members.join(",\n"))
 }
 
-fn entry(ending: &Ending) -> Json {
+fn entry(survey: &Survey, ending: &Ending) -> Json {
     let mut entry = json!({});
     if !ending.defects.is_empty() {
         entry["defects"] = json!(ending.defects);
     }
     entry["status"] = json!(ending.status);
-    if let Some(pattern) = &ending.pattern {
-        entry["error"] = pattern.clone();
+    if survey.setup.after_deployment && ending.step == 1 {
+        entry["step"] = 1.into();
+    }
+    match (&ending.fit, &ending.error) {
+        (Some(Fit::Change(change)), _) => entry["changes"] = change.pattern("$some"),
+        (Some(Fit::Error { pattern, has_same_words: true }), _) => entry["error"] = pattern.clone(),
+        (_, Some(error)) => entry["error"] = error_pattern::pattern(error),
+        (_, None) => {}
     }
     entry
 }

@@ -1,189 +1,379 @@
-//! Runs a template over the matrix, and works out what `expected.json` should say.
+//! Says where a report belongs.
+//!
+//! A finding that would close the report needs a run that shows it, or an error that names its own
+//! cause. Whatever else there is to doubt makes it `incomplete` or `unexplained`.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use armrepro_engine::{Missing, Operation};
+use serde::Serialize;
 
-use armrepro_arm::{ArmError, DefectSet, Fault};
-use armrepro_engine::{Operation, Outcome, RunError, Status};
-use serde_json::{Value as Json, json};
-
-use super::complete::{Inputs, complete};
 use super::loaded::LoadedTemplate;
-use super::parameters;
-use super::report::ReportedError;
-use crate::case::{MOCKS, MockFiles, Scenario, ScenarioStep, Transport, Version};
-use crate::error::{Error, Result};
-use crate::error_pattern;
-use crate::files::{JsonFile, Layers, Root};
-use crate::mask::Mask;
-use crate::profile::{Defects, Era};
+use super::report::{Fit, OutsideCause, Reported};
+use super::survey::{Ending, Survey};
+use crate::error_pattern::fits_any_error;
+use crate::placeholder;
+use crate::profile::Defects;
+use crate::result::DefectSummary;
 
-/// What is known about one template of the new case.
+/// The values of the key `finding`. `docs/new.md` has the table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum FindingKind {
+    Defect,
+    Rule,
+    Template,
+    Race,
+    Outside,
+    Unexplained,
+    #[default]
+    Incomplete,
+    None,
+}
+
+#[derive(Default)]
 pub(super) struct Finding {
-    pub(super) inputs: Inputs,
-    pub(super) operation: Operation,
-    /// The errors that the thread gives for it, or else for the case.
-    pub(super) reports: Vec<ReportedError>,
-    /// How it ends under `ideal`, or what the emulator lacks to say so.
-    pub(super) ideal: Result<Ending, RunError>,
-    /// The reported error, once for each cause that gives it, the latest first.
-    pub(super) shown: Vec<Ending>,
-    /// The other errors that defects give it.
-    pub(super) others: Vec<Ending>,
-    /// Every defect that changed anything in any profile.
-    pub(super) fired: DefectSet,
-    pub(super) mask: Mask,
+    pub(super) kind: FindingKind,
+    /// The finding in one line.
+    pub(super) summary: String,
+    /// The ending that it rests on.
+    pub(super) ending: Option<Ending>,
+    pub(super) defects: Vec<DefectSummary>,
+    pub(super) outside: Option<&'static str>,
+    /// What a person should check before they rely on it.
+    pub(super) doubts: Vec<String>,
+    /// What the case lacks. It fails until that is there.
+    pub(super) supply: Vec<String>,
+    /// Whether the template fails under `ideal` through no doing of ours.
+    pub(super) fails_by_itself: bool,
 }
 
-/// One way in which the template ends.
-#[derive(Clone)]
-pub(super) struct Ending {
-    /// The fewest defects that bring it about.
-    pub(super) defects: DefectSet,
-    pub(super) status: Status,
-    pub(super) error: Option<ArmError>,
-    /// The pattern that asserts `error`.
-    pub(super) pattern: Option<Json>,
-    /// How many of the other endings give way to this one where the defects of both hold.
-    pub(super) hides: usize,
+/// What the thread says beside its templates and its errors.
+#[derive(Default)]
+pub(super) struct Context {
+    pub(super) speaks_of_failure: bool,
+    /// The code of an error of Bicep's own.
+    pub(super) compiler_error: Option<String>,
+    /// Where the description has a template that could not be run.
+    pub(super) left_out: Vec<String>,
 }
+
+const ASK_FOR_ERROR: &str = "get the whole error as text, from `az deployment operation group list`, and give it to `new` with --evidence";
 
 impl Finding {
-    /// Looks for the inputs and the operation that show the report. A variant starts from its `root`.
-    pub(super) fn new(loaded: &LoadedTemplate, root: Option<&Finding>) -> Result<Finding> {
-        let inherited = root.filter(|_| loaded.reports.is_empty());
-        let mut reports = inherited.map_or(&loaded.reports, |root| &root.reports).clone();
-        if reports.iter().any(ReportedError::is_telling) {
-            reports.retain(ReportedError::is_telling);
+    pub(super) fn new(loaded: &LoadedTemplate, survey: &Survey, context: &Context) -> Finding {
+        let mut finding = Finding::default();
+        finding.account_for_ideal(loaded, survey);
+        match survey.by_the_rules().or(survey.shown.first()) {
+            Some(ending) => finding.explain(loaded, survey, ending),
+            None if survey.reported.is_empty() => finding.without_report(loaded, survey, context),
+            None => finding.unshown(loaded, survey, context),
         }
-        // One with a code was pasted whole, and the others only quote it.
-        reports.sort_by_key(|report| report.error().code.is_none());
-        let made_up = parameters::missing(&loaded.view, &loaded.parameters);
-        let mocks = root.map_or(json!({}), |root| root.inputs.mocks().clone());
-        let start = Inputs::new(loaded.parameters.clone(), made_up, mocks);
-        let deploy = |inputs: &Inputs| {
-            let scenario = scenario(loaded, inputs, Operation::Deploy).ok()?;
-            Some(scenario.run(&DefectSet::new(), Transport::InProcess).ok()?.outcome)
-        };
-        let working = complete(start.clone(), &loaded.scope, &[], &deploy);
-        let survey = |inputs, operation| Finding::survey(loaded, inputs, operation, &reports);
-
-        let plain =
-            survey(working.clone(), inherited.map_or(Operation::Deploy, |root| root.operation))?;
-        if reports.is_empty() || !plain.shown.is_empty() || inherited.is_some() {
-            return Ok(plain);
+        let off = Vec::from_iter(survey.inputs.rules_off().map(String::as_str));
+        if !off.is_empty() {
+            finding.doubts.push(format!(
+                "As it was pasted, the template also breaks {}, which mocks.json switches off.",
+                off.join(", ")
+            ));
         }
-        // The report may be about the very thing that was made up, or about another operation.
-        let unmended = complete(start, &loaded.scope, &reports, &deploy);
-        for (inputs, operation) in [(unmended, Operation::Deploy), (working, Operation::WhatIf)] {
-            let finding = survey(inputs, operation)?;
-            if !finding.shown.is_empty() {
-                return Ok(finding);
-            }
+        if finding.summary.is_empty() {
+            finding.summary = "a template of the report could not be run".into();
         }
-        Ok(plain)
+        finding
     }
 
-    /// Whether the reported error comes with no defect at all.
-    pub(super) fn is_by_the_rules(&self) -> bool {
-        self.shown.iter().any(|ending| ending.defects.is_empty())
+    /// The finding for a report that gives nothing to run. `supply` says what it lacks.
+    pub(super) fn without_template(
+        reported: &Reported,
+        context: &Context,
+        supply: String,
+    ) -> Finding {
+        let mut finding = Finding { supply: vec![supply], ..Finding::default() };
+        match (reported.outside_cause(), &context.compiler_error) {
+            (Some(cause), _) => finding.blame_outside(cause),
+            (None, Some(code)) if reported.is_empty() => finding.blame_compiler(code),
+            _ => finding.set(FindingKind::Incomplete, "the report has no template that can be run"),
+        }
+        finding
     }
 
-    fn survey(
-        loaded: &LoadedTemplate,
-        inputs: Inputs,
-        operation: Operation,
-        reports: &[ReportedError],
-    ) -> Result<Finding> {
-        let scenario = scenario(loaded, &inputs, operation)?;
-        let run = |defects: &DefectSet| {
-            scenario.run(defects, Transport::InProcess).map(|run| run.outcome)
-        };
-        let fit = |outcome: &Outcome| {
-            reports.iter().find_map(|report| report.fit(outcome.error.as_ref()?))
-        };
-        let mut secrets = scenario.declared_secrets();
-        let ideal = match run(&DefectSet::new()) {
-            Err(error) if !matches!(error.fault, Fault::Unsupported(_)) => {
-                let cause = Mask::run_error(&error, false).cause;
-                return Err(Error::new(format!("{}: {cause}", loaded.origin)));
-            }
-            ideal => ideal.map(|outcome| Ending::of(&outcome, DefectSet::new())),
-        };
+    fn set(&mut self, kind: FindingKind, summary: impl Into<String>) {
+        (self.kind, self.summary) = (kind, summary.into());
+    }
 
-        let (mut shown, mut others, mut fired) =
-            (Vec::<Ending>::new(), Vec::<Ending>::new(), BTreeSet::new());
-        let defects = Defects::new([]);
-        // Most templates meet no defect, and one run with all of them on shows that.
-        let meets_none =
-            run(&defects.names().map(String::from).collect()).is_ok_and(|all| all.fired.is_empty());
-        let eras = if meets_none { vec![Era::Ideal] } else { defects.matrix() };
-        for era in eras.into_iter().rev() {
-            let active = defects.active(&era.into());
-            let Ok(mut outcome) = run(&active) else { continue };
-            secrets.append(std::mem::take(&mut outcome.secrets));
-            fired.extend(outcome.fired.iter().cloned());
-            let same_as =
-                |ending: &Ending| ending.status == outcome.status && ending.error == outcome.error;
-            if let Some(pattern) = fit(&outcome) {
-                if !shown.iter().any(|ending| ending.defects.is_subset(&active)) {
-                    let defects =
-                        fewest(active, &outcome, |set| run(set).is_ok_and(|it| fit(&it).is_some()));
-                    shown.push(Ending { pattern: Some(pattern), ..Ending::of(&outcome, defects) });
-                }
-            } else if ideal.as_ref().is_ok_and(|ideal| !same_as(ideal))
-                && !others.iter().any(same_as)
+    /// Notes what stands in the way of a run under `ideal`, other than the report itself.
+    fn account_for_ideal(&mut self, loaded: &LoadedTemplate, survey: &Survey) {
+        if let Err(fault) = &survey.ideal {
+            self.summary = "the template uses something that armrepro does not emulate".into();
+            self.supply.push(format!("take out or replace what stops the run ({})", fault.fault));
+        }
+        let Some(failure) = survey.other_failure().filter(|_| survey.races.is_empty()) else {
+            return;
+        };
+        let has_stubs = !loaded.repairs.notes.is_empty();
+        let is_ours = match &failure.cause {
+            _ if loaded.repairs.has_cuts => true,
+            Some(cause) => survey.inputs.may_cause(cause, has_stubs),
+            None => has_stubs || !survey.inputs.placeholders.is_empty(),
+        };
+        let code = failure
+            .cause
+            .as_ref()
+            .map(|it| &it.error)
+            .or(failure.error.as_ref())
+            .and_then(|it| it.code.as_deref());
+        let place =
+            failure.cause.as_ref().and_then(|cause| cause.place.as_ref().or(cause.modules.last()));
+        let what = format!(
+            "{}{}",
+            code.unwrap_or("an error"),
+            place.map(|it| format!(" at {}", it.part)).unwrap_or_default()
+        );
+        self.ending = Some(failure.clone());
+        if loaded.repairs.has_cuts && survey.inputs.placeholders.is_empty() {
+            self.summary = "the template fails for what the report leaves out of it".into();
+            self.supply.push(format!("get the whole template: the excerpt gives {what}"));
+        } else if is_ours {
+            self.summary = "the template fails on the values that had to be made up".into();
+            self.supply.push(format!(
+                "put real values into parameters.json and mocks.json: the placeholders give {what}"
+            ));
+        } else if survey.shown.is_empty() && !survey.reported.is_empty() {
+            self.summary = "the template fails in another way than the report says".into();
+            self.supply.push(format!("get the template as it was deployed: this one gives {what}"));
+        } else {
+            self.fails_by_itself = true;
+        }
+    }
+
+    /// A run shows the report.
+    fn explain(&mut self, loaded: &LoadedTemplate, survey: &Survey, ending: &Ending) {
+        self.blame(survey, ending);
+        match &ending.fit {
+            Some(Fit::Error { has_same_words: false, .. }) => self.doubt_the_words(),
+            Some(Fit::Change(shown))
+                if !survey.reported.changes.iter().all(|it| {
+                    it.paths.len() == shown.paths.len() && it.resource_type == shown.resource_type
+                }) =>
             {
-                let defects = fewest(active, &outcome, |set| {
-                    run(set).is_ok_and(|it| it.error == outcome.error)
-                });
-                others.push(Ending::of(&outcome, defects));
+                self.doubts.push(format!("The report has more changes than this one, which is all that was compared: {shown}."));
             }
+            None if self.kind == FindingKind::Race => self.doubt_the_words(),
+            _ => {}
         }
-        let all: Vec<DefectSet> =
-            shown.iter().chain(&others).map(|it| it.defects.clone()).collect();
-        for ending in shown.iter_mut().chain(&mut others) {
-            let wins = |other: &&DefectSet| {
-                **other != ending.defects
-                    && run(&(*other | &ending.defects)).is_ok_and(|both| both.error == ending.error)
-            };
-            ending.hides = all.iter().filter(wins).count();
+        if self.kind == FindingKind::Race
+            && ending.error.as_ref().is_some_and(|it| survey.reported.fit_error(it).is_none())
+        {
+            self.doubt_the_words();
         }
-        let (reports, mask) = (reports.to_vec(), Mask::new(&secrets));
-        Ok(Finding { inputs, operation, reports, ideal, shown, others, fired, mask })
+        if matches!(&ending.fit, Some(Fit::Change(shown)) if !shown.is_surprising()) {
+            self.doubts.push("Only the changes that the report lists were compared. If it is about one that is absent, add that to expected.json.".into());
+            self.doubts.extend(survey.fired.iter().map(|name| format!("The defect {name} changes the result.")));
+        }
+        let is_by_design = [FindingKind::Rule, FindingKind::Template].contains(&self.kind);
+        let Some(cause) = ending.cause.as_ref().filter(|_| is_by_design) else { return };
+        let absent = match &cause.missing {
+            Some(
+                Missing::Resource(id)
+                | Missing::Secret(id)
+                | Missing::Object(id)
+                | Missing::Principal(id)
+                | Missing::Link(id),
+            ) => Some(id.clone()),
+            Some(Missing::Member { path, .. }) => {
+                Some(format!("'{path}' in the answer that it reads"))
+            }
+            None => None,
+        };
+        let is_about = |symbol: &&String| absent.as_ref().is_some_and(|it| it.contains(&placeholder::compact(symbol)));
+        if let Some(symbol) = loaded.repairs.existing.iter().find(is_about) {
+            self.set(FindingKind::Incomplete, format!("the error is about {symbol}, which the report leaves out"));
+            self.supply.push(format!("get the declaration of {symbol}: it says why that was not there"));
+        } else if let Some(absent) = absent {
+            self.doubts.push(format!(
+                "It shows only while the cloud lacks {absent}. If the reporter's had that, this is not the cause: ask for `az resource show`."
+            ));
+        } else if survey.inputs.may_cause(cause, !loaded.repairs.stubs.is_empty()) {
+            self.doubts.push("It may rest on a value that was made up. Check parameters.json against the reporter's values.".into());
+        }
+    }
+
+    fn doubt_the_words(&mut self) {
+        self.doubts.push(
+            "Check that it is the same error: it has the reported code, with other words.".into(),
+        );
+    }
+
+    /// Names what brings `ending` about.
+    fn blame(&mut self, survey: &Survey, ending: &Ending) {
+        self.ending = Some(ending.clone());
+        let known = Defects::new([]);
+        let summaries = |ending: &Ending| {
+            Vec::from_iter(
+                ending.defects.iter().filter_map(|it| known.get(it)).map(DefectSummary::from),
+            )
+        };
+        let is_providers =
+            ending.cause.as_ref().is_some_and(|it| it.call.is_some() && it.missing.is_none());
+        if !ending.defects.is_empty() {
+            self.defects = summaries(ending);
+            for other in survey.shown.iter().filter(|other| other.defects != ending.defects) {
+                self.defects.extend(summaries(other));
+            }
+            // It takes them all, so the first fix ends it.
+            let fixed = ending.defects.iter().filter_map(|it| known.get(it)?.until.as_ref()).min();
+            let state = fixed.map_or("which is still open".into(), |day| format!("fixed on {day}"));
+            let names = Vec::from_iter(ending.defects.iter().map(String::as_str)).join(" with ");
+            self.set(FindingKind::Defect, format!("a known defect, {state}: {names}"));
+            if let Some(day) = fixed {
+                self.doubts.push(format!(
+                    "If it was seen after {day}, the defect is back or the cause is another."
+                ));
+            }
+        } else if let Some(race) = survey.races.first() {
+            self.set(FindingKind::Race, race.summary.clone());
+        } else if let Some(rule) = &ending.rule {
+            self.set(
+                FindingKind::Rule,
+                format!("Azure refuses this by design, under the rule {}", rule.name),
+            );
+        } else if is_providers {
+            self.set(FindingKind::Rule, "the provider refuses this by design");
+        } else if ending.error.is_none() {
+            self.set(FindingKind::Template, "what-if predicts these changes by ARM's own rules");
+        } else {
+            self.set(
+                FindingKind::Template,
+                "ARM refuses the template by its own rules. No known defect is needed",
+            );
+        }
+    }
+
+    fn without_report(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+        let has_failure = context.speaks_of_failure || survey.reported.is_cut_short;
+        let failing = || survey.others.iter().filter(|other| other.error.is_some());
+        let own = survey.other_failure().filter(|_| self.fails_by_itself);
+        if let Some(code) = &context.compiler_error {
+            self.supply.push(
+                "give a deployment's error, if there is one: this case does not test the compiler"
+                    .into(),
+            );
+            return self.blame_compiler(code);
+        }
+        if !self.supply.is_empty() {
+            return;
+        }
+        if let Some(ending) = own.or(failing().find(|other| other.is_open())) {
+            self.blame(survey, ending);
+        } else if let Some(race) = survey.races.first() {
+            self.set(FindingKind::Race, race.summary.clone());
+        } else {
+            for other in failing() {
+                let names = Vec::from_iter(other.defects.iter().map(String::as_str)).join(" with ");
+                self.doubts
+                    .push(format!("It failed while the defect {names} held, which is fixed."));
+            }
+            let quiet = survey
+                .fired
+                .iter()
+                .filter(|name| !failing().any(|other| other.defects.contains(*name)));
+            self.doubts.extend(
+                quiet.map(|name| format!("The defect {name} changes what it does, with no error.")),
+            );
+            self.ask_for_left_out(context);
+            if has_failure {
+                self.supply.push(ASK_FOR_ERROR.into());
+                self.summary = match survey.reported.is_cut_short {
+                    true => "the report's error stops short of its cause".into(),
+                    false => {
+                        "the report speaks of a failure, but quotes no error that could be read"
+                            .into()
+                    }
+                };
+            } else if self.supply.is_empty() {
+                let verb = if survey.setup.operation == Operation::Deploy {
+                    "deploys"
+                } else {
+                    "is accepted"
+                };
+                self.set(FindingKind::None, format!("no error was given, and the template {verb}"));
+                if loaded.is_from_thread {
+                    self.doubts.push("Only its status was checked. If the report is about a wrong result, state the right one in expected.json.".into());
+                }
+                self.doubts.extend(
+                    stubs(loaded, survey).map(|it| format!("What {it} deploys was not run.")),
+                );
+            }
+            return;
+        }
+        if has_failure {
+            self.doubts.push(
+                "Check that this is the reported failure: the report does not quote its cause."
+                    .into(),
+            );
+        }
+    }
+
+    fn unshown(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+        if let Some(cause) = survey.reported.outside_cause() {
+            return self.blame_outside(cause);
+        }
+        let is_stuck = !self.supply.is_empty();
+        self.supply.extend(
+            stubs(loaded, survey).map(|it| format!("put the real {it} in place of its stub")),
+        );
+        self.ask_for_left_out(context);
+        if survey.reported.errors.first().is_some_and(|it| fits_any_error(&it.pattern())) {
+            self.supply.push(ASK_FOR_ERROR.into());
+        }
+        let (wanted, text) =
+            (survey.reported.resource_types(), loaded.template.document.text().to_lowercase());
+        if !wanted.is_empty()
+            && !wanted.iter().any(|it| text.contains(&it.to_lowercase()))
+            && self.supply.is_empty()
+        {
+            self.supply.push(format!(
+                "add the part of the template that has {}, which the report is about",
+                wanted[0]
+            ));
+        }
+        let what = if survey.reported.errors.is_empty() { "changes" } else { "error" };
+        if self.supply.is_empty() {
+            self.set(
+                FindingKind::Unexplained,
+                format!("the emulator does not show the reported {what}"),
+            );
+        } else if !is_stuck {
+            self.summary =
+                format!("the reported {what} did not show, but a part of the template is missing");
+        }
+    }
+
+    fn ask_for_left_out(&mut self, context: &Context) {
+        self.supply.extend(
+            context.left_out.iter().map(|it| {
+                format!("mend the template at {it}, and give it to `new` with --template")
+            }),
+        );
+    }
+
+    fn blame_outside(&mut self, cause: &'static OutsideCause) {
+        self.outside = Some(cause.name);
+        self.set(
+            FindingKind::Outside,
+            format!("the error is about {}, which armrepro does not emulate", cause.subject),
+        );
+        self.doubts.push("This goes by the error's code and words alone. No run showed it.".into());
+    }
+
+    fn blame_compiler(&mut self, code: &str) {
+        self.outside = Some("compiler");
+        self.set(
+            FindingKind::Outside,
+            format!("{code} is an error of the Bicep compiler, and no deployment's"),
+        );
     }
 }
 
-impl Ending {
-    fn of(outcome: &Outcome, defects: DefectSet) -> Ending {
-        let pattern = outcome.error.as_ref().map(error_pattern::pattern);
-        Ending { defects, status: outcome.status, error: outcome.error.clone(), pattern, hides: 0 }
-    }
-}
-
-/// A set within `active` for which `holds` is true, and from which no defect can be left out.
-fn fewest(active: DefectSet, outcome: &Outcome, holds: impl Fn(&DefectSet) -> bool) -> DefectSet {
-    let mut needed = if holds(&outcome.fired) { outcome.fired.clone() } else { active };
-    for name in needed.clone() {
-        needed.remove(&name);
-        if !holds(&needed) {
-            needed.insert(name);
-        }
-    }
-    needed
-}
-
-fn scenario(loaded: &LoadedTemplate, inputs: &Inputs, operation: Operation) -> Result<Scenario> {
-    let mocks = Layers::new([JsonFile::parse(Path::new(MOCKS), inputs.mocks().to_string())?])?;
-    Ok(Scenario {
-        version: Version::NEWEST,
-        scope: loaded.scope.clone(),
-        mode: Default::default(),
-        mocks: MockFiles::resolve(mocks, &Root::Anywhere)?,
-        steps: vec![ScenarioStep {
-            parameters: inputs.parameters(&loaded.settings),
-            operation,
-            ..ScenarioStep::new(loaded.template.clone())
-        }],
-    })
+/// The modules and linked templates that are only stubs.
+fn stubs<'a>(loaded: &'a LoadedTemplate, survey: &'a Survey) -> impl Iterator<Item = &'a String> {
+    loaded.repairs.stubs.iter().chain(&survey.inputs.stubs)
 }

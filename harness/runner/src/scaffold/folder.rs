@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use armrepro_arm::Scope;
-use armrepro_engine::Operation;
 use clap::ValueEnum;
 use serde_json::{Map, Value as Json, json};
 
 use super::issue::Issue;
-use super::{CaseTemplate, expected};
+use super::setup::{EARLIER_PARAMETERS, Setup};
+use super::{Draft, expected};
 use crate::case::{CASE, EXPECTED, MOCKS, PARAMETERS, SchemaFile, Version};
 use crate::error::Result;
 use crate::files::{absolute, cannot, parameters_file, pretty, write_folder};
@@ -17,48 +16,99 @@ use crate::files::{absolute, cannot, parameters_file, pretty, write_folder};
 /// Where a case keeps its schemas if no folder above it has them.
 const OWN_SCHEMAS: &str = ".schemas";
 
-/// Writes the case of `parts`.
-pub(super) fn write(dir: &Path, issue: &Issue, parts: &[CaseTemplate]) -> Result<()> {
-    let absolute = absolute(dir).map_err(|error| cannot("write", dir, &error))?;
-    write_folder(dir, files(&absolute, issue, parts))
+/// The files of a case, by their paths from its folder.
+struct CaseFiles {
+    contents: BTreeMap<PathBuf, Vec<u8>>,
+    /// The way from the case's folder to the schemas.
+    schemas: String,
 }
 
-fn files(dir: &Path, issue: &Issue, parts: &[CaseTemplate]) -> BTreeMap<PathBuf, String> {
-    let mut files = BTreeMap::new();
-    let schemas = shared_schemas(dir).unwrap_or_else(|| {
-        for file in SchemaFile::value_variants() {
-            files.insert(Path::new(OWN_SCHEMAS).join(file.name()), pretty(&file.schema()));
-        }
-        OWN_SCHEMAS.into()
-    });
-    for (index, part) in parts.iter().enumerate() {
-        let root = (index > 0).then(|| &parts[0]);
-        let schema = |file: SchemaFile| {
-            format!("{}{schemas}/{}", if root.is_some() { "../" } else { "" }, file.name())
-        };
-        let mut add =
-            |name: &str, text: String| files.insert(Path::new(&part.name).join(name), text);
-        let mut add_json = |name, file, members: Map<String, Json>| {
-            let schema = ("$schema".to_string(), Json::from(schema(file)));
-            add(name, pretty(&[schema].into_iter().chain(members).collect()))
-        };
-        add_json(CASE, SchemaFile::Case, settings(dir, issue, part, root));
-        let mocks =
-            additions(part.finding.inputs.mocks(), root.map(|root| root.finding.inputs.mocks()));
-        if root.is_none() || !mocks.is_empty() {
-            add_json(MOCKS, SchemaFile::Mocks, mocks);
-        }
-        let parameters = part.finding.inputs.parameters(&part.loaded.settings);
-        if !parameters.entries.is_empty() || !parameters.settings.is_empty() {
-            add(PARAMETERS, pretty(&parameters_file(&parameters)));
-        }
-        let reported = !part.loaded.reports.is_empty();
-        add(EXPECTED, expected::text(&schema(SchemaFile::Expected), &part.finding, reported));
-        for (name, text) in &part.loaded.bundle.0 {
-            add(name, text.clone());
-        }
+pub(super) fn write(dir: &Path, issue: &Issue, draft: &Draft) -> Result<()> {
+    let absolute = absolute(dir).map_err(|error| cannot("write", dir, &error))?;
+    let mut files = CaseFiles::new(&absolute);
+    let mut settings = heading(&absolute, issue);
+    let mask = draft.parts().first().map(|root| &root.survey.mask);
+    let supply = Vec::from_iter(
+        draft.finding().supply.iter().map(|it| mask.map_or(it.into(), |mask| mask.text(it))),
+    );
+    if !supply.is_empty() {
+        settings.insert("incomplete".into(), json!(supply));
     }
-    files
+    if let Draft::Outline(outline) = draft {
+        let settings =
+            settings.clone().into_iter().chain(outline.setup.settings(&Setup::default()));
+        files.add_json("", CASE, SchemaFile::Case, settings.collect());
+        files.add_json("", MOCKS, SchemaFile::Mocks, additions(&outline.mocks, None));
+        files.add(
+            "",
+            EXPECTED,
+            expected::without_template(&files.schema("", SchemaFile::Expected), &outline.reported),
+        );
+        outline.bundle.files().for_each(|(name, content)| files.add("", name, content));
+    }
+    for (index, part) in draft.parts().iter().enumerate() {
+        let (folder, survey) = (part.name.as_str(), &part.survey);
+        let root = (index > 0).then(|| &draft.parts()[0].survey);
+        let mut settings = match root {
+            None => settings.clone(),
+            Some(_) => Map::from_iter([(
+                "title".into(),
+                format!("The template at {}", part.loaded.origin).into(),
+            )]),
+        };
+        // A case that names no scope follows its template.
+        let own = Setup { scope: part.loaded.view.target_scope(), ..Setup::default() };
+        settings.extend(survey.setup.settings(root.map_or(&Setup::default(), |root| &root.setup)));
+        if survey.setup.scope != own.scope {
+            settings
+                .extend(survey.setup.settings(&own).into_iter().filter(|(key, _)| key == "scope"));
+        }
+        files.add_json(folder, CASE, SchemaFile::Case, settings);
+        let mocks = additions(survey.inputs.mocks(), root.map(|root| root.inputs.mocks()));
+        if root.is_none() || !mocks.is_empty() {
+            files.add_json(folder, MOCKS, SchemaFile::Mocks, mocks);
+        }
+        let parameters = survey.inputs.parameters(&part.loaded.settings);
+        if !survey.setup.earlier.is_empty() {
+            let earlier = survey.setup.earlier_parameters(&parameters);
+            files.add(folder, EARLIER_PARAMETERS, pretty(&parameters_file(&earlier)));
+        }
+        if !parameters.entries.is_empty() || !parameters.settings.is_empty() {
+            files.add(folder, PARAMETERS, pretty(&parameters_file(&parameters)));
+        }
+        files.add(
+            folder,
+            EXPECTED,
+            expected::text(&files.schema(folder, SchemaFile::Expected), part),
+        );
+        part.loaded.bundle.files().for_each(|(name, content)| files.add(folder, name, content));
+    }
+    write_folder(dir, files.contents)
+}
+
+impl CaseFiles {
+    fn new(dir: &Path) -> CaseFiles {
+        let shared = shared_schemas(dir);
+        let schemas = shared.clone().unwrap_or(OWN_SCHEMAS.into());
+        let mut files = CaseFiles { contents: BTreeMap::new(), schemas };
+        for file in SchemaFile::value_variants().iter().filter(|_| shared.is_none()) {
+            files.add(OWN_SCHEMAS, &file.name(), pretty(&file.schema()));
+        }
+        files
+    }
+
+    fn schema(&self, folder: &str, file: SchemaFile) -> String {
+        format!("{}{}/{}", if folder.is_empty() { "" } else { "../" }, self.schemas, file.name())
+    }
+
+    fn add(&mut self, folder: &str, name: &str, content: impl Into<Vec<u8>>) {
+        self.contents.insert(Path::new(folder).join(name), content.into());
+    }
+
+    fn add_json(&mut self, folder: &str, name: &str, file: SchemaFile, members: Map<String, Json>) {
+        let schema = ("$schema".to_string(), Json::from(self.schema(folder, file)));
+        self.add(folder, name, pretty(&[schema].into_iter().chain(members).collect()));
+    }
 }
 
 /// The way from `dir` to the nearest `schemas` folder that has our files.
@@ -71,36 +121,16 @@ fn shared_schemas(dir: &Path) -> Option<String> {
     Some("../".repeat(dir.ancestors().position(has_them)?) + "schemas")
 }
 
-/// The content of `case.json`. A variant gives only what differs from its `root`.
-fn settings(
-    dir: &Path,
-    issue: &Issue,
-    part: &CaseTemplate,
-    root: Option<&CaseTemplate>,
-) -> Map<String, Json> {
+/// The keys of `case.json` that say what the case is about.
+fn heading(dir: &Path, issue: &Issue) -> Map<String, Json> {
+    let title = issue.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
+    let folder = dir.file_name().unwrap_or_default().to_string_lossy();
     let mut settings = Map::new();
-    let mut set = |key: &str, value: Json| settings.insert(key.into(), value);
-    if root.is_some() {
-        set("title", format!("The template at {}", part.loaded.origin).into());
-    } else {
-        let title = issue.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
-        let folder = dir.file_name().unwrap_or_default().to_string_lossy();
-        set("version", u32::from(Version::NEWEST).into());
-        set("title", title.unwrap_or(&folder).into());
-        if let Some(url) = issue.url.as_deref().filter(|url| !url.is_empty()) {
-            set("issue", url.into());
-        }
+    settings.insert("version".into(), u32::from(Version::NEWEST).into());
+    settings.insert("title".into(), title.unwrap_or(&folder).into());
+    if let Some(url) = issue.url.as_deref().filter(|url| !url.is_empty()) {
+        settings.insert("issue".into(), url.into());
     }
-    let inherited = root.map(|root| (root.finding.operation, root.loaded.scope.clone()));
-    let (operation, scope): (Operation, Scope) = inherited.unwrap_or_default();
-    if part.finding.operation != operation {
-        set("operation", json!(part.finding.operation));
-    }
-    match &part.loaded.scope {
-        own if *own == scope => None,
-        Scope::Tenant => set("scope", "/".into()),
-        own => set("scope", own.to_string().into()),
-    };
     settings
 }
 
@@ -109,7 +139,7 @@ fn additions(mocks: &Json, inherited: Option<&Json>) -> Map<String, Json> {
     let inherited = inherited.unwrap_or(&Json::Null);
     let mut sections = mocks.as_object().cloned().unwrap_or_default();
     sections.retain(|section, entries| {
-        let Json::Object(entries) = entries else { return true };
+        let Json::Object(entries) = entries else { return inherited[section] != *entries };
         entries.retain(|id, entry| inherited[section][id] != *entry);
         !entries.is_empty()
     });

@@ -1,5 +1,7 @@
 //! Replaces a reporter's subscription and tenant ids by ours.
 
+use std::collections::{HashMap, HashSet};
+
 use armrepro_arm::{SUBSCRIPTION, TENANT};
 use regex_lite::Captures;
 
@@ -9,7 +11,7 @@ const GUID: &str = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 
 /// Each id that was found, in lower case, with its replacement.
 #[derive(Debug, Default)]
-pub(super) struct Ids(Vec<(String, String)>);
+pub(super) struct Ids(HashMap<String, String>);
 
 impl Ids {
     /// Finds the ids by the words before them. The first of each kind becomes the default one, and
@@ -18,21 +20,22 @@ impl Ids {
         let labelled = regex!(&format!(
             r#"(?i)(?:(subscription\w*|sub_?id\b|resourceGroup\(|resourceId\()|tenant\w*|directory\w*|microsoftonline\.com|sts\.windows\.net)(?:\W|\b(?:id|is|string|securestring|type|value|defaultValue)\b){{1,80}}?({GUID})"#
         ));
-        let mut found: Vec<(String, &str)> = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for captures in texts.into_iter().flat_map(|text| labelled.captures_iter(text)) {
             let id = captures[2].to_lowercase();
             let blank = id.chars().all(|char| matches!(char, '0' | '-'));
-            if !blank && !found.iter().any(|(seen, _)| *seen == id) {
+            if !blank && seen.insert(id.clone()) {
                 found.push((id, if captures.get(1).is_some() { SUBSCRIPTION } else { TENANT }));
             }
         }
         let mut ids = Ids::default();
-        for (id, ours) in found.iter().filter(|(id, ours)| !id.starts_with(&ours[..24])) {
+        for ours in [SUBSCRIPTION, TENANT] {
             let others = (2..).map(|number| format!("{}{number:012}", &ours[..24]));
-            let free = std::iter::once(ours.to_string()).chain(others).find(|new| {
-                !found.iter().any(|(id, _)| id == new) && !ids.0.iter().any(|(_, id)| id == new)
-            });
-            ids.0.extend(free.map(|new| (id.clone(), new)));
+            let free =
+                std::iter::once(ours.to_string()).chain(others).filter(|new| !seen.contains(new));
+            let theirs =
+                found.iter().filter(|(id, kind)| *kind == ours && !id.starts_with(&ours[..24]));
+            ids.0.extend(theirs.map(|(id, _)| id.clone()).zip(free));
         }
         ids
     }
@@ -45,8 +48,7 @@ impl Ids {
     /// `text` with ours in place of theirs, also where no word says what the id is.
     pub(super) fn replace(&self, text: &str) -> String {
         let ours = |found: &Captures<'_>| {
-            let known = self.0.iter().find(|(theirs, _)| theirs.eq_ignore_ascii_case(&found[0]));
-            known.map_or(&found[0], |(_, ours)| ours).to_string()
+            self.0.get(&found[0].to_lowercase()).map_or(&found[0], String::as_str).to_string()
         };
         regex!(&format!("(?i){GUID}")).replace_all(text, ours).into_owned()
     }

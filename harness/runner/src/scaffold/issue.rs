@@ -7,7 +7,10 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::report::ReportedError;
+use super::command::Command;
+use super::evidence::{self, Resources};
+use super::excerpt;
+use super::report::{Reported, ReportedChange, ReportedError};
 use crate::regex::regex;
 
 /// A bug report. The fields are those of `gh issue view --json title,body,url,comments`.
@@ -47,6 +50,12 @@ pub(super) enum BlockKind {
     Template,
     Parameters,
     Errors(Vec<ReportedError>),
+    /// A what-if's result.
+    Changes(Vec<ReportedChange>),
+    /// What the reporter's cloud holds.
+    Resources(Resources),
+    /// The same, as an exported template.
+    Exported,
     Other,
 }
 
@@ -55,8 +64,11 @@ impl Issue {
     pub(super) fn parse(text: &str) -> Result<Issue, serde_json::Error> {
         if regex!(r#"^\s*\{\s*"(body|comments|title|url|author|number|assignees)""#).is_match(text)
         {
-            return serde_json::from_str(text);
+            let mut issue: Issue = serde_json::from_str(text)?;
+            issue.texts().for_each(|text| *text = with_plain_spaces(text));
+            return Ok(issue);
         }
+        let text = &with_plain_spaces(text);
         let link =
             regex!(r"(?mi)^(?:url|issue|link)?:?\s*<?(https://github\.com/\S+/issues/\d+)>?\s*$");
         let url = link.captures(text).map(|captures| captures[1].into());
@@ -69,24 +81,85 @@ impl Issue {
         self.title.iter_mut().chain([&mut self.body]).chain(comments)
     }
 
-    /// Each `NAME=VALUE` on the description's `az deployment` command lines.
-    pub(super) fn assignments(&self) -> Vec<(String, String)> {
-        let commands = regex!(r"\baz deployment (?: [\\`]\r?\n|[^`\n])*").find_iter(&self.body);
-        let words = commands.flat_map(|command| shlex::Shlex::new(command.as_str()));
-        let pairs =
-            words.filter_map(|word| word.split_once('=').map(|(a, b)| (a.into(), b.into())));
-        pairs.filter(|(_, value): &(String, String)| !value.starts_with(['$', '@'])).collect()
+    /// The deployment command of the description.
+    pub(super) fn command(&self) -> Command {
+        Command::find(&self.body)
+    }
+
+    /// The release of Bicep that the description names.
+    pub(super) fn bicep_version(&self) -> Option<String> {
+        let version = regex!(
+            r"(?is)\bbicep(?: cli)?(?:\W{1,3}version.{0,200}?|\W{1,4}v?)\b(0\.\d{1,2}\.\d+)"
+        );
+        Some(version.captures(&without_comments(&self.body))?[1].into())
+    }
+
+    /// The first of Bicep's own errors that the description quotes.
+    pub(super) fn compiler_error(&self) -> Option<String> {
+        Some(regex!(r"(?i)(?:\berror:? +|bicep ?\()(BCP\d{3})\b").captures(&self.body)?[1].into())
+    }
+
+    /// Whether anything but a template says that something goes wrong, or a screenshot may.
+    pub(super) fn speaks_of_failure(&self, blocks: &[Block]) -> bool {
+        let code = regex!(r"(?s)```.*?```|~~~.*?~~~");
+        let posts = [&self.body].into_iter().chain(self.comments.iter().map(|it| &it.body));
+        let prose = posts.map(|post| code.replace_all(&without_comments(post), "").into_owned());
+        let logs = blocks.iter().filter(|it| it.kind == BlockKind::Other).map(|it| it.text.clone());
+        let text = Vec::from_iter(self.title.clone().into_iter().chain(prose).chain(logs)).join("\n");
+        let denial = regex!(r"(?i)(\b(no|not|never|without)|n't)\s+(\w+\s+){0,2}(errors?|fail\w*)\b|only-show-errors");
+        let failure = regex!(concat!(
+            r"(?i)\b(error\w*|fail\w*|exception|refuse[sd]|reject(s|ed)|throws?|hangs?|stuck|time[sd]? ?out|",
+            r"invalid\w*|denied|forbidden|unauthori[sz]ed|conflict\w*|crash\w*|broken?|breaks|bad ?request|noise|",
+            r"(not|n.t) (be )?(work\w*|deploy\w*|found|valid|allowed|supported|permitted|exist)|",
+            r"already (exists?|in use|taken)|cannot|can.t|could ?n.t|could not|unable)\b|!\[|<img\b"
+        ));
+        let error_code = regex!(r"\b[A-Z][a-z]\w*(Failed|Failure|NotFound|Exceeded|Error|Invalid|InProgress|InUse|Exists|Not[A-Z]\w+)\b");
+        failure.is_match(&denial.replace_all(&text, "")) || error_code.is_match(&text)
     }
 
     /// Every code block, and the errors in the prose between them, in order.
     pub(super) fn blocks(&self) -> Vec<Block> {
         let posts = [&self.body].into_iter().chain(self.comments.iter().map(|c| &c.body));
         let posts = posts.map(|post| post.replace("\r\n", "\n").replace('\r', "\n")).enumerate();
-        posts.flat_map(|(number, post)| blocks(number, &post)).collect()
+        let mut blocks: Vec<_> = posts.flat_map(|(number, post)| blocks(number, &post)).collect();
+        if reported(&blocks).errors.is_empty() {
+            blocks.extend(self.title.as_deref().and_then(|title| prose(0, 1, title)));
+        }
+        if reported(&blocks).is_empty() {
+            blocks.extend(introduced_error(&self.body.replace("\r\n", "\n")));
+        }
+        blocks
     }
 }
 
+/// The errors and the changes in `blocks`.
+pub(super) fn reported<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Reported {
+    let (mut errors, mut changes) = (Vec::new(), Vec::new());
+    for block in blocks {
+        match &block.kind {
+            BlockKind::Errors(more) => errors.extend(more.iter().cloned()),
+            BlockKind::Changes(more) => changes.extend(more.iter().cloned()),
+            _ => {}
+        }
+    }
+    Reported::new(errors, changes)
+}
+
+/// A web page gives no-break spaces, which neither Markdown nor Bicep takes for spaces.
+fn with_plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "")
+}
+
+fn without_comments(text: &str) -> std::borrow::Cow<'_, str> {
+    regex!(r"(?s)<!--.*?-->").replace_all(text, "")
+}
+
 impl Block {
+    /// A file that stands by itself.
+    pub(super) fn of_file(text: String) -> Block {
+        Block { post: 0, line: 1, name: None, kind: kind(&text), text }
+    }
+
     pub(super) fn is_parameters(&self) -> bool {
         matches!(self.kind, BlockKind::Parameters | BlockKind::BicepParameters)
     }
@@ -126,7 +199,15 @@ fn blocks(post: usize, text: &str) -> Vec<Block> {
         let name = label.as_deref().and_then(file_name).or_else(|| file_name(lead_in?));
         for (own_name, code) in files(&code) {
             let (name, text) = (own_name.or_else(|| name.clone()), code.to_string());
-            blocks.push(Block { post, line, name, kind: kind(code), text });
+            let kind = match kind(code) {
+                BlockKind::Template
+                    if lead_in.is_some_and(|it| regex!(r"(?i)\bexport").is_match(it)) =>
+                {
+                    BlockKind::Exported
+                }
+                kind => kind,
+            };
+            blocks.push(Block { post, line, name, kind, text });
         }
         line += text[range.clone()].matches('\n').count();
         from = range.end;
@@ -184,14 +265,21 @@ fn code_blocks(text: &str) -> Vec<(Range<usize>, Option<String>, String)> {
 fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
     let text =
         regex!(r"(?s)<!--.*?-->|`+|</?(pre|code|details|summary|p)>").replace_all(text, "\n\n");
-    let reports = ReportedError::read(&regex!(r"(?m)^ *(> ?)+").replace_all(&text, ""));
-    let found = !reports.is_empty();
-    found.then(|| Block {
-        post,
-        line,
-        name: None,
-        kind: BlockKind::Errors(reports),
-        text: String::new(),
+    let kind = output_kind(&regex!(r"(?m)^ *(> ?)+").replace_all(&text, ""), false);
+    (kind != BlockKind::Other).then(|| Block { post, line, name: None, kind, text: String::new() })
+}
+
+/// The sentence that follows words such as "it fails with:", in a fence, a quotation or the same line.
+fn introduced_error(text: &str) -> Option<Block> {
+    let introduced = regex!(concat!(
+        r"(?i)\b(?:errors?|fail\w+)\b[^\n`]{0,60}?",
+        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|: *[`\x22]([^`\x22\n]+)[`\x22])"
+    ));
+    introduced.captures_iter(text).find_map(|found| {
+        let quoted = found.iter().skip(1).flatten().next()?;
+        let kind = BlockKind::Errors(vec![ReportedError::quoted(quoted.as_str())?]);
+        let line = text[..quoted.start()].matches('\n').count() + 1;
+        Some(Block { post: 0, line, name: None, kind, text: String::new() })
     })
 }
 
@@ -229,9 +317,21 @@ fn kind(code: &str) -> BlockKind {
     } else if regex!(r#"(?i)^\s*\{\s*"\$schema"\s*:\s*"[^"]*deploymentTemplate"#).is_match(code) {
         // Whoever reads it as a template says what is wrong with it.
         BlockKind::Template
+    } else if regex!(r#"(?s)^\s*(\{|"resources").*"apiVersion"\s*:"#).is_match(code)
+        && excerpt::json(code).is_some()
+    {
+        BlockKind::Template
     } else {
-        let reports = ReportedError::read(code);
-        if reports.is_empty() { BlockKind::Other } else { BlockKind::Errors(reports) }
+        output_kind(code, true)
+    }
+}
+
+/// What a console printed.
+fn output_kind(text: &str, is_code: bool) -> BlockKind {
+    match (ReportedError::read(text), ReportedChange::read(text, is_code)) {
+        (errors, _) if !errors.is_empty() => BlockKind::Errors(errors),
+        (_, changes) if !changes.is_empty() => BlockKind::Changes(changes),
+        _ => BlockKind::Other,
     }
 }
 
@@ -239,6 +339,12 @@ fn json_kind(document: &Document) -> Option<BlockKind> {
     let has = |keys: &[&str]| keys.iter().any(|key| document.has_key(key));
     let is_entry = |entry: &Json| entry.get("value").or(entry.get("reference")).is_some();
     let json = document.to_json();
+    let printed = (evidence::errors(&json).map(BlockKind::Errors))
+        .or_else(|| ReportedChange::from_json(&json).map(BlockKind::Changes))
+        .or_else(|| evidence::resources(&json).map(BlockKind::Resources));
+    if printed.is_some() {
+        return printed;
+    }
     let entries = json.get("parameters").unwrap_or(&json).as_object()?;
     if has(&["resources", "outputs"]) && !has(&["type", "code"]) {
         Some(BlockKind::Template)

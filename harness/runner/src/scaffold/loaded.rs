@@ -8,12 +8,16 @@ use serde_json::{Map, Value as Json, json};
 
 use super::bundle::{self, Bundle};
 use super::candidate::Candidate;
-use super::issue::BlockKind;
-use super::report::ReportedError;
-use crate::bicep::BicepOptions;
-use crate::case::TEMPLATE;
+use super::excerpt;
+use super::inputs::Inputs;
+use super::issue::{self, BlockKind};
+use super::repair::{self, Repairs};
+use super::report::Reported;
+use super::setup::Setup;
+use crate::bicep::{BicepOptions, Failure};
+use crate::case::{BICEP, Scenario, TEMPLATE};
 use crate::error::{Error, Result};
-use crate::files::{JsonFile, ParameterEntries, parameters_of};
+use crate::files::{JsonFile, ParameterEntries, parameters_of, pretty};
 
 pub(super) struct LoadedTemplate {
     /// Where it comes from, for messages.
@@ -27,35 +31,43 @@ pub(super) struct LoadedTemplate {
     pub(super) settings: Map<String, Json>,
     /// The parameters whose secrets stay in `parameters.json`, because placeholders change the outcome.
     pub(super) copied_secrets: Vec<String>,
-    pub(super) scope: Scope,
-    pub(super) reports: Vec<ReportedError>,
+    pub(super) is_from_thread: bool,
+    pub(super) repairs: Repairs,
+    pub(super) setup: Setup,
+    /// What the evidence says of the reporter's cloud.
+    pub(super) mocks: Json,
+    pub(super) reported: Reported,
+}
+
+/// A candidate that cannot be run.
+pub(super) struct Unloadable {
+    /// Its files, as far as they were mended.
+    pub(super) bundle: Bundle,
+    pub(super) error: Error,
+    /// False if it is the compiler that does not work.
+    pub(super) is_sources_fault: bool,
 }
 
 impl LoadedTemplate {
     /// Compiles and reads a candidate. A variant takes from `root` the values that it declares and lacks.
     pub(super) fn load(
-        candidate: Candidate,
+        mut candidate: Candidate,
         bicep: &BicepOptions,
+        scope: Option<&Scope>,
         root: Option<&LoadedTemplate>,
         notes: &mut Vec<String>,
-    ) -> Result<LoadedTemplate> {
-        let is_bicep = candidate.is_bicep();
-        let Candidate { origin, post, mut bundle, parameters: block, reports } = candidate;
-        if is_bicep {
-            if post.is_some() && bundle.loads_by_expression() {
-                return Err(Error::new(
-                    "it loads a file by a computed path, which could be any of yours",
-                ));
+    ) -> Result<LoadedTemplate, Box<Unloadable>> {
+        let mut repairs = Repairs::default();
+        let template = whole_template(&mut candidate, bicep, scope, &mut repairs);
+        let Candidate { origin, post, bundle, parameters: block, reports, .. } = candidate;
+        let template = match template {
+            Ok(template) => template,
+            Err((error, is_sources_fault)) => {
+                return Err(Box::new(Unloadable { bundle, error, is_sources_fault }));
             }
-            let declared = bundle.compile(&bicep.find()?, post.is_some())?;
-            if !declared.is_empty() {
-                notes.push(format!(
-                    "the template at {origin} is an excerpt; declared as parameters: {}",
-                    declared.join(", ")
-                ));
-            }
-        }
-        let template = JsonFile::parse(Path::new(TEMPLATE), bundle.0[TEMPLATE].clone())?;
+        };
+        let of_whom = root.map(|_| format!("at {origin}, ")).unwrap_or_default();
+        notes.extend(repairs.notes.iter().map(|note| format!("{of_whom}{note}")));
         let view = TemplateView::new(&template.document);
 
         let mut parameters = Parameters::default();
@@ -73,8 +85,11 @@ impl LoadedTemplate {
                     .push(format!("the parameters at {} are left out:\n{error}", block.place())),
             }
         }
-        let (scope, Parameters { entries: parameters, settings, .. }) =
-            (view.target_scope(), parameters);
+        // A pasted file often belongs to a larger template than the excerpt.
+        if post.is_some() && !repairs.notes.is_empty() {
+            parameters.entries.retain(|name, _| view.parameter(name).is_some());
+        }
+        let Parameters { entries: parameters, settings, .. } = parameters;
         let mut loaded = LoadedTemplate {
             origin,
             bundle,
@@ -83,8 +98,11 @@ impl LoadedTemplate {
             parameters,
             settings,
             copied_secrets: Vec::new(),
-            scope,
-            reports,
+            is_from_thread: post.is_some(),
+            repairs,
+            setup: Setup::default(),
+            mocks: json!({}),
+            reported: issue::reported(&reports),
         };
         for (name, entry) in root.iter().flat_map(|root| &root.parameters) {
             if loaded.lacks(name)
@@ -108,10 +126,20 @@ impl LoadedTemplate {
                 Some(ValueType::Bool) => text.to_lowercase().parse::<bool>().ok().map(Json::from),
                 _ => Document::parse("", text.as_str()).ok().map(|value| value.to_json()),
             };
-            if let Some(value) = value.filter(|_| self.lacks(name)) {
-                self.parameters.insert(name.clone(), json!({"value": value}));
+            if let Some((value, declared)) =
+                value.filter(|_| self.lacks(name)).zip(self.view.parameter(name))
+            {
+                self.parameters.insert(declared.name, json!({"value": value}));
             }
         }
+    }
+
+    pub(super) fn scenario(&self, setup: &Setup, inputs: &Inputs) -> Result<Scenario> {
+        setup.scenario(&self.template, inputs.parameters(&self.settings), inputs.mocks())
+    }
+
+    pub(super) fn is_bicep(&self) -> bool {
+        self.bundle.has(BICEP)
     }
 
     /// The type of a declared parameter.
@@ -119,8 +147,70 @@ impl LoadedTemplate {
         self.view.parameter(name)?.declared_type.value_type()
     }
 
-    fn lacks(&self, name: &str) -> bool {
+    /// Whether it declares the parameter, and the report gives no value.
+    pub(super) fn lacks(&self, name: &str) -> bool {
         self.view.parameter(name).is_some()
             && !self.parameters.keys().any(|given| given.eq_ignore_ascii_case(name))
+    }
+}
+
+/// The JSON of a candidate, whose bundle is mended on the way. An error comes with whether the source is at fault.
+fn whole_template(
+    candidate: &mut Candidate,
+    options: &BicepOptions,
+    scope: Option<&Scope>,
+    repairs: &mut Repairs,
+) -> Result<JsonFile, (Error, bool)> {
+    let is_pasted = candidate.post.is_some();
+    let bundle = &mut candidate.bundle;
+    let parse = |bundle: &Bundle| {
+        JsonFile::parse(Path::new(TEMPLATE), bundle.texts[TEMPLATE].clone())
+            .map_err(|it| (it, true))
+    };
+    if !bundle.has(BICEP) {
+        let is_whole = parse(bundle).is_ok_and(|it| it.document.has_key("$schema"));
+        if let Some(whole) =
+            (is_pasted && !is_whole).then(|| excerpt::json(&bundle.texts[TEMPLATE])).flatten()
+        {
+            repairs.notes.push("the JSON is an excerpt, and was made a whole template".into());
+repairs.has_cuts = excerpt::has_dots(&bundle.texts[TEMPLATE]);
+            bundle.texts.insert(TEMPLATE.into(), pretty(&whole));
+        }
+        return parse(bundle);
+    }
+    if is_pasted && bundle.loads_by_expression() {
+        *bundle = Bundle::default();
+        return Err((
+            Error::new("it loads a file by a computed path, which could be any of yours"),
+            true,
+        ));
+    }
+    for name in bundle.sources().into_iter().filter(|_| is_pasted) {
+        let whole = excerpt::bicep(&bundle.texts[&name]);
+        if whole != bundle.texts[&name] {
+            repairs.notes.push(format!(
+                "{name} has parts left out; its dots were dropped and its brackets closed"
+            ));
+            bundle.texts.insert(name, whole);
+repairs.has_cuts = true;
+        }
+    }
+    let bicep = options.find().map_err(|error| (error, false))?;
+    // A file that compiles where it is needs no repair, and its errors should name its own lines.
+    let in_place = match candidate.source.as_ref().map(|source| bicep.build(source)) {
+        Some(Ok(json)) => {
+            bundle.texts.insert(TEMPLATE.into(), json);
+            return parse(bundle);
+        }
+        Some(Err(Failure::Unusable(error))) => return Err((error, false)),
+        other => other.and_then(Result::err),
+    };
+    match (repair::compile(bundle, (&bicep, &|| options.version().ok()), scope, repairs), in_place)
+    {
+        (Ok(()), _) => parse(bundle),
+        (Err(_), Some(refusal)) => Err((refusal.into(), true)),
+        // Some sources crash a compiler that works.
+        (Err(Failure::Unusable(error)), None) => Err((error, options.version().is_ok())),
+        (Err(refusal), None) => Err((bundle::without_folders(refusal), true)),
     }
 }

@@ -1,43 +1,58 @@
 //! From a bug report to a case: what `armrepro new` does.
 //!
-//! The modules read in order. `issue` cuts a thread into blocks and `report` reads the errors in
-//! it. `candidate` sorts the blocks by template, and `loaded` compiles each. `complete` makes
-//! up parameters and mocks until it runs, `finding` runs it over the matrix, and `folder` writes
-//! the case.
+//! The modules read in order. `issue` cuts a thread into blocks, and `report`, `command` and
+//! `evidence` read what they say. `candidate` sorts the blocks by template, `repair` makes each
+//! compile, and `thread` puts all that together. `complete` makes up parameters and mocks until a
+//! template runs, `survey` runs it over the matrix, and `attempts` varies it until the report shows.
+//! `finding` says where the report belongs, `folder` writes the case, and `summary` tells of it.
 
+mod attempts;
 mod bundle;
 mod candidate;
+mod command;
 mod complete;
 mod duplicates;
+mod evidence;
+mod excerpt;
 mod expected;
 mod finding;
 mod folder;
 mod ids;
+mod inputs;
 mod issue;
+mod linked;
 mod loaded;
+mod next_steps;
 mod parameters;
+mod race;
+mod repair;
 mod report;
 mod secrets;
+mod setup;
+mod shapes;
 mod summary;
+mod survey;
+mod thread;
+mod unshown;
+mod uses;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use armrepro_arm::Scope;
 
-use self::candidate::Candidate;
-use self::finding::Finding;
-use self::ids::Ids;
-use self::issue::{Block, BlockKind, Issue};
+use self::bundle::Bundle;
+use self::finding::{Context, Finding};
 use self::loaded::LoadedTemplate;
 pub(crate) use self::parameters::{made_up as made_up_parameter, missing as missing_parameters};
-use self::report::ReportedError;
+use self::report::Reported;
+use self::setup::Setup;
+use self::summary::Summary;
+use self::survey::Survey;
+use self::thread::{Templates, Thread};
 use crate::bicep::BicepOptions;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::terminal::{Console, YELLOW, counted};
-
-/// The most templates that are taken from one thread.
-const TEMPLATES: usize = 20;
+use crate::terminal::Console;
 
 /// What a case is made from.
 #[derive(clap::Args)]
@@ -54,11 +69,22 @@ pub(crate) struct NewOptions {
     /// Its parameters, as JSON or .bicepparam, in place of the report's
     #[arg(long, value_name = "FILE")]
     parameters: Option<PathBuf>,
-    /// The id of a resource group, subscription or management group, or / [default: as the template says]
+    /// What Azure's tools printed: resources, a deployment's operations, an exported template, an error or a what-if
+    #[arg(long, value_name = "FILE", num_args = 1)]
+    evidence: Vec<PathBuf>,
+    /// The id of a resource group, subscription or management group, or / [default: as the report says]
     #[arg(long, value_name = "ID")]
     scope: Option<Scope>,
     #[command(flatten)]
     bicep: BicepOptions,
+}
+
+/// The case, before it is written.
+enum Draft {
+    /// Its own template, then those of its variants.
+    Runnable(Vec<CaseTemplate>),
+    /// What there is of a report that gives nothing to run.
+    Outline(Box<Outline>),
 }
 
 /// A template of the new case, with all that was found out about it.
@@ -66,133 +92,122 @@ struct CaseTemplate {
     /// The variant's folder. Empty for the case itself.
     name: String,
     loaded: LoadedTemplate,
+    survey: Survey,
     finding: Finding,
 }
 
+struct Outline {
+    /// The sources that do not compile, if there are any.
+    bundle: Bundle,
+    setup: Setup,
+    mocks: serde_json::Value,
+    reported: Reported,
+    finding: Finding,
+}
+
+impl Draft {
+    fn parts(&self) -> &[CaseTemplate] {
+        if let Draft::Runnable(parts) = self { parts } else { &[] }
+    }
+
+    fn finding(&self) -> &Finding {
+        match self {
+            Draft::Runnable(parts) => &parts[0].finding,
+            Draft::Outline(outline) => &outline.finding,
+        }
+    }
+
+    fn reported(&self) -> &Reported {
+        match self {
+            Draft::Runnable(parts) => &parts[0].survey.reported,
+            Draft::Outline(outline) => &outline.reported,
+        }
+    }
+}
+
 /// Writes the case, and says what was found.
-pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions) -> Result<()> {
+pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions, as_json: bool) -> Result<()> {
     files::check_free(&options.dir)?;
-    let mut issue = options.issue.as_deref().map(read_issue).transpose()?.unwrap_or_default();
     let mut notes = Vec::new();
-    let templates = templates(options, &mut issue, &mut notes);
-    for note in notes {
-        console.err.paint(YELLOW.bold(), "note").text(": ").block(0, &note);
-    }
-    let mut parts: Vec<CaseTemplate> = Vec::new();
-    for (number, mut loaded) in (1..).zip(templates?) {
-        let finding = secrets::find_without(&mut loaded, parts.first().map(|root| &root.finding))?;
-        let name = if parts.is_empty() { String::new() } else { format!("template-{number}") };
-        parts.push(CaseTemplate { name, loaded, finding });
-    }
-    let duplicates = duplicates::find(&options.dir, &parts[0].finding);
-    folder::write(&options.dir, &issue, &parts)?;
-    summary::print(&mut console.out, &options.dir, &parts, &duplicates)
-}
-
-fn read_issue(path: &Path) -> Result<Issue> {
-    let (name, text) = match path.to_str() {
-        Some("-") => {
-            (Path::new("stdin"), files::read_stream(Path::new("stdin"), std::io::stdin(), 0)?)
-        }
-        _ => (path, files::read_text(path)?),
+    let thread = Thread::read(options, &mut notes)?;
+    let mut tell = |summary: Summary| match as_json {
+        true => console.out.json(&summary),
+        false => summary.print(&mut console.out),
     };
-    Issue::parse(&text).map_err(|error| {
-        let cause = format!(
-            "this is not the JSON of `gh issue view --json title,body,url,comments`: {error}"
-        );
-        Error::at(name, (error.line(), error.column()), cause)
-    })
+    let mut context = thread.context();
+    let draft = match thread.templates(options, &mut context, &mut notes)? {
+        Templates::Loaded(templates) => Draft::Runnable(parts(templates, &context, &mut notes)?),
+        Templates::Unusable { bundle, supply, refusal } => {
+            let reported = thread.reported();
+            let finding = Finding::without_template(&reported, &context, supply);
+            if let Some(error) =
+                refusal.filter(|_| reported.is_empty() || options.template.is_some())
+            {
+                tell(Summary::without_case(&finding, notes));
+                return Err(error);
+            }
+            let (mut setup, mocks) = thread.surroundings(options, None)?;
+            if !reported.changes.is_empty() {
+                setup = setup.with_steps(
+                    armrepro_engine::Operation::WhatIf,
+                    mocks.get("resources").is_none(),
+                );
+            }
+            Draft::Outline(Box::new(Outline { bundle, setup, mocks, reported, finding }))
+        }
+    };
+    let neighbours = duplicates::find(&options.dir, &draft);
+    folder::write(&options.dir, &thread.issue, &draft)?;
+    tell(Summary::new(&options.dir, &draft, notes, neighbours)?);
+    Ok(())
 }
 
-/// The templates that can be run, the case's own first. What is passed over is said in `notes`.
-fn templates(
-    options: &NewOptions,
-    issue: &mut Issue,
+/// Surveys each template. The case itself is the first that shows the report, or else the first.
+fn parts(
+    mut templates: Vec<LoadedTemplate>,
+    context: &Context,
     notes: &mut Vec<String>,
-) -> Result<Vec<LoadedTemplate>> {
-    let blocks = issue.blocks();
-    let mut candidates = candidates(options, &blocks)?;
-    if candidates.len() > TEMPLATES {
-        notes.push(format!("of {} templates, the first {TEMPLATES} are taken", candidates.len()));
-        candidates.truncate(TEMPLATES);
-    }
-
-    let mut scope = options.scope.iter().map(|scope| format!("{scope}/")).collect::<Vec<_>>();
-    let texts = scope
-        .iter_mut()
-        .chain(issue.texts())
-        .chain(candidates.iter_mut().flat_map(Candidate::texts));
-    let mut texts: Vec<&mut String> = texts.collect();
-    let ids = Ids::find(texts.iter().map(|text| text.as_str()));
-    texts.iter_mut().for_each(|text| **text = ids.replace(text));
-    if ids.count() > 0 {
-        notes.push(format!(
-            "replaced {} by ours",
-            counted(ids.count(), "subscription or tenant id")
-        ));
-    }
-    let scope = scope.pop().map(|scope| scope.parse().map_err(Error::new)).transpose()?;
-
-    let mut templates: Vec<LoadedTemplate> = Vec::new();
-    for candidate in candidates {
-        let must_load = candidate.post.is_none();
-        if templates.is_empty() && candidate.is_bicep() {
-            options.bicep.find()?;
-        }
-        let origin = candidate.origin.clone();
-        match LoadedTemplate::load(candidate, &options.bicep, templates.first(), notes) {
-            Ok(loaded) => templates.push(loaded),
-            Err(error) if must_load => return Err(error),
-            Err(error) => notes.push(format!("the template at {origin} is left out:\n{error}")),
-        }
-    }
-    let Some(root) = templates.first_mut() else {
-        let cause =
-            "no template in it can be run. Save one, complete it, and give it with --template";
-        return Err(Error::in_file(options.issue.as_deref().unwrap_or(Path::new("")), cause));
-    };
-    root.scope = scope.unwrap_or(root.scope.clone());
-    root.assign(&issue.assignments());
-    if root.reports.is_empty() {
-        root.reports = errors(&blocks);
-    }
-    Ok(templates)
-}
-
-/// The template of the command line, then those of the thread.
-fn candidates(options: &NewOptions, blocks: &[Block]) -> Result<Vec<Candidate>> {
-    let mut candidates = Candidate::from_thread(blocks)?;
-    if let Some(path) = &options.template {
-        let mut given = Candidate::from_file(path)?;
-        match candidates.first().filter(|first| first.post == Some(0)) {
-            Some(_) => {
-                let first = candidates.remove(0);
-                (given.parameters, given.reports) = (first.parameters, first.reports);
+) -> Result<Vec<CaseTemplate>> {
+    let mut root = templates.remove(0);
+    let mut survey = secrets::search_without(&mut root, None)?;
+    if survey.shown.is_empty() && !root.reported.is_empty() && root.is_from_thread {
+        for other in templates.iter_mut().filter(|other| other.reported.is_empty()) {
+            other.reported = root.reported.clone();
+            if let Some(shows) =
+                secrets::search_without(other, None).ok().filter(|it| !it.shown.is_empty())
+            {
+                (survey, root.reported) = (shows, Reported::default());
+                std::mem::swap(&mut root, other);
+                break;
             }
-            None => {
-                given.parameters =
-                    blocks.iter().find(|block| block.post == 0 && block.is_parameters()).cloned()
+            other.reported = Reported::default();
+        }
+    }
+    let finding = Finding::new(&root, &survey, context);
+    let mut parts = vec![CaseTemplate { name: String::new(), loaded: root, survey, finding }];
+    for (number, mut loaded) in (2..).zip(templates) {
+        let surveyed =
+            secrets::search_without(&mut loaded, Some(&parts[0].survey)).and_then(|survey| {
+                let finding = Finding::new(&loaded, &survey, &Context::default());
+                // A variant that cannot run would only make the case fail.
+                match survey.ideal.is_err()
+                    || survey.other_failure().is_some() && !finding.fails_by_itself
+                {
+                    true => Err(Error::new(finding.summary)),
+                    false => Ok((survey, finding)),
+                }
+            });
+        match surveyed {
+            Ok((survey, finding)) => parts.push(CaseTemplate {
+                name: format!("template-{number}"),
+                loaded,
+                survey,
+                finding,
+            }),
+            Err(error) => {
+                notes.push(format!("the template at {} is left out:\n{error}", loaded.origin))
             }
         }
-        candidates.insert(0, given);
     }
-    let Some(first) = candidates.first_mut() else {
-        let cause = "no code block in it holds a Bicep or ARM template. Give one with --template";
-        return Err(Error::in_file(options.issue.as_deref().unwrap_or(Path::new("")), cause));
-    };
-    if let Some(path) = &options.parameters {
-        let text = files::parameters_file(&options.bicep.parameters(path)?).to_string();
-        first.parameters =
-            Some(Block { post: 0, line: 1, name: None, kind: BlockKind::Parameters, text });
-    }
-    Ok(candidates)
-}
-
-/// Every error that the thread quotes.
-fn errors(blocks: &[Block]) -> Vec<ReportedError> {
-    let reports = blocks.iter().filter_map(|block| match &block.kind {
-        BlockKind::Errors(reports) => Some(reports.clone()),
-        _ => None,
-    });
-    reports.flatten().collect()
+    Ok(parts)
 }

@@ -4,7 +4,9 @@ use armrepro_arm::name;
 use armrepro_engine::{DeclaredType, ParameterView, TemplateView, ValueType};
 use serde_json::{Value as Json, json};
 
-use crate::files::ParameterEntries;
+use super::uses::{self, Use};
+use crate::files::{JsonFile, ParameterEntries};
+use crate::missing_mocks::get_or_create;
 use crate::placeholder;
 
 /// No placeholder has more values than this, however its type refers to itself.
@@ -22,6 +24,48 @@ pub(crate) fn missing(template: &TemplateView, given: &ParameterEntries) -> Para
 /// A value that fits the parameter's type, and looks as its name suggests.
 pub(crate) fn made_up(parameter: &ParameterView) -> Json {
     ValueMaker { budget: VALUES }.value(&parameter.name, &parameter.declared_type)
+}
+
+/// The same, with the members that the template reads of an object or an array whose type does not say.
+pub(super) fn missing_for(template: &JsonFile, given: &ParameterEntries) -> ParameterEntries {
+    let view = TemplateView::new(&template.document);
+    let mut entries = missing(&view, given);
+    let is_open = |declared: &DeclaredType| {
+        declared.properties().is_empty()
+            && declared.variants().is_empty()
+            && declared.allowed_values().is_empty()
+            && declared.items().value_type().is_none()
+            && declared.prefix_items().is_empty()
+    };
+    let mut open = view.parameters();
+    open.retain(|it| {
+        is_open(&it.declared_type)
+            && entries
+                .get(&it.name)
+                .is_some_and(|it| it["value"].is_object() || it["value"].is_array())
+    });
+    let mut uses =
+        if open.is_empty() { Default::default() } else { uses::of(&template.document.to_json()) };
+    for parameter in open {
+        let value = &mut entries[&parameter.name]["value"];
+        let mut reads = uses.remove(&name::fold(&parameter.name)).unwrap_or_default();
+        reads.retain(|it| it.path[0].as_key().is_some() == value.is_object());
+        // A longer path makes an object of the text that a shorter one has put there.
+        reads.sort_by_key(|it| (it.path.len(), it.kind.is_none()));
+        for Use { path, kind } in reads {
+            let text = placeholder::text("", path.last_key().unwrap_or(&parameter.name));
+            let is_free = |it: &&mut Json| it.is_null() || path.last_key().is_none() && **it == json!({});
+            let Some(place) = get_or_create(value, &path).filter(is_free) else { continue };
+            *place = match kind {
+                Some("int") => json!(1),
+                Some("bool") => json!(true),
+                Some("array") => json!([text]),
+                Some(_) => json!({}),
+                None => text.into(),
+            };
+        }
+    }
+    entries
 }
 
 /// Makes up one value of a type.

@@ -3,15 +3,16 @@
 use armrepro_engine::{DeploymentRequest, declared_secrets};
 use serde_json::Value as Json;
 
-use super::finding::{Ending, Finding};
+use super::attempts;
 use super::loaded::LoadedTemplate;
+use super::survey::{Ending, Survey};
 use crate::error::Result;
 use crate::error_pattern::leaves;
 use crate::mask::Mask;
 
-/// The finding for `loaded` with placeholders for its secrets, or with the secrets if only they give it.
-pub(super) fn find_without(loaded: &mut LoadedTemplate, root: Option<&Finding>) -> Result<Finding> {
-    let original = Finding::new(loaded, root)?;
+/// The survey for `loaded` with placeholders for its secrets, or with the secrets if only they give it.
+pub(super) fn search_without(loaded: &mut LoadedTemplate, root: Option<&Survey>) -> Result<Survey> {
+    let original = attempts::search_under_a_free_name(loaded, root)?;
     let given = loaded.parameters.clone();
     let request = DeploymentRequest::new(&loaded.template.document, &given.clone().into());
     let mask = Mask::new(&declared_secrets(&request));
@@ -23,10 +24,10 @@ pub(super) fn find_without(loaded: &mut LoadedTemplate, root: Option<&Finding>) 
     if holders.is_empty() {
         return Ok(original);
     }
-    match Finding::new(loaded, root) {
+    match attempts::search(loaded, root) {
         // The report's own text may quote the real secrets, so their mask stays.
-        Ok(finding) if ends_alike(&finding, &original) => {
-            Ok(Finding { mask: original.mask, ..finding })
+        Ok(survey) if ends_alike(&survey, &original) => {
+            Ok(Survey { mask: original.mask, ..survey })
         }
         _ => {
             (loaded.parameters, loaded.copied_secrets) = (given, holders);
@@ -52,14 +53,14 @@ fn replace(json: &mut Json, mask: &Mask) {
     }
 }
 
-fn ends_alike(one: &Finding, other: &Finding) -> bool {
-    let summary = |finding: &Finding| {
-        let endings = finding.ideal.iter().chain(&finding.shown).chain(&finding.others);
+fn ends_alike(one: &Survey, other: &Survey) -> bool {
+    let summary = |survey: &Survey| {
+        let endings = survey.ideal.iter().chain(&survey.shown).chain(&survey.others);
         let endings = endings.map(|Ending { status, defects, error, .. }| {
             let codes = error.iter().flat_map(leaves).map(|leaf| leaf.code.clone());
             (*status, defects.clone(), codes.collect::<Vec<_>>())
         });
-        (finding.operation, finding.shown.len(), endings.collect::<Vec<_>>())
+        (survey.setup.clone(), survey.shown.len(), endings.collect::<Vec<_>>())
     };
     summary(one) == summary(other)
 }

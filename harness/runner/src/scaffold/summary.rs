@@ -1,170 +1,367 @@
 //! Says what `new` found, and what to do next.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use armrepro_arm::{ArmError, DefectSet};
-use armrepro_engine::Operation;
+use armrepro_arm::{ArmError, RuleInfo};
+use serde::Serialize;
+use serde_json::Value as Json;
 
-use super::CaseTemplate;
-use super::duplicates::Duplicate;
-use super::finding::{Ending, Finding};
-use super::report::ReportedError;
-use crate::case::discover;
+use super::duplicates::Neighbour;
+use super::finding::{Finding, FindingKind};
+use super::next_steps::next_steps;
+use super::report::{Fit, Reported};
+use super::{CaseTemplate, Draft};
+use crate::case::{Test, discover};
 use crate::error::Result;
 use crate::error_pattern::leaves;
-use crate::profile::Defects;
+use crate::mask::Mask;
+use crate::race_report::RaceReport;
 use crate::render;
-use crate::terminal::{BOLD, GREEN, RED, Terminal, YELLOW};
-use crate::test_runner::{TestRunner, shell};
+use crate::result::{DefectSummary, TestResult, Verdict};
+use crate::terminal::{BOLD, CYAN, GREEN, RED, Terminal, YELLOW};
+use crate::test_runner::TestRunner;
 
-/// The most duplicates that are listed.
-const DUPLICATES: usize = 5;
+/// The most cases that are listed as alike, and the most errors that are shown of one tree.
+const CASES: usize = 5;
+const ERRORS: usize = 3;
 
-pub(super) fn print(
-    out: &mut Terminal<'_>,
-    dir: &Path,
-    parts: &[CaseTemplate],
-    duplicates: &[Duplicate],
-) -> Result<()> {
-    for part in parts {
-        let folder = if part.name.is_empty() { dir.into() } else { dir.join(&part.name) };
-        out.paint(BOLD, format_args!("Wrote {}", folder.display()))
-            .line(format_args!(", from {}", part.loaded.origin));
-        made_up(out, part);
-        conclusion(out, part);
-        out.end();
+/// What `new --output json` prints. Its keys are only ever added to, and its secrets are masked.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Summary {
+    finding: FindingKind,
+    summary: String,
+    /// The folder, if a case was written.
+    case: Option<String>,
+    /// The error as the report has it, or its what-if changes.
+    reported: Option<ArmError>,
+    reported_changes: Vec<String>,
+    /// The steps in which the report shows.
+    shown_in: Option<&'static str>,
+    /// The error of the run that the finding rests on.
+    error: Option<ArmError>,
+    changes: Vec<String>,
+    defects: Vec<DefectSummary>,
+    rule: Option<Rule>,
+    place: Option<Place>,
+    races: Vec<RaceReport>,
+    outside: Option<&'static str>,
+    doubts: Vec<String>,
+    supply: Vec<String>,
+    templates: Vec<Written>,
+    notes: Vec<String>,
+    duplicates: Vec<Neighbour>,
+    nearest: Vec<Neighbour>,
+    results: Vec<Judged>,
+    next: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct Rule {
+    name: String,
+    summary: String,
+    link: Option<String>,
+}
+
+/// The part of the template that is at fault.
+#[derive(Serialize)]
+struct Place {
+    name: String,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+/// The case or one of its variants.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Written {
+    folder: String,
+    from: String,
+    placeholders: Vec<String>,
+    /// How many placeholders each section of the mocks has.
+    mocks: BTreeMap<String, usize>,
+    copied_secrets: Vec<String>,
+    /// For a variant, how it compares with the case.
+    remark: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Judged {
+    test: String,
+    verdict: Verdict,
+}
+
+#[derive(Serialize)]
+struct Step {
+    text: String,
+    command: Option<String>,
+}
+
+impl Summary {
+    /// For a report of which no case could be made.
+    pub(super) fn without_case(finding: &Finding, notes: Vec<String>) -> Summary {
+        Summary::of_finding(finding, &Reported::default(), notes, &Mask::default())
     }
-    if !duplicates.is_empty() {
-        out.paint(BOLD, "Likely a duplicate of these cases, which fail in the same way:").end();
-        for Duplicate { name, title, issue } in duplicates.iter().take(DUPLICATES) {
-            out.line(format_args!("  {name}: {}", title.as_deref().unwrap_or_default()));
-            issue.iter().for_each(|issue| out.line(format_args!("    {issue}")));
+
+    /// For the case that was written to `dir`. Its verdicts come from the files, as those of `armrepro test` do.
+    pub(super) fn new(
+        dir: &Path,
+        draft: &Draft,
+        notes: Vec<String>,
+        neighbours: Vec<Neighbour>,
+    ) -> Result<Summary> {
+        let no_mask = Mask::default();
+        let (finding, reported, root) = (draft.finding(), draft.reported(), draft.parts().first());
+        let mut summary = Summary::of_finding(
+            finding,
+            reported,
+            notes,
+            root.map_or(&no_mask, |it| &it.survey.mask),
+        );
+        let name = dir.to_string_lossy();
+        summary.case = Some(name.clone().into());
+        summary.templates = draft.parts().iter().map(|part| Written::new(dir, part)).collect();
+        (summary.duplicates, summary.nearest) =
+            neighbours.into_iter().partition(|it| it.is_duplicate);
+        let has_placeholders = root.is_some_and(|it| !it.survey.inputs.placeholders.is_empty());
+        let steps = next_steps(&name, finding, reported, has_placeholders);
+        summary.next = steps.into_iter().map(|(text, command)| Step { text, command }).collect();
+
+        let tests = discover(&[dir.into()])?;
+        let results: Vec<Vec<TestResult>> =
+            tests.iter().map(|test| TestRunner::default().run(test)).collect();
+        // A profile in which a bug does not show is no reason to close its report.
+        let is_news = |it: &&TestResult| it.verdict != Verdict::Passed || finding.kind == FindingKind::None;
+        let news = results.iter().flatten().filter(is_news);
+        summary.results = news.map(|it| Judged { test: it.name(), verdict: it.verdict }).collect();
+        let Some(root) = root else { return Ok(summary) };
+        summary.shown_in = (!root.survey.shown.is_empty()).then(|| root.survey.setup.describe());
+        summary.place = tests.first().and_then(|test| place(test, root));
+        // Those of the written case have the lines of its Bicep.
+        let placed = |race: &RaceReport| {
+            let mut same = results.iter().take(1).flatten().flat_map(|it| &it.races);
+            let found = same
+                .find(|it| (&it.first, &it.second) == (&race.first, &race.second))
+                .unwrap_or(race);
+            RaceReport { mocks: race.mocks.clone(), is_usual: race.is_usual, ..found.clone() }
+        };
+        summary.races = root.survey.races.iter().map(placed).collect();
+        Ok(summary)
+    }
+
+    fn of_finding(
+        finding: &Finding,
+        reported: &Reported,
+        notes: Vec<String>,
+        mask: &Mask,
+    ) -> Summary {
+        let masked = |error: &ArmError| {
+            let mut error = error.clone();
+            mask.error(&mut error);
+            error
+        };
+        let all =
+            |texts: &[String]| texts.iter().map(|text| mask.text(text).into_owned()).collect();
+        let ending = finding.ending.as_ref();
+        let rule = |RuleInfo { name, summary, link, .. }: RuleInfo| Rule { name, summary, link };
+        Summary {
+            finding: finding.kind,
+            summary: mask.text(&finding.summary).into(),
+            reported: reported.errors.first().map(|report| masked(report.error())),
+            reported_changes: reported.changes.iter().map(ToString::to_string).collect(),
+            error: ending.and_then(|it| it.error.as_ref()).map(masked),
+            changes: Vec::from_iter(ending.and_then(|it| match &it.fit {
+                Some(Fit::Change(change)) => Some(change.to_string()),
+                _ => None,
+            })),
+            defects: finding.defects.clone(),
+            rule: ending
+                .and_then(|it| it.rule.clone())
+                .filter(|_| finding.kind == FindingKind::Rule)
+                .map(rule),
+            outside: finding.outside,
+            doubts: all(&finding.doubts),
+            supply: all(&finding.supply),
+            notes: all(&notes),
+            ..Summary::default()
         }
-        if duplicates.len() > DUPLICATES {
-            out.line(format_args!("  and {} more", duplicates.len() - DUPLICATES));
+    }
+
+    pub(super) fn print(&self, out: &mut Terminal<'_>) {
+        let style = match self.finding {
+            FindingKind::Incomplete | FindingKind::Unexplained => YELLOW,
+            _ => CYAN,
+        };
+        let kind = serde_json::json!(self.finding);
+        out.paint(BOLD, "Finding: ").paint(style.bold(), kind.as_str().unwrap_or_default()).end();
+        out.block(2, &format!("{}.", capitalised(&self.summary)));
+        self.print_grounds(out);
+        self.doubts.iter().for_each(|doubt| out.block(2, doubt));
+        if !self.supply.is_empty() {
+            out.line("  To complete the case:");
+            self.supply.iter().for_each(|item| out.block(4, item));
         }
         out.end();
+        self.templates.iter().for_each(|written| written.print(out));
+        if let Some(case) = self.case.as_ref().filter(|_| self.templates.is_empty()) {
+            out.paint(BOLD, format_args!("Wrote {case}")).line(", which cannot run yet");
+        }
+        for note in &self.notes {
+            let (first, rest) = note.split_once('\n').unwrap_or((note, ""));
+            out.text("  ").paint(YELLOW.bold(), "note").line(format_args!(": {first}"));
+            out.block(4, rest);
+        }
+        if self.case.is_none() {
+            return;
+        }
+        out.end();
+        neighbours(
+            out,
+            "Likely a duplicate of these cases, which fail in the same way:",
+            &self.duplicates,
+        );
+        neighbours(out, "The nearest known cases:", &self.nearest);
+        for Judged { test, verdict } in &self.results {
+            out.paint(if verdict.fails() { RED } else { GREEN }, format_args!("{verdict:<12}"))
+                .line(test);
+        }
+        out.end();
+        out.paint(BOLD, "Next:").end();
+        for Step { text, command } in &self.next {
+            out.line(
+                command
+                    .as_ref()
+                    .map_or(format!("  {text}"), |command| format!("  {text:<15}{command}")),
+            );
+        }
     }
-    // From the files as they were written, so that these are the verdicts of `armrepro test`.
-    for result in discover(&[dir.into()])?.iter().flat_map(|test| TestRunner::default().run(test)) {
-        let style = if result.verdict.fails() { RED } else { GREEN };
-        out.paint(style, format_args!("{:<12}", result.verdict.to_string())).line(result.name());
+
+    fn print_grounds(&self, out: &mut Terminal<'_>) {
+        let errors = |out: &mut Terminal<'_>, error: &ArmError| {
+            for leaf in leaves(error).into_iter().take(ERRORS) {
+                render::error_tree(out, 4, &ArmError { target: None, ..leaf.clone() });
+            }
+        };
+        self.defects.iter().for_each(|defect| render::defect(out, 4, defect));
+        if let Some(Rule { summary, link, .. }) = &self.rule {
+            [summary].into_iter().chain(link).for_each(|text| out.block(4, text));
+        }
+        if let Some(Place { name, file, line }) = &self.place {
+            let at = file.as_ref().zip(*line).map(|(file, line)| format!(" ({file}:{line})"));
+            let lead = if self.finding == FindingKind::Rule { "Change" } else { "It fails at" };
+            out.block(2, &format!("{lead} {name}{}.", at.unwrap_or_default()));
+        }
+        match self.shown_in {
+            Some(steps) if self.changes.is_empty() => {
+                out.line(format_args!("  The reported error is reproduced by {steps}:"))
+            }
+            Some(steps) => {
+                out.line(format_args!("  The reported change is reproduced by {steps}:"))
+            }
+            None => {
+                if self.reported.is_some() || !self.reported_changes.is_empty() {
+                    out.line("  The report says:");
+                }
+                self.reported.iter().for_each(|error| errors(out, error));
+                self.reported_changes.iter().take(ERRORS).for_each(|change| out.block(4, change));
+                self.error.iter().for_each(|_| out.line("  The run fails with:"));
+            }
+        }
+        self.error.iter().for_each(|error| errors(out, error));
+        self.changes.iter().for_each(|change| out.block(4, change));
+        render::races(out, 2, &self.races, None);
+    }
+}
+
+/// Where the cause of the finding stands, in the files as they were written.
+fn place(test: &Test, root: &CaseTemplate) -> Option<Place> {
+    let cause = root
+        .finding
+        .ending
+        .as_ref()?
+        .cause
+        .as_ref()
+        .filter(|_| root.finding.kind != FindingKind::Race)?;
+    let name = root
+        .survey
+        .mask
+        .text(&cause.place.as_ref().or(cause.modules.last())?.part.to_string())
+        .into_owned();
+    let position =
+        cause.position().filter(|it| it.document().name() == root.loaded.template.document.name());
+    let location = position.zip(test.load().ok()).map(|(position, case)| {
+        let step = &case.scenario.steps[0];
+        step.locate(&step.template.document.locate(&position.path()))
+    });
+    let line = location.as_ref().and_then(|it| Some(it.position?.0));
+    Some(Place { name, file: location.map(|it| it.file), line })
+}
+
+impl Written {
+    fn new(dir: &Path, CaseTemplate { name, loaded, survey, finding }: &CaseTemplate) -> Written {
+        let mut mocks = BTreeMap::new();
+        survey
+            .inputs
+            .made_up_mocks()
+            .for_each(|section| *mocks.entry(section.to_string()).or_default() += 1);
+        let remark =
+            match (loaded.reported.is_empty(), survey.reported.is_empty(), survey.shown.is_empty())
+            {
+                (true, false, true) => {
+                    "It does not give what the report says: a control or a workaround?".into()
+                }
+                _ => survey.mask.text(&format!("{}.", capitalised(&finding.summary))).into_owned(),
+            };
+        let shown = |(name, value): (&str, &Json)| {
+            if value.is_boolean() { format!("{name} ({value})") } else { name.into() }
+        };
+        Written {
+            folder: if name.is_empty() { dir.into() } else { dir.join(name) }
+                .to_string_lossy()
+                .into(),
+            from: loaded.origin.clone(),
+            placeholders: survey.inputs.made_up_parameters().map(shown).collect(),
+            mocks,
+            copied_secrets: loaded.copied_secrets.clone(),
+            remark: Some(remark).filter(|_| !name.is_empty()),
+        }
+    }
+
+    fn print(&self, out: &mut Terminal<'_>) {
+        out.paint(BOLD, format_args!("Wrote {}", self.folder))
+            .line(format_args!(", from {}", self.from));
+        let mocks =
+            self.mocks.iter().map(|(section, count)| format!("{section} ({count})")).collect();
+        for (what, items) in [
+            ("Placeholders in parameters.json", &self.placeholders),
+            ("Placeholders in mocks.json", &mocks),
+            ("Secure values copied into parameters.json", &self.copied_secrets),
+        ] {
+            if !items.is_empty() {
+                out.line(format_args!("  {what}: {}", items.join(", ")));
+            }
+        }
+        self.remark.iter().for_each(|remark| out.block(2, remark));
+    }
+}
+
+fn neighbours(out: &mut Terminal<'_>, heading: &str, cases: &[Neighbour]) {
+    if cases.is_empty() {
+        return;
+    }
+    out.paint(BOLD, heading).end();
+    for Neighbour { name, title, issue, .. } in cases.iter().take(CASES) {
+        out.line(format_args!("  {name}: {}", title.as_deref().unwrap_or_default()));
+        issue.iter().for_each(|issue| out.line(format_args!("    {issue}")));
+    }
+    if cases.len() > CASES {
+        out.line(format_args!("  and {} more", cases.len() - CASES));
     }
     out.end();
-    next(out, &dir.to_string_lossy(), &parts[0].finding);
-    Ok(())
 }
 
-fn made_up(out: &mut Terminal<'_>, part: &CaseTemplate) {
-    let parameters = part.finding.inputs.parameters(&part.loaded.settings).entries;
-    let names = parameters.keys().filter(|name| !part.loaded.parameters.contains_key(*name));
-    let sections = part.finding.inputs.mocks().as_object().into_iter().flatten();
-    let count = |(name, entries): (&String, &serde_json::Value)| {
-        format!("{name} ({})", entries.as_object().map_or(0, |all| all.len()))
-    };
-    for (what, items) in [
-        ("Placeholders in parameters.json", names.cloned().collect::<Vec<_>>()),
-        ("Placeholders in mocks.json", sections.map(count).collect()),
-        ("Secure values copied into parameters.json", part.loaded.copied_secrets.clone()),
-    ] {
-        if !items.is_empty() {
-            out.line(format_args!("  {what}: {}", items.join(", ")));
-        }
-    }
-}
-
-fn conclusion(out: &mut Terminal<'_>, part: &CaseTemplate) {
-    let finding = &part.finding;
-    let error = |out: &mut Terminal<'_>, error: &ArmError| {
-        for leaf in leaves(error).into_iter().take(3) {
-            let mut leaf = leaf.clone();
-            finding.mask.error(&mut leaf);
-            render::error_tree(out, 4, &ArmError { target: None, ..leaf });
-        }
-    };
-    let ending = |out: &mut Terminal<'_>, ending: &Ending| {
-        ending.error.iter().for_each(|tree| error(out, tree));
-    };
-    let operation = if finding.operation == Operation::WhatIf { " by what-if" } else { "" };
-    for shown in &finding.shown {
-        out.text("  ")
-            .paint(GREEN.bold(), format_args!("The reported error is reproduced{operation}:"))
-            .end();
-        ending(out, shown);
-        if !finding.reports.iter().any(ReportedError::is_telling) {
-            out.line("  Check that it is the same one: the pasted error stops short of its cause.");
-        }
-        if shown.defects.is_empty() {
-            out.line("  No known defect explains it: it comes under `ideal` too, so it follows from ARM's rules.");
-        }
-        defects(out, &shown.defects);
-    }
-    match finding.reports.first() {
-        Some(_) if !finding.shown.is_empty() => {}
-        Some(_) if part.loaded.reports.is_empty() => {
-            out.line("  It does not give the reported error: a control or a workaround?")
-        }
-        Some(report) => {
-            out.text("  ")
-                .paint(YELLOW.bold(), "The emulator does not show the reported error:")
-                .end();
-            error(out, &ArmError::from_json(&report.pattern()));
-        }
-        None => out.line("  No error was given to compare with."),
-    }
-    match &finding.ideal {
-        Err(fault) => {
-            out.line(format_args!("  It cannot be run: {}", finding.mask.text(&fault.to_string())))
-        }
-        Ok(ideal) if ideal.error.is_some() && !finding.is_by_the_rules() => {
-            out.line("  It fails even under `ideal`, with:");
-            ending(out, ideal);
-        }
-        Ok(_) => {}
-    }
-    if finding.shown.is_empty() {
-        for other in finding.others.iter().filter(|other| other.error.is_some()) {
-            out.line("  A known defect makes it fail with:");
-            ending(out, other);
-            defects(out, &other.defects);
-        }
-        let quiet = finding
-            .fired
-            .iter()
-            .filter(|name| !finding.others.iter().any(|other| other.defects.contains(*name)));
-        for name in quiet {
-            out.line(format_args!("  The defect {name} changes what it does, with no error."));
-        }
-    }
-}
-
-fn defects(out: &mut Terminal<'_>, names: &DefectSet) {
-    let known = Defects::new([]);
-    for defect in names.iter().filter_map(|name| known.get(name)) {
-        match &defect.until {
-            Some(day) => out.line(format_args!("  The cause is a known defect, fixed on {day}:")),
-            None => out.line("  The cause is a known defect, which is still open:"),
-        }
-        render::defect(out, 4, &defect.into());
-    }
-}
-
-fn next(out: &mut Terminal<'_>, dir: &str, finding: &Finding) {
-    out.paint(BOLD, "Next:").end();
-    let command = |words: &[&str]| shell(["armrepro"].into_iter().chain(words.iter().copied()));
-    if !finding.shown.is_empty() {
-        out.line(format_args!("  see why     {}", command(&["explain", dir])));
-        out.line(format_args!(
-            "  shrink it   {}",
-            command(&["reduce", dir, "--out", &format!("{}-small", dir.trim_end_matches('/'))])
-        ));
-    } else if !finding.reports.is_empty() {
-        out.line("  try the reporter's own values in parameters.json and mocks.json");
-        out.line("  if a provider gave the error, script its answer under \"replies\" or \"preflight\" in mocks.json");
-        out.line("  if it takes a second deployment, add \"steps\" to case.json");
-        out.line(format_args!("  see the calls   {}", command(&["explain", dir])));
-    } else {
-        out.line("  say in expected.json what else must hold");
-    }
-    out.line(format_args!("  run it      {}", command(&["test", dir, "--matrix"])));
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

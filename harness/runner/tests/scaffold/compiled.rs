@@ -1,6 +1,9 @@
 //! What needs a Bicep CLI.
 
-use crate::workspace::{Workspace, assert_holds};
+use serde_json::json;
+
+use crate::inputs::{failed, fenced};
+use crate::workspace::{Workspace, assert_holds, triage};
 
 crate::tests![
     commands_take_bicep_and_bicepparam,
@@ -9,6 +12,12 @@ crate::tests![
     build_refuses_another_compiler,
     new_compiles_a_thread,
     new_takes_a_template_with_its_modules,
+    new_gives_an_excerpt_its_scope_and_its_modules,
+    new_declares_a_parent_and_finds_the_race_of_its_children,
+    new_does_not_blame_a_template_for_the_parent_that_it_declared,
+    new_takes_graph_under_each_spelling,
+    new_copies_loaded_files_byte_for_byte,
+    new_keeps_a_source_that_it_cannot_mend,
 ];
 
 const GREETING: &str = "param who string\noutput greeting string = 'hello ${who}'\n";
@@ -52,16 +61,16 @@ fn build_refuses_another_compiler() {
 fn new_compiles_a_thread() {
     let main = "param who string\nmodule m '../lib/greet.bicep' = {\n  name: 'm'\n  scope: resourceGroup(hub)\n  params: { who: who }\n}\n";
     let issue = format!(
-        "```bicep\n{main}```\n```\n{GREETING}```\n```\nusing './main.bicep'\nparam who = readEnvironmentVariable('PATH', 'Ada')\n```\n\
-         Or:\n```\noutput broken string = ...\n```"
+        "```bicep\n{main}```\n```\n{GREETING}```\n```\nusing './main.bicep'\nparam who = readEnvironmentVariable('PATH', 'Ada')\n```\n"
     );
-    let workspace = Workspace::new(&[("issue.md", &issue)]);
-    let printed = workspace.run("new a --issue issue.md", 0);
+    let issue = json!({"body": issue, "comments": [{"body": "```\noutput odd string = (]\n```"}]});
+    let workspace = Workspace::new(&[("issue.json", &issue.to_string())]);
+    let printed = workspace.run("new a --issue issue.json", 0);
     assert_holds(
         &printed,
         &[
             "declared as parameters: hub",
-            "line 18 of the issue is left out",
+            "line 1 of comment 1 is left out",
             "passed      a::current",
         ],
     );
@@ -80,4 +89,64 @@ fn new_takes_a_template_with_its_modules() {
     assert_holds(&workspace.run("new a --template app/main.bicep", 0), &["passed      a::current"]);
     assert_eq!(workspace.text("a/2-template.bicep"), GREETING);
     workspace.run("build a --check", 0);
+}
+
+fn new_gives_an_excerpt_its_scope_and_its_modules() {
+    let main = "resource home 'Microsoft.Resources/resourceGroups@2022-09-01' = {\n  name: 'shop'\n  location: 'westeurope'\n}\n\
+        module a './absent.bicep' = {\n  name: 'a'\n  scope: home\n  params: { size: 3 }\n}\n\
+        module b 'br:registry.invalid/b:1' = {\n  name: 'b'\n  scope: home\n  params: { id: a.outputs.id }\n}";
+    let blocks = fenced(&[main, &failed("TillJammed", "The till is stuck.")]);
+    let (workspace, found) = triage(&format!("Bicep CLI version 0.4.613\n{blocks}"));
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&found["supply"].to_string(), &["absent.bicep", "br:registry.invalid/b:1"]);
+    assert_holds(&found["notes"].to_string(), &["now 'subscription'", "names Bicep 0.4.613"]);
+    workspace.run("deploy a/template.json", 0);
+}
+
+const SUBNETS: &str = "resource parts 'Microsoft.Network/virtualNetworks/subnets@2023-11-01' = [for it in subnets: {\n  \
+    parent: network\n  name: it.name\n  properties: { addressPrefix: it.addressPrefix }\n}]";
+
+fn new_declares_a_parent_and_finds_the_race_of_its_children() {
+    let (workspace, found) = triage(&fenced(&[SUBNETS, &failed("AnotherOperationInProgress", "Busy.")]));
+    assert_eq!(found["finding"], "race", "{found}");
+    assert_holds(&workspace.text("a/template.bicep"), &["virtualNetworks@2023-11-01' existing"]);
+}
+
+fn new_does_not_blame_a_template_for_the_parent_that_it_declared() {
+    let error = "The Resource 'Microsoft.Network/virtualNetworks/hub' under resource group 'x' was not found.";
+    let (_, found) = triage(&fenced(&["output a string = vnet.properties.resourceGuid", error]));
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&found["supply"].to_string(), &["declaration of vnet"]);
+}
+
+fn new_takes_graph_under_each_spelling() {
+    let body = "resource teams 'Microsoft.Graph/groups@v1.0' existing = [for it in ['a']: { uniqueName: it }]\noutput id string = teams[0].id";
+    for line in [
+        "provider 'microsoftGraph@1.0.0'",
+        "extension microsoftGraphV1_0",
+        "extension 'br:mcr.microsoft.com/bicep/extensions/microsoftgraph/v1.0:1.0.0'",
+    ] {
+        let (workspace, found) = triage(&fenced(&[&format!("{line}\n{body}")]));
+        assert_holds(&found["notes"].to_string(), &["became `extension microsoftGraph`"]);
+        assert_holds(&workspace.text("a/template.json"), &["MicrosoftGraph"]);
+    }
+}
+
+fn new_copies_loaded_files_byte_for_byte() {
+    let main = "output a string = loadFileAsBase64('a.png')\noutput b string = loadFileAsBase64('b.txt')\n";
+    let workspace = Workspace::new(&[("main.bicep", main)]);
+    let files: [(&str, &[u8]); 2] = [("a.png", b"\x89PNG\r\n\0"), ("b.txt", b"\xff\xfea\0")];
+    files.iter().for_each(|(name, bytes)| std::fs::write(workspace.path(name), bytes).unwrap());
+    workspace.run("new a --template main.bicep", 0);
+    for (name, bytes) in files {
+        assert_eq!(std::fs::read(workspace.path("a").join(name)).unwrap(), bytes);
+    }
+    assert_holds(&workspace.text("a/template.json"), &["//5hAA=="]);
+    assert_eq!(workspace.json("a/bicepconfig.json"), json!({}));
+}
+
+fn new_keeps_a_source_that_it_cannot_mend() {
+    let (workspace, found) = triage(&fenced(&["output odd string = (]", &failed("Odd", "It is odd.")]));
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&workspace.text("a/template.bicep"), &["output odd"]);
 }

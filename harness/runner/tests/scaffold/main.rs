@@ -3,7 +3,11 @@
 //! Tests that need Bicep 0.29.47 are listed as ignored where it is not found.
 
 mod compiled;
+mod evidence;
+mod findings;
+mod inputs;
 mod new;
+mod placeholders;
 mod real_bicep;
 mod workspace;
 
@@ -23,7 +27,7 @@ pub(crate) use tests;
 
 fn main() -> ExitCode {
     let has_bicep = real_bicep::real_bicep().is_some();
-    let groups = [("new", new::TESTS, false), ("compiled", compiled::TESTS, !has_bicep)];
+    let groups = [("new", new::TESTS, false), ("findings", findings::TESTS, false), ("placeholders", placeholders::TESTS, false), ("evidence", evidence::TESTS, false), ("compiled", compiled::TESTS, !has_bicep)];
     let trials = groups.into_iter().flat_map(|(group, tests, ignored)| {
         tests.iter().map(move |&(name, test)| {
             let run = move || {

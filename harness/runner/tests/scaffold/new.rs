@@ -1,7 +1,8 @@
 //! What needs no compiler.
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
+use crate::inputs::{fenced, outputs, template};
 use crate::workspace::{Workspace, assert_holds};
 
 crate::tests![
@@ -17,26 +18,6 @@ crate::tests![
     nothing_is_overwritten_or_half_written,
     a_missing_compiler_is_explained,
 ];
-
-fn template(mut members: Json) -> String {
-    members["$schema"] =
-        "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#".into();
-    members["contentVersion"] = "1.0.0.0".into();
-    if members.get("resources").is_none() {
-        members["resources"] = json!([]);
-    }
-    format!("{members:#}")
-}
-
-fn outputs(values: &[(&str, &str)]) -> Json {
-    let output =
-        |(index, (kind, value))| (format!("o{index}"), json!({"type": kind, "value": value}));
-    values.iter().copied().enumerate().map(output).collect()
-}
-
-fn fenced(blocks: &[&str]) -> String {
-    blocks.iter().map(|block| format!("```\n{block}\n```\n")).collect()
-}
 
 /// An optional resource, whose name cannot be worked out when it is left out.
 fn optional(name: &str) -> String {
@@ -60,6 +41,7 @@ fn a_defect_explains_the_report() {
         &printed,
         &["fixed on 2024-10-31", "false-resource-evaluated", "reproduced  tills::2024-"],
     );
+    assert!(printed.starts_with("Finding: defect\n") && !printed.contains("passed"), "{printed}");
     let case = workspace.json("cases/tills/case.json");
     assert_eq!([&case["title"], &case["issue"]], ["Tills", "https://example.com/7"]);
     assert!(workspace.path("cases/tills").join(case["$schema"].as_str().unwrap()).is_file());
@@ -83,14 +65,14 @@ fn a_second_report_is_a_likely_duplicate() {
 }
 
 fn an_error_that_is_not_shown_is_unmodelled() {
-    let error = r#"{"code": "DeploymentFailed", "details": [{"code": "Quota", "message": "No more tills."}]}"#;
+    let error = r#"{"code": "DeploymentFailed", "details": [{"code": "TillJammed", "message": "No more tills."}]}"#;
     let workspace = Workspace::new(&[("issue.md", &fenced(&[&optional("till"), error]))]);
     assert_holds(
         &workspace.run("new a --issue issue.md", 0),
         &["does not show", "unmodelled  a::current", "replies"],
     );
     let known = &workspace.json("a/expected.json")["known"];
-    let error = json!({"code": "DeploymentFailed", "details": [{"code": "Quota", "message": "No more tills*"}]});
+    let error = json!({"code": "DeploymentFailed", "details": [{"code": "TillJammed", "message": "No more tills*"}]});
     assert_eq!(*known, json!([{"status": "Failed", "error": error}]));
 }
 
@@ -178,8 +160,9 @@ fn further_templates_become_variants() {
     let issue = json!({"body": fenced(&[&optional(SPLIT), OUT_OF_BOUNDS]), "comments": comments});
     let workspace = Workspace::new(&[("issue.json", &issue.to_string())]);
     let printed = workspace.run("new a --issue issue.json", 0);
-    assert_holds(&printed, &["a control or a workaround", "passed      a/template-2::current"]);
+    assert_holds(&printed, &["a control or a workaround"]);
     assert!(!workspace.path("a/template-3").exists(), "a repeated template is no variant");
+    assert_holds(&workspace.run("test a/template-2", 0), &["passed"]);
     workspace.run("test a --matrix", 0);
 }
 

@@ -33,6 +33,20 @@ impl Workspace {
         Document::parse("", self.text(name)).unwrap().to_json()
     }
 
+    /// Makes the case `a`, checks what must hold of every new case, and gives what `new` found.
+    #[track_caller]
+    pub(crate) fn new_case(&self, options: &str) -> Json {
+        let printed = self.run(&format!("new a {options} --output json"), 0);
+        let found: Json = serde_json::from_str(&printed).unwrap();
+        assert_eq!(printed.contains("\"passed\""), found["finding"] == "none", "{printed}");
+        assert_eq!(self.json("a/expected.json")["correct"].get("error"), None, "{printed}");
+        if found["finding"] == "incomplete" {
+            assert_ne!(found["supply"][0], Json::Null, "{printed}");
+            assert_holds(&self.run("test a", 1), &["broken"]);
+        }
+        found
+    }
+
     /// Runs `armrepro`, checks its exit status, and gives all that it printed. `< FILE` is its input.
     #[track_caller]
     pub(crate) fn run(&self, line: &str, status: i32) -> String {
@@ -47,6 +61,14 @@ impl Workspace {
         assert_eq!(output.status.code(), Some(status), "{printed}");
         printed
     }
+}
+
+/// Makes the case `a` of a report, and gives what `new` found.
+#[track_caller]
+pub(crate) fn triage(issue: &str) -> (Workspace, Json) {
+    let workspace = Workspace::new(&[("issue.md", issue)]);
+    let found = workspace.new_case("--issue issue.md");
+    (workspace, found)
 }
 
 #[track_caller]

@@ -9,19 +9,19 @@ mod tokens;
 
 use std::ops::Range;
 
-pub(super) use tokens::{Kind, Token, tokens, walk};
+pub(crate) use tokens::{Kind, Token, tokens, walk};
 
 /// A statement, such as `param size int = 1`, or a resource inside another.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Declaration<'a> {
+pub(crate) struct Declaration<'a> {
     /// From its keyword to its end. There is at least one.
-    pub(super) tokens: &'a [Token],
+    pub(crate) tokens: &'a [Token],
     /// The tokens of all its decorators.
-    pub(super) decorators: &'a [Token],
+    pub(crate) decorators: &'a [Token],
 }
 
 /// The declarations among `tokens`, which are a file or the inside of a resource's body.
-pub(super) fn declarations(tokens: &[Token]) -> Vec<Declaration<'_>> {
+pub(crate) fn declarations(tokens: &[Token]) -> Vec<Declaration<'_>> {
     let (mut found, mut decorated) = (Vec::new(), None);
     for item in item_ranges(tokens) {
         let start = *decorated.get_or_insert(item.start);
@@ -35,16 +35,16 @@ pub(super) fn declarations(tokens: &[Token]) -> Vec<Declaration<'_>> {
 }
 
 impl<'a> Declaration<'a> {
-    pub(super) fn keyword(&self) -> &'a str {
+    pub(crate) fn keyword(&self) -> &'a str {
         self.tokens[0].word().unwrap_or_default()
     }
 
-    pub(super) fn name(&self) -> &'a str {
+    pub(crate) fn name(&self) -> &'a str {
         self.tokens.get(1).and_then(Token::word).unwrap_or_default()
     }
 
     /// Its keyword and its name, which stand for the whole.
-    pub(super) fn head(&self) -> &'a [Token] {
+    pub(crate) fn head(&self) -> &'a [Token] {
         &self.tokens[..self.tokens.len().min(2)]
     }
 
@@ -54,25 +54,25 @@ impl<'a> Declaration<'a> {
     }
 
     /// What stands after its `=`.
-    pub(super) fn value(&self) -> &'a [Token] {
+    pub(crate) fn value(&self) -> &'a [Token] {
         self.tokens.get(self.signature().len() + 1..).unwrap_or_default()
     }
 
     /// The string that names a resource's type, or the file of a module, an import or a `using`.
-    pub(super) fn target(&self) -> Option<&'a str> {
+    pub(crate) fn target(&self) -> Option<&'a str> {
         self.signature().iter().find_map(Token::literal)
     }
 
-    pub(super) fn is_existing(&self) -> bool {
+    pub(crate) fn is_existing(&self) -> bool {
         self.signature().iter().skip(3).any(|token| token.is("existing"))
     }
 
-    pub(super) fn has_decorator(&self, name: &str) -> bool {
+    pub(crate) fn has_decorator(&self, name: &str) -> bool {
         self.decorators.iter().any(|token| token.is(name))
     }
 
     /// The parts of a resource or a module.
-    pub(super) fn body(&self) -> Body<'a> {
+    pub(crate) fn body(&self) -> Body<'a> {
         let (repeat, rest) = match shape(self.value()) {
             Shape::Loop { head, body } => (Some(head), body),
             _ => (None, self.value()),
@@ -84,22 +84,22 @@ impl<'a> Declaration<'a> {
 }
 
 /// What follows the `=` of a resource or a module.
-pub(super) struct Body<'a> {
+pub(crate) struct Body<'a> {
     /// Its `for … in …`.
-    pub(super) repeat: Option<&'a [Token]>,
+    pub(crate) repeat: Option<&'a [Token]>,
     /// Its `if (…)`.
-    pub(super) condition: Option<&'a [Token]>,
+    pub(crate) condition: Option<&'a [Token]>,
     /// What stands between its braces.
     inside: &'a [Token],
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn members(&self) -> Vec<Member<'a>> {
+    pub(crate) fn members(&self) -> Vec<Member<'a>> {
         members(self.inside)
     }
 
     /// The resources that are declared inside it.
-    pub(super) fn children(&self) -> Vec<Declaration<'a>> {
+    pub(crate) fn children(&self) -> Vec<Declaration<'a>> {
         let mut found = declarations(self.inside);
         found.retain(|it| it.keyword() == "resource" && !it.name().is_empty());
         found
@@ -107,7 +107,7 @@ impl<'a> Body<'a> {
 }
 
 /// A value, as far as the compiled JSON keeps its form.
-pub(super) enum Shape<'a> {
+pub(crate) enum Shape<'a> {
     Object(Vec<Member<'a>>),
     Array(Vec<&'a [Token]>),
     Loop {
@@ -120,15 +120,15 @@ pub(super) enum Shape<'a> {
 
 /// `key: value` in an object, or a spread.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Member<'a> {
+pub(crate) struct Member<'a> {
     /// Absent if it is computed.
-    pub(super) key: Option<&'a str>,
-    pub(super) tokens: &'a [Token],
-    pub(super) value: &'a [Token],
+    pub(crate) key: Option<&'a str>,
+    pub(crate) tokens: &'a [Token],
+    pub(crate) value: &'a [Token],
 }
 
 /// The shape of a value, without the parentheses and the `any()` around it.
-pub(super) fn shape(value: &[Token]) -> Shape<'_> {
+pub(crate) fn shape(value: &[Token]) -> Shape<'_> {
     let Some((last, before)) = value.split_last() else { return Shape::Other(value) };
     let is_any = |name: &[&str]| {
         before.iter().map(|it| it.word().or(it.mark())).eq(name.iter().copied().map(Some))
@@ -149,17 +149,17 @@ pub(super) fn shape(value: &[Token]) -> Shape<'_> {
 }
 
 /// The member with this key.
-pub(super) fn member<'a>(members: &[Member<'a>], key: &str) -> Option<Member<'a>> {
+pub(crate) fn member<'a>(members: &[Member<'a>], key: &str) -> Option<Member<'a>> {
     members.iter().find(|member| member.key == Some(key)).copied()
 }
 
 /// The parts of `tokens` between commas and line ends. None is empty.
-pub(super) fn items(tokens: &[Token]) -> Vec<&[Token]> {
+pub(crate) fn items(tokens: &[Token]) -> Vec<&[Token]> {
     item_ranges(tokens).into_iter().map(|item| &tokens[item]).collect()
 }
 
 /// The bytes from the first of `tokens` to the last.
-pub(super) fn span(tokens: &[Token]) -> Option<Range<usize>> {
+pub(crate) fn span(tokens: &[Token]) -> Option<Range<usize>> {
     Some(tokens.first()?.span.start..tokens.last()?.span.end)
 }
 

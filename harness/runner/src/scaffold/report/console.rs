@@ -3,7 +3,8 @@
 use armrepro_arm::ArmError;
 use regex_lite::Regex;
 
-use super::{DEPTH, is_wrapper, json};
+use super::{DEPTH, is_wrapper, json, names_a_cause, sentences};
+use crate::error_pattern::leaves;
 use crate::regex::regex;
 
 /// The errors in a piece of text, in the form that comes first in it.
@@ -19,14 +20,25 @@ pub(super) fn errors(text: &str) -> Vec<ArmError> {
     ];
     let first = forms.into_iter().flatten().min_by_key(|(start, _)| *start);
     let found = first.or_else(|| leading(&text, terse())).or_else(|| bare(&text));
-    found.map(|(_, errors)| errors).unwrap_or_default()
+    let mut errors = found.map(|(_, errors)| errors).unwrap_or_default();
+    // A redaction may have broken the JSON, or the cause may follow in another form.
+    let is_telling = |errors: &[ArmError]| errors.iter().flat_map(leaves).any(names_a_cause);
+    if !errors.is_empty() && !is_telling(&errors) {
+        let others = [leading(&text, terse()), bare(&text)].map(|it| it.unwrap_or_default().1);
+        let found =
+            [nest(json::salvage(&text))].into_iter().chain(others).find(|it| is_telling(it));
+        errors = found.unwrap_or(errors);
+    }
+    errors
 }
 
 /// `Code - message`, `Code: message` and `(Code) message`, where the code sounds like one.
 fn terse() -> &'static Regex {
     regex!(concat!(
         r"(?m)(?:^|[:>-] )\(?((?:Invalid[A-Z]\w+|BadRequest|Conflict|Forbidden|",
-        r"[A-Z]\w+(?:Failed|Failure|NotFound|Exceeded|Error|Denied|Active|InvalidSchema)))",
+        r"[A-Z]\w+(?:Failed|Failure|Found|Exceeded|Error|Denied|Active|Invalid(?:Schema)?|InProgress|InUse|",
+        r"Exists?|Taken|Locked|Conflict|Required|Registration|ByPolicy|Not(?:Allowed|Available|Permitted|Supported))|",
+        r"(?:InUse|Missing|Cannot|Linked|Location|Subscription|Netcfg)[A-Z][a-z]+[A-Z]\w+))",
         r"(?:\)| -| ?[:;])\s"
     ))
 }
@@ -75,15 +87,7 @@ fn trailing(text: &str) -> Option<(usize, Vec<ArmError>)> {
 
 /// One of ARM's sentences, quoted without its code.
 fn bare(text: &str) -> Option<(usize, Vec<ArmError>)> {
-    let sentence = regex!(concat!(
-        r"(Deployment template (validation|parse|language expression evaluation) failed:)|",
-        r"Unable to (process|evaluate) template language|The language expression |",
-        r"The template (deployment|resource|reference|output|variable|function|parameters?) '|",
-        r"The [Rr]esource '[^']+' (is not defined|under resource group|at line)"
-    ));
-    let captures = sentence.captures(text)?;
-    let start = captures.get(0)?.start();
-    let code = if captures.get(1).is_some() { "InvalidTemplate" } else { "" };
+    let (start, code) = sentences::find(text)?;
     Some((start, vec![error(code, paragraph(&text[start..]))]))
 }
 

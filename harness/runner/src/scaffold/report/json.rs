@@ -38,6 +38,28 @@ pub(super) fn unwrap(mut error: ArmError, depth: usize) -> ArmError {
     error
 }
 
+/// The same for every level of a tree that was read whole.
+pub(super) fn unwrap_all(mut error: ArmError) -> ArmError {
+    error.details = error.details.into_iter().map(unwrap_all).collect();
+    unwrap(error, 0)
+}
+
+/// Each code with the message after it, whatever has become of the quotes and brackets around them.
+pub(super) fn salvage(text: &str) -> Vec<ArmError> {
+    let text = regex!(r"\\+[rn]").replace_all(text, " ").replace('\\', "");
+    let code = regex!(r#"(?i)\bcode["']?\s*:\s*["']([\w.]+)"#);
+    let message = regex!(r#"(?is)\bmessage["']?\s*:\s*["']?([^"{]*)"#);
+    let found: Vec<_> = code.captures_iter(&text).collect();
+    let span = |index: usize| Some(found.get(index)?.get(0)?.range());
+    let errors = found.iter().enumerate().filter_map(|(index, code)| {
+        let rest = &text[span(index)?.end..span(index + 1).map_or(text.len(), |next| next.start)];
+        let words = message.captures(rest).map(|found| found[1].trim().to_string());
+        Some(ArmError::new(&code[1], words.unwrap_or_default()))
+    });
+    // A code with no words is the HTTP status of the answer that follows it.
+    errors.filter(|error| !error.message.is_empty() || super::is_wrapper(error)).collect()
+}
+
 /// Reads errors up to the bracket that closes their list.
 fn list(rest: &mut &str, depth: usize) -> Vec<ArmError> {
     let mut errors = vec![ArmError::default()];
@@ -103,6 +125,14 @@ fn string(rest: &mut &str, quote: char) -> String {
                 Some(escaped) => text.push(escaped),
             },
             _ if char == quote && regex!(r"^\s*([,:}\]*]|$)").is_match(chars.as_str()) => break,
+            // A redaction took the closing quote with it.
+            ',' if regex!(r#"^\s*"(code|message|details|target)"\s*:"#)
+                .is_match(chars.as_str())
+                && quote == '"'
+                && !text.contains('{') =>
+            {
+                break;
+            }
             _ => text.push(char),
         }
     }

@@ -1,0 +1,214 @@
+//! Makes a report's Bicep compile, and keeps account of each change.
+//!
+//! The compiler says what is wrong. Each round mends all of that which it can, and compiles again.
+
+mod graph;
+mod stubs;
+mod undeclared;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use armrepro_arm::Scope;
+
+use super::bundle::{Bundle, base_name};
+use crate::bicep::{Bicep, Diagnostics, Failure};
+use crate::case::{BICEP, TEMPLATE};
+use crate::regex::regex;
+
+/// How often one template is compiled at most.
+const ROUNDS: usize = 5;
+
+/// What stands before the lines that are added to a source.
+const ADDED: &str = "\n// The report leaves these out.\n";
+
+/// What was changed.
+#[derive(Debug, Default)]
+pub(super) struct Repairs {
+    /// Each change, in words that can follow the template's origin.
+    pub(super) notes: Vec<String>,
+    /// The modules that deploy nothing here, as the report names them.
+    pub(super) stubs: Vec<String>,
+    /// The undeclared symbols that became existing resources.
+    pub(super) existing: Vec<String>,
+    /// Whether dots or blanks stood for a part of the template.
+    pub(super) has_cuts: bool,
+}
+
+/// One of the compiler's errors.
+struct Complaint<'a> {
+    line: usize,
+    code: &'a str,
+    message: &'a str,
+}
+
+/// A bundle in repair.
+struct Workshop<'a> {
+    bundle: &'a mut Bundle,
+    repairs: &'a mut Repairs,
+    /// The files that we wrote in place of a module.
+    stub_files: BTreeSet<String>,
+    /// The `targetScope` that we gave to a file which had none.
+    scopes: BTreeMap<String, &'static str>,
+}
+
+/// Adds `template.json` to `bundle`. `scope` is where the report's command deploys, and `release` the compiler's.
+pub(super) fn compile(
+    bundle: &mut Bundle,
+    (bicep, release): (&Bicep, &dyn Fn() -> Option<String>),
+    scope: Option<&Scope>,
+    repairs: &mut Repairs,
+) -> Result<(), Failure> {
+    let mut shop =
+        Workshop { bundle, repairs, stub_files: BTreeSet::new(), scopes: BTreeMap::new() };
+    shop.guess_scope(scope);
+    shop.stub_absent_files();
+    shop.prepare_graph(release);
+    let mut built = shop.bundle.build(bicep);
+    for _ in 1..ROUNDS {
+        let Err(Failure::Refused(errors)) = &built else { break };
+        let before = shop.bundle.clone();
+        shop.mend(errors, release);
+        if *shop.bundle == before {
+            break;
+        }
+        built = shop.bundle.build(bicep);
+    }
+    for (file, scope) in shop.scopes.iter().filter(|(_, scope)| **scope != "resourceGroup") {
+        shop.repairs.notes.push(format!("{file} had no targetScope; it is now '{scope}'"));
+    }
+    shop.bundle.texts.insert(TEMPLATE.into(), built?);
+    Ok(())
+}
+
+impl Workshop<'_> {
+    fn mend(&mut self, errors: &Diagnostics, release: &dyn Fn() -> Option<String>) {
+        let mut by_file: BTreeMap<&str, Vec<Complaint<'_>>> = BTreeMap::new();
+        for (location, code, message) in errors.iter() {
+            let line = location.position.unwrap_or_default().0;
+            by_file.entry(base_name(&location.file)).or_default().push(Complaint {
+                line,
+                code,
+                message,
+            });
+        }
+        // No repair moves a line, so the numbers hold for all of them.
+        for (file, complaints) in &by_file {
+            if self.bundle.texts.contains_key(*file) {
+                self.respell_graph(file, complaints, release);
+                self.stub_refused_modules(file, complaints);
+                self.retype_stubs(complaints);
+                self.name_modules(file, complaints);
+                self.follow_scope(file, complaints);
+                self.declare(file, complaints);
+            }
+        }
+    }
+
+    fn source(&self, file: &str) -> String {
+        self.bundle.texts.get(file).cloned().unwrap_or_default()
+    }
+
+    fn append(&mut self, file: &str, lines: &str) {
+        let source = self.bundle.texts.entry(file.into()).or_default();
+        if !source.contains(ADDED) {
+            source.push_str(if source.ends_with('\n') { "" } else { "\n" });
+            source.push_str(ADDED);
+        }
+        source.push_str(lines);
+    }
+
+    /// Takes the scope of the command, unless the source is plainly a module for a resource group.
+    fn guess_scope(&mut self, scope: Option<&Scope>) {
+        let source = self.source(BICEP);
+        let scope = match scope {
+            _ if regex!(r"\bresourceGroup\(\)").is_match(&source) => return,
+            Some(Scope::Tenant) => "tenant",
+            Some(Scope::ManagementGroup(_)) => "managementGroup",
+            _ if regex!(r"\bmanagementGroup\(\)").is_match(&source) => "managementGroup",
+            Some(Scope::Subscription(_)) => "subscription",
+            _ if source.contains("deployment().location") => "subscription",
+            _ => return,
+        };
+        self.set_scope(BICEP, scope);
+    }
+
+    /// Takes the scope that the compiler permits for a resource or a module.
+    fn follow_scope(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let refusals = complaints.iter().filter(|it| ["BCP134", "BCP135"].contains(&it.code));
+        // Until a resource group is valid, a module in it is refused too.
+        let refusals = refusals.filter(|it| !it.message.starts_with("Scope \"resource\""));
+        let permitted: Vec<&str> =
+            refusals.filter_map(|it| Some(it.message.split_once("Permitted scopes")?.1)).collect();
+        let fits =
+            |scope: &&str| permitted.iter().all(|list| list.contains(&format!("\"{scope}\"")));
+        let scope =
+            ["resourceGroup", "subscription", "managementGroup", "tenant"].into_iter().find(fits);
+        if let Some(scope) = scope.filter(|_| !permitted.is_empty()) {
+            self.set_scope(file, scope);
+        }
+    }
+
+    fn set_scope(&mut self, file: &str, scope: &'static str) {
+        let (source, line) = (self.source(file), |scope| format!("targetScope = '{scope}'\n"));
+        match self.scopes.get(file) {
+            Some(old) => drop(
+                self.bundle.texts.insert(file.into(), source.replace(&line(*old), &line(scope))),
+            ),
+            None if target_scope(&source).is_some() => return,
+            None => self.append(file, &line(scope)),
+        }
+        self.scopes.insert(file.into(), scope);
+    }
+
+    /// Names the modules that have no name, which an older compiler asks for.
+    fn name_modules(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let head = regex!(r"^(\s*module\s+(\w+)\s.*\{)\s*$");
+        let mut lines: Vec<String> = self.source(file).split('\n').map(String::from).collect();
+        for complaint in
+            complaints.iter().filter(|it| it.code == "BCP035" && it.message.contains("\"name\""))
+        {
+            let Some(line) = complaint.line.checked_sub(1).and_then(|index| lines.get_mut(index))
+            else {
+                continue;
+            };
+            let Some(found) = head.captures(line).filter(|it| !it[1].contains("[for ")) else {
+                continue;
+            };
+            self.repairs
+                .notes
+                .push(format!("the module {} got a name, which this Bicep needs", &found[2]));
+            *line = format!("{} name: '{}'", &found[1], &found[2]);
+        }
+        self.bundle.texts.insert(file.into(), lines.join("\n"));
+    }
+}
+
+/// The `targetScope` that a source states.
+fn target_scope(source: &str) -> Option<&str> {
+    Some(regex!(r"(?m)^\s*targetScope\s*=\s*'(\w+)'").captures(source)?.get(1)?.as_str())
+}
+
+/// An empty value of a Bicep type.
+fn empty_value(kind: &str) -> &'static str {
+    match kind {
+        "array" => "[]",
+        "object" => "{}",
+        "bool" => "false",
+        "int" => "0",
+        _ => "''",
+    }
+}
+
+/// The type that the uses of `name` suggest. `name` is a regular expression.
+fn type_by_use(source: &str, name: &str) -> &'static str {
+    let uses = [
+        (r"\bin\s+NAME\s*:|\bNAME\[\w+\]|length\(NAME\)", "array"),
+        (r"\bNAME[.\[]|[tT]ags:\s*NAME\b|(union|items)\(NAME\b", "object"),
+        (r"(if\s*\(|&&|\|\|)\s*!?NAME\s*(\)|&&|\|\|)|(:|=)\s*\(?!?NAME\)?\s+\?\s|!NAME\s", "bool"),
+        (r"range\(\d+,\s*NAME\)", "int"),
+    ];
+    let used = |usage: &str| {
+        regex_lite::Regex::new(&usage.replace("NAME", name)).is_ok_and(|it| it.is_match(source))
+    };
+    uses.iter().find(|(usage, _)| used(usage)).map_or("string", |(_, kind)| kind)
+}

@@ -1,0 +1,127 @@
+//! Declares the names that an excerpt uses: as existing resources, modules, types or parameters.
+
+use std::collections::BTreeSet;
+
+use regex_lite::Regex;
+
+use super::{Complaint, Workshop, empty_value, stubs, type_by_use};
+use crate::bicep::syntax::{self, Declaration};
+use crate::case::BICEP;
+use crate::placeholder;
+use crate::regex::regex;
+
+const GROUP: &str = "Microsoft.Resources/resourceGroups@2022-09-01";
+
+/// The types that the words of a symbol suggest. The first that fits counts.
+const TYPES: [(&str, &str); 16] = [
+    ("rg|resource-group", GROUP),
+    ("subnet|snet", "Microsoft.Network/virtualNetworks/subnets@2023-11-01"),
+    ("nsg|network-security-group", "Microsoft.Network/networkSecurityGroups@2023-11-01"),
+    ("vnet|network", "Microsoft.Network/virtualNetworks@2023-11-01"),
+    ("storage|stg|sa", "Microsoft.Storage/storageAccounts@2023-01-01"),
+    ("vault|keyvault|kv", "Microsoft.KeyVault/vaults@2023-07-01"),
+    ("workspace|log-analytics|law", "Microsoft.OperationalInsights/workspaces@2022-10-01"),
+    ("insights", "Microsoft.Insights/components@2020-02-02"),
+    ("identity|uami|msi", "Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31"),
+    ("registry|acr", "Microsoft.ContainerRegistry/registries@2023-07-01"),
+    ("sql", "Microsoft.Sql/servers@2021-11-01"),
+    ("cosmos", "Microsoft.DocumentDB/databaseAccounts@2023-11-15"),
+    ("service-bus", "Microsoft.ServiceBus/namespaces@2021-11-01"),
+    ("plan|farm", "Microsoft.Web/serverfarms@2023-01-01"),
+    ("environment", "Microsoft.App/managedEnvironments@2023-05-01"),
+    ("site|web-app|function-app|app-service", "Microsoft.Web/sites@2023-01-01"),
+];
+
+impl Workshop<'_> {
+    pub(super) fn declare(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let names = |codes: &[&str]| -> BTreeSet<&str> {
+            let about = complaints.iter().filter(|it| codes.contains(&it.code));
+            about
+                .filter_map(|it| it.message.split('"').nth(1))
+                .filter(|it| regex!(r"^\w+$").is_match(it))
+                .collect()
+        };
+        let source = self.source(file);
+        let tokens = syntax::tokens(&source).unwrap_or_default();
+        let all = syntax::declarations(&tokens);
+        let (mut parameters, mut existing) = (Vec::new(), Vec::new());
+        for name in names(&["BCP302"]) {
+            self.append(file, &format!("type {name} = object\n"));
+            self.repairs
+                .notes
+                .push(format!("the type {name} is not declared; it is now any object"));
+        }
+        for name in names(&["BCP057", "BCP082"]) {
+            let is_used = |usage: &str| {
+                Regex::new(&usage.replace("NAME", name)).is_ok_and(|it| it.is_match(&source))
+            };
+            let declaration = if is_used(r"\bNAME!?\.\??outputs\b") {
+                let stub = self.add_stub(name, name, stubs::of_outputs(&source, name));
+                format!("module {name} '{stub}' = {{\n  name: '{name}'\n}}\n")
+            } else if let Some(resource_type) = resource_type(name, &source, &all) {
+                existing.push(name);
+self.repairs.existing.push(name.into());
+                existing_resource(name, &resource_type)
+            } else if is_used(r"[^.\w]NAME\(") {
+                continue;
+            } else {
+                parameters.push(name);
+                let kind = type_by_use(&source, name);
+                // Nothing gives a module a value for it.
+                let default = match kind {
+                    _ if file == BICEP => String::new(),
+                    "string" => format!(" = '{}'", placeholder::text("", name)),
+                    kind => format!(" = {}", empty_value(kind)),
+                };
+                format!("param {name} {kind}{default}\n")
+            };
+            self.append(file, &declaration);
+        }
+        for (what, names) in [("parameters", parameters), ("existing resources", existing)] {
+            if !names.is_empty() {
+                self.repairs.notes.push(format!(
+                    "{file} is an excerpt; declared as {what}: {}",
+                    names.join(", ")
+                ));
+            }
+        }
+    }
+}
+
+/// The type of `name`, if it is used as only a resource can be.
+fn resource_type(name: &str, source: &str, all: &[Declaration<'_>]) -> Option<String> {
+    let user = |key: &str| {
+        all.iter().filter(|it| ["resource", "module"].contains(&it.keyword())).find(|it| {
+            let value = syntax::member(&it.body().members(), key).map(|member| member.value);
+            matches!(value, Some([only]) if only.is(name) || only.inside('[').is_some_and(|all| all.iter().any(|it| it.is(name))))
+        })
+    };
+    if let Some((child, version)) = user("parent").and_then(|child| child.target()?.split_once('@'))
+    {
+        return Some(format!("{}@{version}", child.rsplit_once('/')?.0));
+    }
+    if user("scope").is_some_and(|it| it.keyword() == "module") {
+        return Some(GROUP.into());
+    }
+    let access = Regex::new(&format!(r"(?:^|[^.\w]){name}\.(\w+)")).ok()?;
+    let members: Vec<_> = access.captures_iter(source).map(|found| found[1].to_string()).collect();
+    let of_resources = regex!(r"^(id|properties|identity|apiVersion|getSecret|list[A-Z]\w+)$");
+    let is_read = members.iter().any(|it| of_resources.is_match(it))
+        && members.iter().all(|it| {
+            of_resources.is_match(it) || ["name", "location", "type"].contains(&it.as_str())
+        });
+    if !is_read && user("scope").is_none() && user("dependsOn").is_none() {
+        return None;
+    }
+    let words = format!("-{}-", placeholder::words(name));
+    let hinted = TYPES
+        .iter()
+        .find(|(hints, _)| hints.split('|').any(|hint| words.contains(&format!("-{hint}-"))));
+    Some(hinted.map_or("Example.Provider/things@2024-01-01", |(_, it)| it).into())
+}
+
+fn existing_resource(symbol: &str, resource_type: &str) -> String {
+    let name = vec![placeholder::compact(symbol); resource_type.matches('/').count()].join("/");
+    let scope = if resource_type == GROUP { "  scope: subscription()\n" } else { "" };
+    format!("resource {symbol} '{resource_type}' existing = {{\n  name: '{name}'\n{scope}}}\n")
+}
