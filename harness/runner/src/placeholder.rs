@@ -106,10 +106,16 @@ pub(crate) fn guid(label: &str) -> String {
 pub(crate) fn sibling(value: &Json) -> Json {
     match value {
         Json::String(text) if text.starts_with("00000000-") => guid(text).into(),
-        Json::String(text) if text.starts_with("10.0.") => text.replacen("10.0.", "10.1.", 1).into(),
-        Json::String(text) if text.starts_with('/') || text.starts_with("ex") => format!("{text}2").into(),
+        Json::String(text) if text.starts_with("10.0.") => {
+            text.replacen("10.0.", "10.1.", 1).into()
+        }
+        Json::String(text) if text.starts_with('/') || text.starts_with("ex") => {
+            format!("{text}2").into()
+        }
         Json::Array(items) => items.iter().map(sibling).collect(),
-        Json::Object(members) => members.iter().map(|(key, it)| (key.clone(), sibling(it))).collect(),
+        Json::Object(members) => {
+            members.iter().map(|(key, it)| (key.clone(), sibling(it))).collect()
+        }
         _ => value.clone(),
     }
 }

@@ -51,7 +51,7 @@ pub(crate) fn fits_any_error(pattern: &Json) -> bool {
 /// Whether the message of a wrapper is the one that it has whatever is beneath it.
 fn says_see_details(message: &str) -> bool {
     const WORDS: [&str; 5] = [
-"One or more resources could not be deployed",
+        "One or more resources could not be deployed",
         "At least one resource deployment operation failed",
         "is not valid according to the validation procedure",
         "reached terminal provisioning state",

@@ -66,7 +66,8 @@ impl Wording {
         let mut wild = self.wild_from(Certainty::Loose);
         if !wildcard_match(&self.render(&wild), actual) {
             // A provider may change the case of a word from one year to the next.
-            let is_alike = wildcard_match(&self.render(&wild).to_lowercase(), &actual.to_lowercase());
+            let is_alike =
+                wildcard_match(&self.render(&wild).to_lowercase(), &actual.to_lowercase());
             return is_alike.then(|| Wording::new(actual).pattern());
         }
         for (index, _) in self.0.iter().enumerate().filter(|(_, piece)| piece.0 == Certainty::Loose)

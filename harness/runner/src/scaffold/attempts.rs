@@ -26,10 +26,16 @@ const VALUES: usize = 60;
 const OTHER_NAME: &str = "outermost";
 
 /// As `search`, but it renames the deployment if our name for it is all that makes the template fail.
-pub(super) fn search_under_a_free_name(loaded: &mut LoadedTemplate, root: Option<&Survey>) -> Result<Survey> {
+pub(super) fn search_under_a_free_name(
+    loaded: &mut LoadedTemplate,
+    root: Option<&Survey>,
+) -> Result<Survey> {
     let clashes = |survey: &Survey| {
-        let errors = survey.other_failure().and_then(|it| it.error.as_ref()).map(leaves).unwrap_or_default();
-        errors.iter().any(|it| matches!(it.code.as_deref(), Some("InvalidDeployment" | "DeploymentActive")))
+        let errors =
+            survey.other_failure().and_then(|it| it.error.as_ref()).map(leaves).unwrap_or_default();
+        errors
+            .iter()
+            .any(|it| matches!(it.code.as_deref(), Some("InvalidDeployment" | "DeploymentActive")))
     };
     let usual = search(loaded, root)?;
     if loaded.setup.name.is_some() || !clashes(&usual) {
@@ -82,7 +88,9 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
         Some(Survey { races: vec![pinned.race], reported: reported.clone(), ..survey })
     };
     // An error that comes with no defect may be a race that the usual order loses.
-    if (plain.shown.is_empty() || plain.by_the_rules().is_some()) && let Some(survey) = by_race(&working) {
+    if (plain.shown.is_empty() || plain.by_the_rules().is_some())
+        && let Some(survey) = by_race(&working)
+    {
         return Ok(survey);
     }
     if !plain.shown.is_empty() {
@@ -119,19 +127,30 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
         by_race(&longer).or_else(|| shows(&setup, &longer, reported))
     };
     // The report may be about the very thing that was made up.
-    let unmended = || shows(&deployment, &complete(start, &goal(true), &deploy), reported).filter(|it| !names_another(loaded, it));
+    let unmended = || {
+        shows(&deployment, &complete(start, &goal(true), &deploy), reported)
+            .filter(|it| !names_another(loaded, it))
+    };
     let by_fresh_values = || {
         let earlier = Some(fresh_values(loaded)).filter(|it| !it.is_empty())?;
         shows(&Setup { earlier, ..setup.with_steps(setup.operation, true) }, &working, reported)
     };
-    Ok(by_steps().or_else(by_fresh_values).or_else(by_loops).or_else(by_values).or_else(unmended).unwrap_or(plain))
+    Ok(by_steps()
+        .or_else(by_fresh_values)
+        .or_else(by_loops)
+        .or_else(by_values)
+        .or_else(unmended)
+        .unwrap_or(plain))
 }
 
 /// Whether the report names one of the template's own literals, and the run is about something else.
 fn names_another(loaded: &LoadedTemplate, survey: &Survey) -> bool {
-    let message = survey.reported.errors.first().and_then(|it| it.cause()).map_or("", |it| &it.message);
+    let message =
+        survey.reported.errors.first().and_then(|it| it.cause()).map_or("", |it| &it.message);
     let Some(name) = regex!(r"'(?:[\w./]+/)?([\w.-]+)'").captures(message) else { return false };
-    let says_it = |error: &ArmError| leaves(error).iter().any(|it| it.message.contains(&format!("{}'", &name[1])));
+    let says_it = |error: &ArmError| {
+        leaves(error).iter().any(|it| it.message.contains(&format!("{}'", &name[1])))
+    };
     loaded.template.document.text().contains(&format!("\"name\": \"{}\"", &name[1]))
         && !survey.shown.iter().filter_map(|it| it.error.as_ref()).any(says_it)
 }
@@ -139,7 +158,8 @@ fn names_another(loaded: &LoadedTemplate, survey: &Survey) -> bool {
 /// What an earlier deployment had for the parameters that are new each time.
 fn fresh_values(loaded: &LoadedTemplate) -> ParameterEntries {
     let earlier = |declared: ParameterView| {
-        let default = declared.default.as_ref()?.as_str().filter(|_| loaded.lacks(&declared.name))?;
+        let default =
+            declared.default.as_ref()?.as_str().filter(|_| loaded.lacks(&declared.name))?;
         let value = match default {
             "[newGuid()]" => placeholder::guid(&declared.name),
             "[utcNow()]" => "20200101T000000Z".into(),

@@ -105,7 +105,8 @@ fn nearness(case: &Case, reported: &Reported, types: &[String]) -> usize {
         false => !reported.codes().any(is_arms) && codes.any(|code| !is_arms(code)),
     };
     let theirs: HashSet<String> = errors.iter().flat_map(telling_words).collect();
-    let ours: HashSet<String> = reported.errors.iter().take(1).flat_map(|it| telling_words(it.error())).collect();
+    let ours: HashSet<String> =
+        reported.errors.iter().take(1).flat_map(|it| telling_words(it.error())).collect();
     let by_words = ours.intersection(&theirs).count().min(8) / 2;
     let by_type = 2 * usize::from(shares_a_type && is_akin);
     by_code.unwrap_or_default() + usize::from(by_changes) + by_type + by_words
@@ -113,8 +114,11 @@ fn nearness(case: &Case, reported: &Reported, types: &[String]) -> usize {
 
 /// The longer words of an error's causes, less those that stand in most errors.
 fn telling_words(error: &ArmError) -> Vec<String> {
-    let common = regex!(r"^(deployments?|templates?|validation|failed|resources?\w*|please|details|https|usage|column|valid|microsoft|subscriptions?|providers)$");
-    let words = leaves(error).into_iter().flat_map(|leaf| regex!(r"[A-Za-z]{5,}").find_iter(&leaf.message));
+    let common = regex!(
+        r"^(deployments?|templates?|validation|failed|resources?\w*|please|details|https|usage|column|valid|microsoft|subscriptions?|providers)$"
+    );
+    let words =
+        leaves(error).into_iter().flat_map(|leaf| regex!(r"[A-Za-z]{5,}").find_iter(&leaf.message));
     words.map(|word| word.as_str().to_lowercase()).filter(|word| !common.is_match(word)).collect()
 }
 

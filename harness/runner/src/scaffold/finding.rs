@@ -166,7 +166,9 @@ impl Finding {
         }
         if matches!(&ending.fit, Some(Fit::Change(shown)) if !shown.is_surprising()) {
             self.doubts.push("Only the changes that the report lists were compared. If it is about one that is absent, add that to expected.json.".into());
-            self.doubts.extend(survey.fired.iter().map(|name| format!("The defect {name} changes the result.")));
+            self.doubts.extend(
+                survey.fired.iter().map(|name| format!("The defect {name} changes the result.")),
+            );
         }
         let is_by_design = [FindingKind::Rule, FindingKind::Template].contains(&self.kind);
         let Some(cause) = ending.cause.as_ref().filter(|_| is_by_design) else { return };
@@ -183,10 +185,16 @@ impl Finding {
             }
             None => None,
         };
-        let is_about = |symbol: &&String| absent.as_ref().is_some_and(|it| it.contains(&placeholder::compact(symbol)));
+        let is_about = |symbol: &&String| {
+            absent.as_ref().is_some_and(|it| it.contains(&placeholder::compact(symbol)))
+        };
         if let Some(symbol) = loaded.repairs.existing.iter().find(is_about) {
-            self.set(FindingKind::Incomplete, format!("the error is about {symbol}, which the report leaves out"));
-            self.supply.push(format!("get the declaration of {symbol}: it says why that was not there"));
+            self.set(
+                FindingKind::Incomplete,
+                format!("the error is about {symbol}, which the report leaves out"),
+            );
+            self.supply
+                .push(format!("get the declaration of {symbol}: it says why that was not there"));
         } else if let Some(absent) = absent {
             self.doubts.push(format!(
                 "It shows only while the cloud lacks {absent}. If the reporter's had that, this is not the cause: ask for `az resource show`."

@@ -60,10 +60,14 @@ impl Inputs {
     /// These with a second element in each made-up array of one, if there is such an array.
     pub(super) fn with_longer_arrays(&self) -> Option<Inputs> {
         let mut longer = None;
-        for (path, value) in self.values().into_iter().filter(|(path, _)| path[0].as_key() == Some("parameters")) {
+        for (path, value) in
+            self.values().into_iter().filter(|(path, _)| path[0].as_key() == Some("parameters"))
+        {
             if let Some([only]) = value.as_array().map(Vec::as_slice) {
                 let changed = longer.get_or_insert_with(|| self.clone());
-                get_or_create(&mut changed.both, &path)?.as_array_mut()?.push(placeholder::sibling(only));
+                get_or_create(&mut changed.both, &path)?
+                    .as_array_mut()?
+                    .push(placeholder::sibling(only));
             }
         }
         longer
@@ -136,7 +140,10 @@ impl Inputs {
             .any(|it| it.len() > 4 && cause.error.message.contains(it));
         is_quoted
             || !term.reads().is_empty()
-            || cause.call.is_some() && cause.expression.is_none() && has_mocks && term.operands().len() > 1
+            || cause.call.is_some()
+                && cause.expression.is_none()
+                && has_mocks
+                && term.operands().len() > 1
             || uses(&term, &is_made_up, has_parameters)
             || matches!(cause.place.as_ref().map(|it| &it.part), Some(armrepro_engine::Part::Parameter(name)) if is_made_up(name))
     }

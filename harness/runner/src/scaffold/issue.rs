@@ -105,15 +105,20 @@ impl Issue {
         let posts = [&self.body].into_iter().chain(self.comments.iter().map(|it| &it.body));
         let prose = posts.map(|post| code.replace_all(&without_comments(post), "").into_owned());
         let logs = blocks.iter().filter(|it| it.kind == BlockKind::Other).map(|it| it.text.clone());
-        let text = Vec::from_iter(self.title.clone().into_iter().chain(prose).chain(logs)).join("\n");
-        let denial = regex!(r"(?i)(\b(no|not|never|without)|n't)\s+(\w+\s+){0,2}(errors?|fail\w*)\b|only-show-errors");
+        let text =
+            Vec::from_iter(self.title.clone().into_iter().chain(prose).chain(logs)).join("\n");
+        let denial = regex!(
+            r"(?i)(\b(no|not|never|without)|n't)\s+(\w+\s+){0,2}(errors?|fail\w*)\b|only-show-errors"
+        );
         let failure = regex!(concat!(
             r"(?i)\b(error\w*|fail\w*|exception|refuse[sd]|reject(s|ed)|throws?|hangs?|stuck|time[sd]? ?out|",
             r"invalid\w*|denied|forbidden|unauthori[sz]ed|conflict\w*|crash\w*|broken?|breaks|bad ?request|noise|",
             r"(not|n.t) (be )?(work\w*|deploy\w*|found|valid|allowed|supported|permitted|exist)|",
             r"already (exists?|in use|taken)|cannot|can.t|could ?n.t|could not|unable)\b|!\[|<img\b"
         ));
-        let error_code = regex!(r"\b[A-Z][a-z]\w*(Failed|Failure|NotFound|Exceeded|Error|Invalid|InProgress|InUse|Exists|Not[A-Z]\w+)\b");
+        let error_code = regex!(
+            r"\b[A-Z][a-z]\w*(Failed|Failure|NotFound|Exceeded|Error|Invalid|InProgress|InUse|Exists|Not[A-Z]\w+)\b"
+        );
         failure.is_match(&denial.replace_all(&text, "")) || error_code.is_match(&text)
     }
 

@@ -173,7 +173,7 @@ fn whole_template(
             (is_pasted && !is_whole).then(|| excerpt::json(&bundle.texts[TEMPLATE])).flatten()
         {
             repairs.notes.push("the JSON is an excerpt, and was made a whole template".into());
-repairs.has_cuts = excerpt::has_dots(&bundle.texts[TEMPLATE]);
+            repairs.has_cuts = excerpt::has_dots(&bundle.texts[TEMPLATE]);
             bundle.texts.insert(TEMPLATE.into(), pretty(&whole));
         }
         return parse(bundle);
@@ -192,7 +192,7 @@ repairs.has_cuts = excerpt::has_dots(&bundle.texts[TEMPLATE]);
                 "{name} has parts left out; its dots were dropped and its brackets closed"
             ));
             bundle.texts.insert(name, whole);
-repairs.has_cuts = true;
+            repairs.has_cuts = true;
         }
     }
     let bicep = options.find().map_err(|error| (error, false))?;

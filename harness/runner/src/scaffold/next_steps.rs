@@ -33,7 +33,9 @@ pub(super) fn next_steps(
             let values =
                 has_placeholders.then_some("replace the placeholders by the reporter's own values");
             let tips = for_error(reported).iter().copied().chain(values).map(|tip| (tip, None));
-            let has_rule = |code: &&str| builtin_rules().iter().any(|rule| rule.codes.iter().any(|it| it == code));
+            let has_rule = |code: &&str| {
+                builtin_rules().iter().any(|rule| rule.codes.iter().any(|it| it == code))
+            };
             let ruled = reported.codes().filter(|code| is_specific(code)).find(has_rule);
             let rules = ruled.map(|code| ("see its rules", command(&["rules", code])));
             tips.chain(rules).chain([("see the calls", command(&["explain", dir]))]).collect()

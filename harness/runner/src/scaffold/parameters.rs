@@ -54,7 +54,8 @@ pub(super) fn missing_for(template: &JsonFile, given: &ParameterEntries) -> Para
         reads.sort_by_key(|it| (it.path.len(), it.kind.is_none()));
         for Use { path, kind } in reads {
             let text = placeholder::text("", path.last_key().unwrap_or(&parameter.name));
-            let is_free = |it: &&mut Json| it.is_null() || path.last_key().is_none() && **it == json!({});
+            let is_free =
+                |it: &&mut Json| it.is_null() || path.last_key().is_none() && **it == json!({});
             let Some(place) = get_or_create(value, &path).filter(is_free) else { continue };
             *place = match kind {
                 Some("int") => json!(1),

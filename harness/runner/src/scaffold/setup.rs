@@ -48,7 +48,9 @@ impl Setup {
             target: Target { stack: self.stack.clone(), ..Target::default() },
             ..ScenarioStep::new(template.clone())
         };
-        let first = self.after_deployment.then(|| step(Operation::Deploy, self.earlier_parameters(&parameters)));
+        let first = self
+            .after_deployment
+            .then(|| step(Operation::Deploy, self.earlier_parameters(&parameters)));
         Ok(Scenario {
             version: Version::NEWEST,
             scope: self.scope.clone(),

@@ -162,8 +162,13 @@ fn suspects<'a>(
             cause.operands.iter().any(|(_, part)| part == *value) || refused == Some(value);
         let is_quoted = value.as_str().is_some_and(|text| evidence.contains(&text.to_lowercase()));
         let is_named = evidence.contains(&last_name(path).to_lowercase());
-        let is_read = path[1].as_key().is_some_and(|name| evidence.contains(&format!("parameters('{}')", name.to_lowercase())));
-        4 * u8::from(is_read) + 4 * u8::from(is_operand) + 2 * u8::from(is_quoted) + u8::from(is_named)
+        let is_read = path[1].as_key().is_some_and(|name| {
+            evidence.contains(&format!("parameters('{}')", name.to_lowercase()))
+        });
+        4 * u8::from(is_read)
+            + 4 * u8::from(is_operand)
+            + 2 * u8::from(is_quoted)
+            + u8::from(is_named)
     };
     let mut values = inputs.values();
     values.sort_by_cached_key(|value| std::cmp::Reverse(score(value)));
@@ -244,7 +249,8 @@ fn shapes(name: &str, value: &Json, cause: &Cause) -> Vec<Json> {
     shapes.extend(texts.into_iter().chain(["1", "{}"].map(String::from)).map(Json::from));
     // The name of a child has a segment for each parent.
     let is_name = value.is_string() && cause.expression.is_none();
-    let children = ["parent/", "grandparent/parent/"].map(|above| format!("{above}{}", placeholder::compact(name)));
+    let children = ["parent/", "grandparent/parent/"]
+        .map(|above| format!("{above}{}", placeholder::compact(name)));
     shapes.extend(children.into_iter().filter(|_| is_name).map(Json::from));
     shapes.extend(others.into_iter().map(|(_, shape)| shape));
     shapes.retain(|shape| shape != value);

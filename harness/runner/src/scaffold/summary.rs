@@ -132,7 +132,8 @@ impl Summary {
         let results: Vec<Vec<TestResult>> =
             tests.iter().map(|test| TestRunner::default().run(test)).collect();
         // A profile in which a bug does not show is no reason to close its report.
-        let is_news = |it: &&TestResult| it.verdict != Verdict::Passed || finding.kind == FindingKind::None;
+        let is_news =
+            |it: &&TestResult| it.verdict != Verdict::Passed || finding.kind == FindingKind::None;
         let news = results.iter().flatten().filter(is_news);
         summary.results = news.map(|it| Judged { test: it.name(), verdict: it.verdict }).collect();
         let Some(root) = root else { return Ok(summary) };

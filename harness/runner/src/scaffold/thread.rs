@@ -260,10 +260,7 @@ impl Thread {
             (evidence::mocks(&resources, &scope), scope.resource_group().is_some());
         let mode = if in_group { mode } else { Default::default() };
         let location = location.filter(|_| !in_group);
-        Ok((
-            Setup { scope, mode, name, location, stack, operation, ..Setup::default() },
-            mocks,
-        ))
+        Ok((Setup { scope, mode, name, location, stack, operation, ..Setup::default() }, mocks))
     }
 
     /// A compiled template knows its kind of scope, and the command or the evidence knows the name.

@@ -44,12 +44,17 @@ pub(super) fn entry(reported: &Reported, run: Option<(&LoadedTemplate, &Survey)>
     let (status, pattern) = match code {
         "DeploymentFailed" | STACK_FAILED => {
             // PowerShell leaves out the levels of modules, and a report may leave out its stack.
-            let is_flat = error.details.iter().all(|it| it.details.is_empty() && it.code.as_deref() != Some("InvalidTemplate"));
+            let is_flat = error
+                .details
+                .iter()
+                .all(|it| it.details.is_empty() && it.code.as_deref() != Some("InvalidTemplate"));
             let differs = |(loaded, survey): &(&LoadedTemplate, &Survey)| {
                 survey.setup.stack.is_some() != (code == STACK_FAILED)
                     || is_flat && loaded.view.resources().iter().all(|it| it.is_module)
             };
-            let tried = run.filter(differs).and_then(|(loaded, survey)| as_answer_to_a_write(report, loaded, survey));
+            let tried = run
+                .filter(differs)
+                .and_then(|(loaded, survey)| as_answer_to_a_write(report, loaded, survey));
             (Status::Failed, tried.unwrap_or(pattern))
         }
         "DeploymentOutputEvaluationFailed" if !error.details.is_empty() => {

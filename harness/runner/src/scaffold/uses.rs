@@ -51,13 +51,16 @@ impl Reader {
             }
             Json::Array(items) => items.iter().for_each(|item| self.value(item, None)),
             Json::Object(members) => {
-                let scope = member(json, "expressionEvaluationOptions").and_then(|it| member(it, "scope")?.as_str());
+                let scope = member(json, "expressionEvaluationOptions")
+                    .and_then(|it| member(it, "scope")?.as_str());
                 let is_inner = scope.is_some_and(|scope| scope.eq_ignore_ascii_case("inner"));
                 for (key, value) in members {
                     match key.as_str() {
                         "template" if is_inner => self.module(&json["parameters"], value),
                         "functions" => {}
-                        "condition" if members.contains_key("type") => self.value(value, Some("bool")),
+                        "condition" if members.contains_key("type") => {
+                            self.value(value, Some("bool"))
+                        }
                         "value" => self.value(value, declared_kind(json)),
                         _ => self.value(value, None),
                     }
@@ -104,7 +107,9 @@ impl Reader {
         };
         let step: Segment = match &pair[1] {
             Term::Literal(Json::String(key)) => key.as_str().into(),
-            Term::Literal(index) => usize::try_from(index.as_u64().filter(|index| *index < 10)?).ok()?.into(),
+            Term::Literal(index) => {
+                usize::try_from(index.as_u64().filter(|index| *index < 10)?).ok()?.into()
+            }
             key => key.arguments_of("copyIndex").map(|_| Segment::Index(0))?,
         };
         self.chain(&pair[0], hops).map(|(name, path)| (name, path.child(step)))

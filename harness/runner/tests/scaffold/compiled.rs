@@ -107,7 +107,8 @@ const SUBNETS: &str = "resource parts 'Microsoft.Network/virtualNetworks/subnets
     parent: network\n  name: it.name\n  properties: { addressPrefix: it.addressPrefix }\n}]";
 
 fn new_declares_a_parent_and_finds_the_race_of_its_children() {
-    let (workspace, found) = triage(&fenced(&[SUBNETS, &failed("AnotherOperationInProgress", "Busy.")]));
+    let (workspace, found) =
+        triage(&fenced(&[SUBNETS, &failed("AnotherOperationInProgress", "Busy.")]));
     assert_eq!(found["finding"], "race", "{found}");
     assert_holds(&workspace.text("a/template.bicep"), &["virtualNetworks@2023-11-01' existing"]);
 }
@@ -146,7 +147,8 @@ fn new_copies_loaded_files_byte_for_byte() {
 }
 
 fn new_keeps_a_source_that_it_cannot_mend() {
-    let (workspace, found) = triage(&fenced(&["output odd string = (]", &failed("Odd", "It is odd.")]));
+    let (workspace, found) =
+        triage(&fenced(&["output odd string = (]", &failed("Odd", "It is odd.")]));
     assert_eq!(found["finding"], "incomplete");
     assert_holds(&workspace.text("a/template.bicep"), &["output odd"]);
 }

@@ -31,19 +31,30 @@ fn account(name: &str) -> Json {
 }
 
 fn a_rule_is_named_with_its_property() {
-    let template = template(json!({"parameters": {"name": {"type": "string"}}, "resources": [account("[parameters('name')]")]}));
-    let (workspace, found) = triage(&format!("{}My-Store is not a valid storage account name.", fenced(&[&template])));
+    let template = template(
+        json!({"parameters": {"name": {"type": "string"}}, "resources": [account("[parameters('name')]")]}),
+    );
+    let (workspace, found) =
+        triage(&format!("{}My-Store is not a valid storage account name.", fenced(&[&template])));
     assert_eq!([&found["finding"], &found["rule"]["name"]], ["rule", "storage-account-name"]);
     assert_holds(&found["place"].to_string(), &["'name'", "template.json"]);
     assert_holds(&workspace.run("test a", 0), &["reproduced"]);
 }
 
 fn arms_own_refusal_is_the_templates_fault() {
-    let blanked = template(json!({"variables": {"v": {"a": 1}}, "outputs": outputs(&[("int", "[variables('v').b]")])}));
+    let blanked = template(
+        json!({"variables": {"v": {"a": 1}}, "outputs": outputs(&[("int", "[variables('v').b]")])}),
+    );
     let child = of_resources(&[resource("Example.Shop/tills/drawers", "one", json!({}))]);
     for (template, error) in [
-        (&blanked, "The template output '{output name}' is not valid: The language expression property '{name}' doesn't exist"),
-        (&child, "The template resource 'x' for type 'Example.Shop/tills/drawers' has incorrect segment lengths."),
+        (
+            &blanked,
+            "The template output '{output name}' is not valid: The language expression property '{name}' doesn't exist",
+        ),
+        (
+            &child,
+            "The template resource 'x' for type 'Example.Shop/tills/drawers' has incorrect segment lengths.",
+        ),
         (&blanked, ""),
     ] {
         let (workspace, found) = triage(&(fenced(&[template]) + error));
@@ -53,11 +64,21 @@ fn arms_own_refusal_is_the_templates_fault() {
 }
 
 fn a_race_is_found_and_pinned() {
-    let network = resource("Microsoft.Network/virtualNetworks", "net", json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}));
+    let network = resource(
+        "Microsoft.Network/virtualNetworks",
+        "net",
+        json!({"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}),
+    );
     let prefix = json!({"addressPrefix": "[format('10.0.{0}.0/24', copyIndex())]"});
-    let mut subnets = resource("Microsoft.Network/virtualNetworks/subnets", "[format('net/part{0}', copyIndex())]", prefix);
-    (subnets["copy"], subnets["dependsOn"]) = (json!({"name": "parts", "count": 3}), json!(["net"]));
-    let error = r#"{"status":"Failed","error":{"code":"AnotherOperationInProgress","message":"Busy."}}"#;
+    let mut subnets = resource(
+        "Microsoft.Network/virtualNetworks/subnets",
+        "[format('net/part{0}', copyIndex())]",
+        prefix,
+    );
+    (subnets["copy"], subnets["dependsOn"]) =
+        (json!({"name": "parts", "count": 3}), json!(["net"]));
+    let error =
+        r#"{"status":"Failed","error":{"code":"AnotherOperationInProgress","message":"Busy."}}"#;
     let (workspace, found) = triage(&fenced(&[&of_resources(&[network, subnets]), error]));
     assert_eq!(found["finding"], "race");
     assert_holds(&found["races"].to_string(), &["batchSize"]);
@@ -81,11 +102,18 @@ fn a_cause_outside_the_template_is_named() {
 
 fn arms_sentences_are_errors() {
     for (sentence, code) in [
-        ("No registered resource provider found for location 'a' and API version 'b' for type 'c'.", "NoRegisteredProviderFound"),
+        (
+            "No registered resource provider found for location 'a' and API version 'b' for type 'c'.",
+            "NoRegisteredProviderFound",
+        ),
         ("Resource group 'shop' could not be found.", "ResourceGroupNotFound"),
-        ("Unable to edit or replace deployment 'x': previous deployment is still active.", "DeploymentActive"),
+        (
+            "Unable to edit or replace deployment 'x': previous deployment is still active.",
+            "DeploymentActive",
+        ),
     ] {
-        let (_, found) = triage(&format!("{}I see: {sentence}", fenced(&[&of_resources(&[till()])])));
+        let (_, found) =
+            triage(&format!("{}I see: {sentence}", fenced(&[&of_resources(&[till()])])));
         assert_eq!([&found["finding"], &found["reported"]["code"]], ["unexplained", code]);
     }
 }
@@ -98,11 +126,17 @@ fn an_unshown_error_gets_an_entry_that_only_it_matches() {
             fenced(&[r#"{"code": "Jammed", "message": "The till is stuck fast."}"#]),
             fenced(&[redacted]),
             "It fails with:\n> The till is stuck fast.".into(),
-            fenced(&["az stack group create -n s -g rg", &failed("Jammed", "The till is stuck fast.")]),
+            fenced(&[
+                "az stack group create -n s -g rg",
+                &failed("Jammed", "The till is stuck fast."),
+            ]),
         ] {
             let (workspace, found) = triage(&(fenced(&[&template]) + &report));
             assert_eq!(found["finding"], "unexplained", "{found}");
-            for (code, message, status, verdict) in [("Jammed", "The till is stuck fast.", 0, "1 reproduced"), ("Other", "No.", 1, "changed")] {
+            for (code, message, status, verdict) in [
+                ("Jammed", "The till is stuck fast.", 0, "1 reproduced"),
+                ("Other", "No.", 1, "changed"),
+            ] {
                 let reply = json!({"method": "PUT", "path": "*/tills/till", "status": 400, "body": {"error": {"code": code, "message": message}}});
                 workspace.write("a/mocks.json", &json!({"replies": [reply]}).to_string());
                 assert_holds(&workspace.run("test a", status), &[verdict]);
@@ -144,24 +178,35 @@ fn a_cut_template_is_not_blamed_for_its_cuts() {
 }
 
 fn our_name_for_the_deployment_is_not_blamed() {
-    let (workspace, found) = triage(&fenced(&[&of_resources(&[module("main", json!({}), json!({}))])]));
+    let (workspace, found) =
+        triage(&fenced(&[&of_resources(&[module("main", json!({}), json!({}))])]));
     assert_eq!(found["finding"], "none");
     assert_eq!(workspace.json("a/case.json")["name"], "outermost");
 }
 
 fn the_command_line_sets_the_case_up() {
-    let command = "New-AzResourceGroupDeployment -ResourceGroupName shop -Name first -Mode Complete -WhatIf";
-    let (workspace, _) = triage(&format!("#\u{a0}My\u{a0}tills\n{}", fenced(&[&of_resources(&[till()]), command])));
+    let command =
+        "New-AzResourceGroupDeployment -ResourceGroupName shop -Name first -Mode Complete -WhatIf";
+    let (workspace, _) =
+        triage(&format!("#\u{a0}My\u{a0}tills\n{}", fenced(&[&of_resources(&[till()]), command])));
     let case = workspace.json("a/case.json");
-    assert_eq!([&case["title"], &case["name"], &case["mode"], &case["operation"]], ["My tills", "first", "Complete", "whatIf"]);
+    assert_eq!(
+        [&case["title"], &case["name"], &case["mode"], &case["operation"]],
+        ["My tills", "first", "Complete", "whatIf"]
+    );
     assert_holds(case["scope"].as_str().unwrap(), &["/resourceGroups/shop"]);
 }
 
 fn a_pasted_what_if_is_tried_after_a_deployment() {
-    let mut site = resource("Microsoft.Web/sites", "shop", json!({"siteConfig": {"ftpsState": "Disabled"}}));
+    let mut site =
+        resource("Microsoft.Web/sites", "shop", json!({"siteConfig": {"ftpsState": "Disabled"}}));
     site["apiVersion"] = "2022-03-01".into();
-    for (path, finding, verdict) in [("siteConfig.ftpsState", "defect", "reproduced"), ("colour", "unexplained", "unmodelled")] {
-        let diff = format!("  ~ Microsoft.Web/sites/theirs [2022-03-01]\n    + properties.{path}: \"Disabled\"");
+    for (path, finding, verdict) in
+        [("siteConfig.ftpsState", "defect", "reproduced"), ("colour", "unexplained", "unmodelled")]
+    {
+        let diff = format!(
+            "  ~ Microsoft.Web/sites/theirs [2022-03-01]\n    + properties.{path}: \"Disabled\""
+        );
         let (workspace, found) = triage(&fenced(&[&of_resources(&[site.clone()]), &diff]));
         assert_eq!(found["finding"], finding);
         assert_eq!(workspace.json("a/case.json")["steps"][1]["operation"], "whatIf");
@@ -182,14 +227,16 @@ fn a_value_that_is_new_each_time_differs_in_a_second_deployment() {
         "resources": [{"type": "Microsoft.Authorization/roleAssignments", "apiVersion": "2022-04-01", "name": "[parameters('name')]",
                        "properties": {"principalId": "[parameters('principalId')]", "roleDefinitionId": role}}],
     }));
-    let (workspace, found) = triage(&(fenced(&[&template]) + "The role assignment already exists."));
+    let (workspace, found) =
+        triage(&(fenced(&[&template]) + "The role assignment already exists."));
     assert_eq!([&found["finding"], &found["shownIn"]], ["rule", "a second deployment"]);
     assert_holds(&workspace.run("test a", 0), &["reproduced"]);
 }
 
 fn the_absence_of_another_resource_is_not_the_report() {
     let read = "[reference(resourceId('Example.Shop/tills', 'other'), '2024-01-01')]";
-    let template = template(json!({"resources": [till()], "outputs": outputs(&[("object", read)])}));
+    let template =
+        template(json!({"resources": [till()], "outputs": outputs(&[("object", read)])}));
     let error = "The Resource 'Example.Shop/tills/till' under resource group 'x' was not found.";
     assert_eq!(triage(&(fenced(&[&template]) + error)).1["finding"], "unexplained");
 }

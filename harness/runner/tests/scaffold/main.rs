@@ -27,7 +27,13 @@ pub(crate) use tests;
 
 fn main() -> ExitCode {
     let has_bicep = real_bicep::real_bicep().is_some();
-    let groups = [("new", new::TESTS, false), ("findings", findings::TESTS, false), ("placeholders", placeholders::TESTS, false), ("evidence", evidence::TESTS, false), ("compiled", compiled::TESTS, !has_bicep)];
+    let groups = [
+        ("new", new::TESTS, false),
+        ("findings", findings::TESTS, false),
+        ("placeholders", placeholders::TESTS, false),
+        ("evidence", evidence::TESTS, false),
+        ("compiled", compiled::TESTS, !has_bicep),
+    ];
     let trials = groups.into_iter().flat_map(|(group, tests, ignored)| {
         tests.iter().map(move |&(name, test)| {
             let run = move || {

@@ -28,9 +28,17 @@ fn deploying(members: Json) -> Workspace {
 
 fn an_object_has_the_members_that_modules_read() {
     let takes = json!({"config": {"type": "object"}});
-    let innermost = module("inner", json!({"size": {"value": "[parameters('config').size]"}}), json!({"parameters": {"size": {"type": "int"}}}));
+    let innermost = module(
+        "inner",
+        json!({"size": {"value": "[parameters('config').size]"}}),
+        json!({"parameters": {"size": {"type": "int"}}}),
+    );
     let given = json!({"config": {"value": "[parameters('config')]"}});
-    let outer = module("[parameters('config').label]", given, json!({"parameters": takes, "resources": [innermost]}));
+    let outer = module(
+        "[parameters('config').label]",
+        given,
+        json!({"parameters": takes, "resources": [innermost]}),
+    );
     deploying(json!({"parameters": takes, "resources": [outer]}));
 }
 
@@ -38,8 +46,13 @@ fn a_template_spec_gets_a_stub() {
     let mut spec = module("spec", json!({"size": {"value": 1}}), json!({}));
     let properties = spec["properties"].as_object_mut().unwrap();
     properties.retain(|key, _| key == "mode" || key == "parameters");
-    properties.insert("templateLink".into(), json!({"id": "[resourceId('Microsoft.Resources/templateSpecs/versions', 's', '1')]"}));
-    deploying(json!({"resources": [spec], "outputs": outputs(&[("string", "[reference('spec').outputs.url.value]")])}));
+    properties.insert(
+        "templateLink".into(),
+        json!({"id": "[resourceId('Microsoft.Resources/templateSpecs/versions', 's', '1')]"}),
+    );
+    deploying(
+        json!({"resources": [spec], "outputs": outputs(&[("string", "[reference('spec').outputs.url.value]")])}),
+    );
 }
 
 fn values_obey_the_rules() {
@@ -58,20 +71,35 @@ fn values_obey_the_rules() {
 }
 
 fn a_reference_to_something_outside_gets_its_mock() {
-    let subnet = json!({"id": "[resourceId('Microsoft.Network/virtualNetworks/subnets', 'hub', 'front')]"});
-    let card = resource("Microsoft.Network/networkInterfaces", "card", json!({"ipConfigurations": [{"name": "a", "properties": {"subnet": subnet}}]}));
+    let subnet =
+        json!({"id": "[resourceId('Microsoft.Network/virtualNetworks/subnets', 'hub', 'front')]"});
+    let card = resource(
+        "Microsoft.Network/networkInterfaces",
+        "card",
+        json!({"ipConfigurations": [{"name": "a", "properties": {"subnet": subnet}}]}),
+    );
     let mocks = deploying(json!({"resources": [card]})).json("a/mocks.json");
-    assert!(mocks["resources"].get("Microsoft.Network/virtualNetworks/hub/subnets/front").is_some(), "{mocks}");
+    assert!(
+        mocks["resources"].get("Microsoft.Network/virtualNetworks/hub/subnets/front").is_some(),
+        "{mocks}"
+    );
 }
 
 fn a_group_id_is_a_guid() {
     let workspace = deploying(json!({"parameters": {"groupId": {"type": "string"}}}));
-    assert_eq!(workspace.json("a/parameters.json")["parameters"]["groupId"]["value"].as_str().unwrap().len(), 36);
+    assert_eq!(
+        workspace.json("a/parameters.json")["parameters"]["groupId"]["value"]
+            .as_str()
+            .unwrap()
+            .len(),
+        36
+    );
 }
 
 fn a_value_that_cannot_be_guessed_is_asked_for() {
     let check = "[if(equals(parameters('word'), 'sesame'), 1, div(1, 0))]";
-    let members = json!({"parameters": {"word": {"type": "string"}}, "outputs": outputs(&[("int", check)])});
+    let members =
+        json!({"parameters": {"word": {"type": "string"}}, "outputs": outputs(&[("int", check)])});
     let workspace = Workspace::new(&[("t.json", &template(members))]);
     assert_eq!(workspace.new_case("--template t.json")["finding"], "incomplete");
 }
@@ -89,9 +117,20 @@ fn many_objects_get_members_of_the_right_types() {
 
 fn a_name_that_clashes_is_not_hidden_by_spoiling_its_placeholder() {
     let (takes, name) = (json!({"config": {"type": "object"}}), "[parameters('config').label]");
-    let inner = module(name, json!({"size": {"value": "[parameters('config').size]"}}), json!({"parameters": {"size": {"type": "string"}}}));
-    let outer = module(name, json!({"config": {"value": "[parameters('config')]"}}), json!({"parameters": takes, "resources": [inner]}));
-    let workspace = Workspace::new(&[("t.json", &template(json!({"parameters": takes, "resources": [outer]})))]);
+    let inner = module(
+        name,
+        json!({"size": {"value": "[parameters('config').size]"}}),
+        json!({"parameters": {"size": {"type": "string"}}}),
+    );
+    let outer = module(
+        name,
+        json!({"config": {"value": "[parameters('config')]"}}),
+        json!({"parameters": takes, "resources": [inner]}),
+    );
+    let workspace = Workspace::new(&[(
+        "t.json",
+        &template(json!({"parameters": takes, "resources": [outer]})),
+    )]);
     let found = workspace.new_case("--template t.json");
     assert_eq!(found["finding"], "incomplete");
     assert!(found["error"].to_string().contains("Duplicate parent and nested"), "{found}");

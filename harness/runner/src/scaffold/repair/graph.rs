@@ -39,11 +39,14 @@ impl Workshop<'_> {
             return;
         }
         // The first spelling, with a version, crashes the compilers that came after it.
-        let versioned = regex!(r"(?mi)^[ \t]*(?:extension|provider|import)[ \t]+'microsoftGraph@[^'\n]*'");
+        let versioned =
+            regex!(r"(?mi)^[ \t]*(?:extension|provider|import)[ \t]+'microsoftGraph@[^'\n]*'");
         for file in sources {
             let mut source = self.source(&file);
             if let Some(old) = versioned.find(&source).filter(|_| minor(release) >= 29) {
-                self.repairs.notes.push(format!("`{}` became `extension microsoftGraph`", old.as_str().trim()));
+                self.repairs
+                    .notes
+                    .push(format!("`{}` became `extension microsoftGraph`", old.as_str().trim()));
                 source = versioned.replace_all(&source, "extension microsoftGraph").into_owned();
                 self.bundle.texts.insert(file.clone(), source.clone());
             }

@@ -60,7 +60,7 @@ impl Workshop<'_> {
                 format!("module {name} '{stub}' = {{\n  name: '{name}'\n}}\n")
             } else if let Some(resource_type) = resource_type(name, &source, &all) {
                 existing.push(name);
-self.repairs.existing.push(name.into());
+                self.repairs.existing.push(name.into());
                 existing_resource(name, &resource_type)
             } else if is_used(r"[^.\w]NAME\(") {
                 continue;

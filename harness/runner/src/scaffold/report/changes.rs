@@ -84,7 +84,9 @@ impl ReportedChange {
         let is_alike = json!(actual.change_type) == *self.change_type
             && self.resource_type.as_ref().is_none_or(|wanted| same(wanted, &own_type));
         let is_reported = |change: &&PropertyChange| self.paths.iter().any(|it| covers(change, it));
-        let paths = Vec::from_iter(actual.delta.iter().flatten().filter(is_reported).map(|it| it.path_text()));
+        let paths = Vec::from_iter(
+            actual.delta.iter().flatten().filter(is_reported).map(|it| it.path_text()),
+        );
         (is_alike && paths.is_empty() == self.paths.is_empty())
             .then(|| ReportedChange { paths, ..self.clone() })
     }

@@ -100,9 +100,7 @@ impl Reported {
         let changed = self.changes.iter().filter_map(|change| change.resource_type.clone());
         let types = quoted.chain(changed);
         let of_arm = regex!(r"(?i)^Microsoft\.Resources/|/(locations|operations\w*)$");
-        types
-            .filter(|name: &String| !of_arm.is_match(name))
-            .collect()
+        types.filter(|name: &String| !of_arm.is_match(name)).collect()
     }
 }
 
@@ -124,7 +122,9 @@ impl ReportedError {
 
     /// A sentence that someone introduces as their error, and that is in no form that we know.
     pub(super) fn quoted(text: &str) -> Option<ReportedError> {
-        let lead = regex!(r"(?i)^(\s*(error|message|status message)\s*:|\s*deployment failed\.|\s*correlation id: \S+|[\s\x22])*");
+        let lead = regex!(
+            r"(?i)^(\s*(error|message|status message)\s*:|\s*deployment failed\.|\s*correlation id: \S+|[\s\x22])*"
+        );
         let text = lead.replace(text, "");
         let sentence = regex!(r"^[A-Z'][^\s:(]*( [^\s{}|]+){3,}$");
         let message = text.lines().next()?.trim_end().trim_end_matches('"');
@@ -165,7 +165,8 @@ impl ReportedError {
     pub(super) fn fit(&self, actual: &ArmError) -> Option<Json> {
         let mut causes = leaves(&self.0).into_iter().filter(|leaf| names_a_cause(leaf));
         causes.find_map(|cause| {
-            let mut wordings = [cause.message.as_str()].into_iter().chain(sentences::successor(&cause.message));
+            let mut wordings =
+                [cause.message.as_str()].into_iter().chain(sentences::successor(&cause.message));
             wordings.find_map(|words| fit(cause.code.as_deref(), &Wording::new(words), actual))
         })
     }
