@@ -7,6 +7,7 @@ resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
   properties: {
     tenantId: tenant().tenantId
     sku: { family: 'A', name: 'standard' }
+    accessPolicies: []
     enabledForTemplateDeployment: true
   }
 

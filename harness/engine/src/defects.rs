@@ -110,4 +110,29 @@ defects! {
         "https://github.com/Azure/bicep/issues/13399",
         "Every parameter, output and type definition must name a `type`, so none can take any value.",
         Some("The fix came with ARM's release of week 34 of 2025. The day is a guess.");
+    EmptyLoopEvaluated "empty-loop-evaluated", None, Some("2021-10-01"), Stated,
+        "https://github.com/Azure/bicep/issues/1754",
+        "The name of a resource loop with no elements is evaluated once, for index 0.",
+        Some("The day of the fix is a guess.");
+    BatchSizeLimited "batch-size-limited", None, Some("2021-10-01"), Inferred,
+        "https://github.com/Azure/bicep/issues/4319",
+        "A serial loop's batch size cannot exceed its count.",
+        Some("The error states the check. A fix was in review on 2021-09-09, and the day is a guess.");
+    FalseTwinCounted "false-twin-counted", None, Some("2023-07-01"), Stated,
+        "https://github.com/Azure/bicep/issues/7561",
+        "Two resources with one id are duplicates even if the condition of one is false.",
+        Some("It was fixed by July 2023, perhaps earlier.");
+    FalseTwinWins "false-twin-wins", Some("2023-07-01"), Some("2023-08-15"), Inferred,
+        "https://github.com/Azure/bicep/issues/11290",
+        "Of two resources with one id a deployment keeps the first, even if its condition is false.",
+        Some("The fix was rolling out on 2023-08-01. Both days are guesses.");
+    NullNotAllowed "null-not-allowed", None, Some("2024-01-01"), Inferred,
+        "https://github.com/Azure/bicep/issues/12350",
+        "The null of a nullable parameter that is left out must be among its allowed values.",
+        Some("It was reported on 2023-11-03, and the July 2024 engine passes. The day is a guess.");
+    ParentNameUnchecked "parent-name-unchecked", None, Some("2026-08-14"), Inferred,
+        "https://github.com/Azure/bicep/issues/10816",
+        "Validation accepts a module with the id of its parent or of the root, which is still \
+         active when the module starts.",
+        Some("It was fixed by that day, and not before 2024-10-16.");
 }

@@ -9,6 +9,7 @@ use armrepro_arm::name::{fold, same};
 use armrepro_arm::resource_type::RESOURCE_GROUPS;
 use rustc_hash::FxHashMap;
 
+use crate::defects::Defect;
 use crate::deployment::{Deployment, Occasion, find_group, missing_group};
 use crate::expression::{Object, Value};
 use crate::message::message;
@@ -176,7 +177,8 @@ impl<'s> Expansion<'s> {
             return Ok(None);
         }
         let own = &parent.frame.deployment;
-        if same(&module.full_id, &own.id) || same(&module.full_id, &self.root_id) {
+        let is_taken = same(&module.full_id, &own.id) || same(&module.full_id, &self.root_id);
+        if is_taken && !self.services.defects.fires(Defect::ParentNameUnchecked) {
             let text = message!(
                 "Duplicate parent and nested deployment ID '{}' found in deployment. Deployments \
                  cannot create nested deployments with the same name.",

@@ -13,7 +13,7 @@ use crate::case::{
 use crate::error::{Error, Result};
 use crate::files::{JsonFile, JsonText, Layers, Root, write_atomically};
 use crate::judge::judge;
-use crate::profile::Era;
+use crate::profile::{Era, Profile};
 use crate::result::Verdict;
 
 /// The edits of one case and its variants.
@@ -125,8 +125,10 @@ fn needed(old: &Case, inherited: &[Switch]) -> Result<Vec<Switch>> {
     eras.extend(old.default_eras());
     // Where there is a difference it is mostly under `current`, so that comes first.
     eras.sort_by_key(|era| *era != Era::Current);
-    let verdict =
-        |case: &Case, era: &Era| judge(case, &era.clone().into(), Transport::InProcess).verdict;
+    let run = |case: &Case, era: &Era| {
+        judge(case, &Profile::as_in_version_1(era.clone()), Transport::InProcess)
+    };
+    let verdict = |case: &Case, era: &Era| run(case, era).verdict;
     let before: Vec<Verdict> = eras.iter().map(|era| verdict(old, era)).collect();
     let upgraded = |off: &[Switch]| upgraded(old, &[inherited, off].concat());
     let keeps_verdicts = |off: &[Switch]| -> Result<bool> {
@@ -140,9 +142,7 @@ fn needed(old: &Case, inherited: &[Switch]) -> Result<Vec<Switch>> {
     let mut off = vec![Switch::Catalogue, Switch::Races, Switch::Every];
     loop {
         let new = upgraded(&off[1..])?;
-        let runs = eras
-            .iter()
-            .filter_map(|era| judge(&new, &era.clone().into(), Transport::InProcess).run);
+        let runs = eras.iter().filter_map(|era| run(&new, era).run);
         let rules: BTreeSet<String> = runs.flat_map(|run| run.outcome.rules()).collect();
         let rules: Vec<Switch> =
             rules.into_iter().map(Switch::Rule).filter(|it| !off.contains(it)).collect();

@@ -107,6 +107,25 @@ impl From<Era> for Profile {
     }
 }
 
+/// The built-in defects that a version 1 case does not know, so that it keeps its matrix and its
+/// verdicts. Every defect that is added belongs here.
+const SINCE_VERSION_2: [&str; 6] = [
+    "batch-size-limited",
+    "empty-loop-evaluated",
+    "false-twin-counted",
+    "false-twin-wins",
+    "null-not-allowed",
+    "parent-name-unchecked",
+];
+
+impl Profile {
+    /// The profile under which a version 2 case has the defects that version 1 has in `era`.
+    pub(crate) fn as_in_version_1(era: Era) -> Profile {
+        let without = SINCE_VERSION_2.map(String::from).into();
+        Profile { era, switches: Switches { without, ..Switches::default() } }
+    }
+}
+
 /// The defects that a run knows: the built-in ones, and those of its own mocks files.
 ///
 /// Cloning it is cheap.
@@ -115,6 +134,8 @@ pub(crate) struct Defects {
     own: Arc<Declared>,
     /// The names of the rules that those files declare, which `--without` takes too.
     rules: Arc<[String]>,
+    /// The names of the built-in defects that the run does not know.
+    hidden: &'static [&'static str],
 }
 
 /// Defects with their dates read, and an index of their names.
@@ -139,7 +160,11 @@ static BUILT_IN: LazyLock<Declared> = LazyLock::new(|| {
 impl Defects {
     /// The built-in defects and `own`. Of two with one name, the earlier in `own` counts.
     pub(crate) fn new(own: impl IntoIterator<Item = DefectInfo>) -> Defects {
-        Defects { own: Arc::new(own.into_iter().collect()), rules: Arc::default() }
+        Defects { own: Arc::new(own.into_iter().collect()), rules: Arc::default(), hidden: &[] }
+    }
+
+    pub(crate) fn of_version_1(self) -> Defects {
+        Defects { hidden: &SINCE_VERSION_2, ..self }
     }
 
     pub(crate) fn with_rules(self, rules: impl Iterator<Item = String>) -> Defects {
@@ -243,14 +268,21 @@ impl Defects {
 
     fn dated(&self) -> impl Iterator<Item = (&DefectInfo, &Span)> + Clone {
         let built_in = BUILT_IN.all.iter().zip(&BUILT_IN.spans);
-        let built_in = built_in.filter(|(defect, _)| !self.own.by_name.contains_key(&defect.name));
+        let built_in = built_in.filter(|(defect, _)| {
+            !self.own.by_name.contains_key(&defect.name) && !self.hides(&defect.name)
+        });
         built_in.chain(self.own.all.iter().zip(&self.own.spans))
     }
 
     fn find(&self, name: &str) -> Option<(&DefectInfo, &Span)> {
-        [&*self.own, &*BUILT_IN].into_iter().find_map(|declared| {
+        let built_in = (!self.hides(name)).then_some(&*BUILT_IN);
+        [Some(&*self.own), built_in].into_iter().flatten().find_map(|declared| {
             declared.by_name.get(name).map(|&at| (&declared.all[at], &declared.spans[at]))
         })
+    }
+
+    fn hides(&self, name: &str) -> bool {
+        self.hidden.contains(&name)
     }
 }
 

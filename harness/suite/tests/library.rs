@@ -1,5 +1,6 @@
 //! What must hold of the case library as a whole, and of the files generated from it.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use armrepro_suite::armrepro;
@@ -27,6 +28,26 @@ fn the_matrix_is_green() {
 }
 
 #[test]
+fn at_most_one_report_in_ten_is_unmodelled() {
+    let reports = |is_counted: fn(&&Json) -> bool| {
+        let issues = PLAIN.iter().filter(is_counted).map(|result| text(result, "issue"));
+        issues.filter(|issue| !issue.is_empty()).collect::<BTreeSet<_>>()
+    };
+    let (all, unmodelled) = (reports(|_| true), reports(|it| it["verdict"] == "unmodelled"));
+    assert!(all.len() >= 80, "only {} reports", all.len());
+    assert!(unmodelled.len() * 10 <= all.len(), "{unmodelled:?}");
+}
+
+/// Lint also notes a case that is not of the newest version.
+#[test]
+fn the_cases_have_no_finding_and_no_warning() {
+    let ended = armrepro(&["lint", CASES]);
+    assert!(ended.status == 0 && ended.stdout.trim() == "0 findings", "{}", ended.stdout);
+    let warnings = PLAIN.iter().filter_map(|result| result["warnings"].as_array()).flatten();
+    assert_eq!(Vec::from_iter(warnings), [] as [&Json; 0]);
+}
+
+#[test]
 fn both_transports_give_the_same_results() {
     let over_http = results(CASES, &["--transport", "http"]);
     assert_eq!(over_http.len(), PLAIN.len());
@@ -39,8 +60,7 @@ fn every_defect_is_shown_by_a_case() {
     let built_in = armrepro(&["defects", "--output", "json"]).json()["defects"].take();
     let of_cases = PLAIN.iter().map(|result| &result["defects"]);
     let defects = of_cases.chain([&built_in]).filter_map(Json::as_array).flatten();
-    let names: std::collections::BTreeSet<&str> =
-        defects.map(|defect| text(defect, "name")).collect();
+    let names: BTreeSet<&str> = defects.map(|defect| text(defect, "name")).collect();
     assert!(!names.is_empty());
 
     let is_shown = |name: &str| {

@@ -1,6 +1,7 @@
 //! Deployment stacks as ARM keeps them, and the deny assignments that they put on their resources.
 
 use armrepro_arm::name::{fold, same};
+use armrepro_arm::resource_type::RESOURCE_GROUPS;
 use armrepro_arm::{Method, Response, StackAccess, id};
 use serde_json::{Value as Json, json};
 
@@ -56,10 +57,12 @@ impl Cloud {
                     || is_action("Microsoft.Authorization/locks/delete");
             let denies = |resource: &&Json| {
                 let (id, status) = (text(&resource["id"]), text(&resource["denyStatus"]));
+                // A resource group's deny assignment never reaches what is in the group.
+                let reaches_children = settings["applyToChildScopes"] == true
+                    && !same(&id::resource_type(id), RESOURCE_GROUPS);
                 (status == "denyWriteAndDelete"
                     || status == "denyDelete" && method == Method::Delete)
-                    && (same(id, target)
-                        || settings["applyToChildScopes"] == true && id::is_within(target, id))
+                    && (same(id, target) || reaches_children && id::is_within(target, id))
             };
             let resources = properties["resources"].as_array().filter(|_| !is_exempt)?;
             Some((&stack.id, text(&resources.iter().find(denies)?["id"])))

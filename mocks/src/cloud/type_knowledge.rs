@@ -35,7 +35,9 @@ impl Cloud {
         } else if self.has_catalogue && is_found && (is_read || sent.method == Method::Put) {
             self.complete(version, &mut response.body);
         }
-        if let Some(json) = sent.body.filter(|_| self.has_catalogue && sent.method == Method::Put) {
+        // A module that meets an active deployment is sent with no version.
+        let is_checked = self.has_catalogue && sent.method == Method::Put && !version.is_empty();
+        if let Some(json) = sent.body.filter(|_| is_checked) {
             let (resource_type, name) = (&id::resource_type(sent.path), id::name(sent.path));
             response.warnings.extend(catalogue::doubts(&Body {
                 resource_type,

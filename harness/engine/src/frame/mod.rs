@@ -185,7 +185,9 @@ impl Frame {
             (Some(supplied), _) => (supplied.value.clone(), supplied.offset),
             (None, Some(default)) => (self.default_of(declared, default)?, default.offset),
             (None, None) if types::is_nullable(&self.template.value, schema) => {
-                return Ok(Value::Null);
+                return type_check::check_left_out(&self.site(), key, schema)
+                    .map(|()| Value::Null)
+                    .map_err(|error| declare(error, std::convert::identity));
             }
             (None, None) => {
                 let line = self.services.sources.line(*offset);

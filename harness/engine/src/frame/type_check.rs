@@ -4,6 +4,7 @@ use armrepro_arm::name::same;
 use armrepro_arm::{JsonPath, Segment};
 
 use super::Site;
+use crate::defects::Defect;
 use crate::expression::{self, Error, Expr, Object, Value};
 use crate::message::{Message, Problem, message, see};
 use crate::template::types::{is_nullable, keyword, kind};
@@ -28,6 +29,19 @@ pub(crate) fn check_type(
 ) -> expression::Result<()> {
     let checker = ValueChecker { site, template: &site.frame.template.value, owner };
     checker.check(schema, &value.unmarked(), &mut JsonPath::default())
+}
+
+/// Checks a nullable parameter that has no value, which only [`Defect::NullNotAllowed`] can refuse.
+pub(super) fn check_left_out(site: &Site, name: &str, schema: &Value) -> expression::Result<()> {
+    let (defects, owner) = (&site.frame.services.defects, ValueOwner::Parameter(name));
+    if !defects.has(Defect::NullNotAllowed) {
+        return Ok(());
+    }
+    let checker = ValueChecker { site, template: &site.frame.template.value, owner };
+    match checker.check_allowed(schema, &Value::Null, &mut JsonPath::default()) {
+        Err(error) if defects.fires(Defect::NullNotAllowed) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 struct ValueChecker<'a> {

@@ -1,8 +1,9 @@
 //! Each resource's condition, name, API version and scope.
 
 use armrepro_arm::id::segments;
-use armrepro_arm::name::same;
+use armrepro_arm::name::{fold, same};
 use armrepro_arm::{ResourceId, Scope};
+use rustc_hash::FxHashMap;
 
 use super::module;
 use super::resource::{Presence, Resource};
@@ -70,7 +71,24 @@ pub(super) fn settle(frame: &Frame, resources: &mut [Resource]) -> Result<()> {
         }
         resource.presence = Presence::SetAside;
     }
+    if !frame.is_partial && frame.services.defects.has(Defect::FalseTwinWins) {
+        drop_later_twins(frame, resources);
+    }
     Ok(())
+}
+
+/// The way of [`Defect::FalseTwinWins`], which what-if did not share.
+fn drop_later_twins(frame: &Frame, resources: &mut [Resource]) {
+    let mut is_first_true = FxHashMap::default();
+    let is_declared = |it: &&mut Resource| {
+        it.is_identified() && !it.is_extension() && !it.declaration.is_existing
+    };
+    for resource in resources.iter_mut().filter(is_declared) {
+        let is_kept = *is_first_true.entry(fold(&resource.full_id)).or_insert(resource.is_true());
+        if !is_kept && resource.is_true() && frame.services.defects.fires(Defect::FalseTwinWins) {
+            resource.presence = Presence::False;
+        }
+    }
 }
 
 fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -> Result<(), Flaw> {

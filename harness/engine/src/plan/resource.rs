@@ -7,6 +7,7 @@ use armrepro_arm::name::{fold, same};
 
 use super::reads::{Address, Read};
 use crate::cause::Part;
+use crate::defects::Defect;
 use crate::expression::{Entry, Object, Offset, Text, Value};
 use crate::frame::{Element, Frame};
 use crate::message::{Message, message, see};
@@ -178,6 +179,9 @@ pub(super) fn expand(frame: &Frame) -> Result<Vec<Resource>> {
         if count == 0 {
             (whole.presence, whole.element) =
                 (Presence::EmptyLoop, Some(Element { name, index: 0 }));
+            if frame.services.defects.has(Defect::EmptyLoopEvaluated) {
+                check_name_at_zero(frame, &whole)?;
+            }
             resources.push(whole);
             continue;
         }
@@ -198,6 +202,17 @@ pub(super) fn expand(frame: &Frame) -> Result<Vec<Resource>> {
         }
     }
     Ok(resources)
+}
+
+/// The way of [`Defect::EmptyLoopEvaluated`].
+fn check_name_at_zero(frame: &Frame, empty: &Resource) -> Result<()> {
+    let Some(name) = empty.declaration.entry("name") else { return Ok(()) };
+    match frame.site().in_element(empty.element.as_ref()).evaluate(&name.value, name.offset) {
+        Err(error) if frame.services.defects.fires(Defect::EmptyLoopEvaluated) => {
+            Err(empty.refuse(frame, error))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Adds the declaration at `root`, then all that are declared inside it.
@@ -256,6 +271,17 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
             let complaint = "has an invalid copy batch size. The copy batch size must be a non-negative \
                  integer value.";
             return Err(refuse(site.refuse_loop(copy.offset, complaint.into())));
+        }
+        (mode, Some(size))
+            if same(mode, "Serial")
+                && size > count as i64
+                && frame.services.defects.fires(Defect::BatchSizeLimited) =>
+        {
+            let complaint = message!(
+                "has an invalid copy batch size. The copy batch size must be a non-negative \
+                 integer value and cannot exceed the copy count '{count}'."
+            );
+            return Err(refuse(site.refuse_loop(copy.offset, complaint)));
         }
         (mode, size) if same(mode, "Serial") => {
             Some(size.unwrap_or(1) as usize).filter(|size| *size > 0)

@@ -113,3 +113,40 @@ fn a_module_under_what_if() {
     );
     check(Operation::WhatIf, resources("known"), &[]);
 }
+
+#[test]
+fn a_loop_with_no_elements() {
+    let empty = |name: &str| json!([widget(name, json!({"copy": {"name": "all", "count": 0}}))]);
+    check(Operation::Deploy, empty("[createArray()[copyIndex()]]"), &["empty-loop-evaluated"]);
+    check(Operation::Deploy, empty("[string(copyIndex())]"), &[]);
+}
+
+#[test]
+fn a_batch_larger_than_its_loop() {
+    let batches = |size: u8| {
+        let copy = json!({"name": "all", "count": 2, "mode": "Serial", "batchSize": size});
+        json!([widget("[string(copyIndex())]", json!({"copy": copy}))])
+    };
+    check(Operation::Deploy, batches(3), &["batch-size-limited"]);
+    check(Operation::Deploy, batches(2), &[]);
+}
+
+#[test]
+fn twins_under_opposite_conditions() {
+    let twins =
+        |first: bool| json!([first, !first].map(|it| widget("a", json!({"condition": it}))));
+    check(Operation::Deploy, twins(true), &["false-twin-counted"]);
+    check(Operation::Deploy, twins(false), &["false-twin-counted", "false-twin-wins"]);
+}
+
+#[test]
+fn a_nullable_parameter_that_is_left_out() {
+    let resources = |schema: Json| {
+        let parts = json!({"parameters": {"p": schema}, "resources": {}});
+        json!([module("inner", parts, json!({}))])
+    };
+    let nullable = json!({"type": "string", "nullable": true});
+    let limited = with(nullable.clone(), json!({"allowedValues": ["red"]}));
+    check(Operation::Deploy, resources(limited), &["null-not-allowed"]);
+    check(Operation::Deploy, resources(nullable), &[]);
+}

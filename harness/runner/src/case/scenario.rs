@@ -122,7 +122,8 @@ impl Scenario {
             return self.mocks.known_defects();
         }
         let rules = self.all_mocks().flat_map(MockFiles::rules).map(|rule| rule.name);
-        Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules)
+        let defects = Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules);
+        if self.version == Version::One { defects.of_version_1() } else { defects }
     }
 
     /// Checks its mocks files against one another.

@@ -80,7 +80,7 @@ fn expectations(case: &Case) -> Vec<Error> {
     findings
 }
 
-/// Defects that a file declares and that no reply or rule depends on.
+/// Defects that a file declares and that no reply, rule or what-if noise depends on.
 fn idle_defects<'a>(mocks: impl Iterator<Item = &'a MockFiles>) -> Vec<Error> {
     let files: Vec<_> = mocks.flat_map(MockFiles::layers).collect();
     let rules =
@@ -88,6 +88,10 @@ fn idle_defects<'a>(mocks: impl Iterator<Item = &'a MockFiles>) -> Vec<Error> {
     let rules = rules.flat_map(|section| {
         let keyed = section.as_object().into_iter().flat_map(|entries| entries.values());
         section.as_array().into_iter().flatten().chain(keyed)
+    });
+    let rules = rules.flat_map(|rule| {
+        let inner = ["checks", "whatIf"].into_iter().filter_map(|key| rule[key].as_array());
+        inner.flatten().chain([rule])
     });
     let used: BTreeSet<&str> = rules.filter_map(|rule| rule["defect"].as_str()).collect();
     let built_in = Defects::new([]);

@@ -82,6 +82,17 @@ fn extension_resource_id(
             message!("the provided parent resource id '{parent}' is not a valid uri"),
         ));
     }
+    if arguments.iter().filter(|argument| argument.contains('/')).count() != 1 {
+        return Err(unable(
+            invocation,
+            message!(
+                "function requires exactly two multi-segmented arguments. The first must be the \
+                 parent resource id while the second must be resource type including resource \
+                 provider namespace. Current function arguments '{parent},{}'",
+                arguments.join(",")
+            ),
+        ));
+    }
     Ok(format!("/{trimmed}/providers/{}", divide(invocation, &arguments, 0)?.1))
 }
 

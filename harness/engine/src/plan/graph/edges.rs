@@ -292,7 +292,17 @@ impl Builder<'_> {
                 .then(|| duplicate(&|index| resources[index].is_true()))?
                 .filter(|_| frame.services.defects.fires(Defect::UnreadExistingDuplicate))
         };
-        let Some(resource) = duplicate(&|index| self.graph.runs[index]).or_else(unread) else {
+        let false_twin = || {
+            let is_declared = |index: usize| {
+                resources[index].is_identified() && !resources[index].declaration.is_existing
+            };
+            let early = frame.services.defects.has(Defect::FalseTwinCounted);
+            early
+                .then(|| duplicate(&is_declared))?
+                .filter(|_| frame.services.defects.fires(Defect::FalseTwinCounted))
+        };
+        let running = duplicate(&|index| self.graph.runs[index]);
+        let Some(resource) = running.or_else(unread).or_else(false_twin) else {
             return Ok(());
         };
         let line = frame.services.sources.line(resource.declaration.offset);

@@ -1,0 +1,3 @@
+param principalId string
+
+output seen string = principalId

@@ -1,0 +1,3 @@
+param tier ('Basic' | 'Standard')?
+
+output tier string = tier ?? 'Standard'

@@ -1,0 +1,5 @@
+module plan 'plan.bicep' = {
+  name: 'plan'
+}
+
+output tier string = plan.outputs.tier
