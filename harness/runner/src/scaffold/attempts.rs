@@ -131,6 +131,12 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
         shows(&deployment, &complete(start, &goal(true), &deploy), reported)
             .filter(|it| !names_another(loaded, it))
     };
+    let by_omission = || {
+        let mut names = working.made_up_parameters().map(|(name, _)| name);
+        let name =
+            names.find(|name| cause_of(reported).contains(&format!("parameter '{name}'")))?;
+        shows(&setup, &working.without_parameter(name), reported)
+    };
     let by_fresh_values = || {
         let earlier = Some(fresh_values(loaded)).filter(|it| !it.is_empty())?;
         shows(&Setup { earlier, ..setup.with_steps(setup.operation, true) }, &working, reported)
@@ -140,13 +146,18 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
         .or_else(by_loops)
         .or_else(by_values)
         .or_else(unmended)
+        .or_else(by_omission)
         .unwrap_or(plain))
+}
+
+/// The words of the error that the report is about.
+fn cause_of(reported: &Reported) -> &str {
+    reported.errors.first().and_then(|error| error.cause()).map_or("", |cause| &cause.message)
 }
 
 /// Whether the report names one of the template's own literals, and the run is about something else.
 fn names_another(loaded: &LoadedTemplate, survey: &Survey) -> bool {
-    let message =
-        survey.reported.errors.first().and_then(|it| it.cause()).map_or("", |it| &it.message);
+    let message = cause_of(&survey.reported);
     let Some(name) = regex!(r"'(?:[\w./]+/)?([\w.-]+)'").captures(message) else { return false };
     let says_it = |error: &ArmError| {
         leaves(error).iter().any(|it| it.message.contains(&format!("{}'", &name[1])))
@@ -200,8 +211,7 @@ fn other_values(
             .find(|it| std::mem::discriminant(it) == std::mem::discriminant(value));
         values.extend(empty.map(|empty| (name.to_string(), empty, true)));
     }
-    let message =
-        reported.errors.first().and_then(|error| error.cause()).map_or("", |cause| &cause.message);
+    let message = cause_of(reported);
     for quoted in regex!(r"'(?:[\w.]+/)*([\w. -]{1,80})'|^(\S+) is not a valid")
         .captures_iter(message)
         .take(4)

@@ -57,6 +57,14 @@ impl Inputs {
         Some(changed)
     }
 
+    /// These without the made-up value of the parameter `name`.
+    pub(super) fn without_parameter(&self, name: &str) -> Inputs {
+        let mut changed = self.clone();
+        changed.both["parameters"].as_object_mut().map(|entries| entries.shift_remove(name));
+        changed.placeholders.retain(|path| *path != parameter(name));
+        changed
+    }
+
     /// These with a second element in each made-up array of one, if there is such an array.
     pub(super) fn with_longer_arrays(&self) -> Option<Inputs> {
         let mut longer = None;

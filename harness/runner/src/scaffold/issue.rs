@@ -278,7 +278,7 @@ fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
 fn introduced_error(text: &str) -> Option<Block> {
     let introduced = regex!(concat!(
         r"(?i)\b(?:errors?|fail\w+)\b[^\n`]{0,60}?",
-        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|: *[`\x22]([^`\x22\n]+)[`\x22])"
+        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|[: ] *[`\x22]([^`\x22\n]+)[`\x22])"
     ));
     introduced.captures_iter(text).find_map(|found| {
         let quoted = found.iter().skip(1).flatten().next()?;

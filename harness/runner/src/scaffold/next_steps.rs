@@ -33,18 +33,19 @@ pub(super) fn next_steps(
             let values =
                 has_placeholders.then_some("replace the placeholders by the reporter's own values");
             let tips = for_error(reported).iter().copied().chain(values).map(|tip| (tip, None));
-            let has_rule = |code: &&str| {
-                builtin_rules().iter().any(|rule| rule.codes.iter().any(|it| it == code))
-            };
-            let ruled = reported.codes().filter(|code| is_specific(code)).find(has_rule);
-            let rules = ruled.map(|code| ("see its rules", command(&["rules", code])));
-            tips.chain(rules).chain([("see the calls", command(&["explain", dir]))]).collect()
+            tips.chain([("see the calls", command(&["explain", dir]))]).collect()
         }
         FindingKind::Incomplete => {
             vec![("supply what is listed above, then remove \"incomplete\" from case.json", None)]
         }
         FindingKind::None => vec![("say in expected.json what else must hold", None)],
     };
+    if [FindingKind::Unexplained, FindingKind::Incomplete].contains(&finding.kind) {
+        let has_rule =
+            |code: &&str| builtin_rules().iter().any(|rule| rule.codes.iter().any(|it| it == code));
+        let ruled = reported.codes().filter(|code| is_specific(code)).find(has_rule);
+        steps.extend(ruled.map(|code| ("see its rules", command(&["rules", code]))));
+    }
     steps.push(("run it", command(&["test", dir, "--matrix"])));
     steps.into_iter().map(|(words, command)| (words.into(), command)).collect()
 }

@@ -45,6 +45,7 @@ fn arms_own_refusal_is_the_templates_fault() {
     let blanked = template(
         json!({"variables": {"v": {"a": 1}}, "outputs": outputs(&[("int", "[variables('v').b]")])}),
     );
+    let unset = template(json!({"parameters": {"size": {"type": "int"}}}));
     let child = of_resources(&[resource("Example.Shop/tills/drawers", "one", json!({}))]);
     for (template, error) in [
         (
@@ -56,6 +57,10 @@ fn arms_own_refusal_is_the_templates_fault() {
             "The template resource 'x' for type 'Example.Shop/tills/drawers' has incorrect segment lengths.",
         ),
         (&blanked, ""),
+        (
+            &unset,
+            "Deployment template validation failed: 'The value for the template parameter 'size' at line '1' and column '2' is not provided.",
+        ),
     ] {
         let (workspace, found) = triage(&(fenced(&[template]) + error));
         assert_eq!(found["finding"], "template", "{found}");
@@ -125,6 +130,7 @@ fn an_unshown_error_gets_an_entry_that_only_it_matches() {
         for report in [
             fenced(&[r#"{"code": "Jammed", "message": "The till is stuck fast."}"#]),
             fenced(&[redacted]),
+            "It fails with the error `The till is stuck fast` today.".into(),
             "It fails with:\n> The till is stuck fast.".into(),
             fenced(&[
                 "az stack group create -n s -g rg",

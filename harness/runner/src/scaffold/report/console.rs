@@ -16,7 +16,7 @@ pub(super) fn errors(text: &str) -> Vec<ArmError> {
         // `Test-Az…Deployment` and the Azure CLI.
         leading(&text, regex!(r"\bCode\s*:[ \t]*(\w+)\s+(?:Target\s*:.*\s+)?Message\s*:")),
         trailing(&text),
-        json::start(&text).map(|start| (start, json::errors(&text, 0))),
+        json::start(&text).map(|start| (start, with_inner_errors(json::errors(&text, 0)))),
     ];
     let first = forms.into_iter().flatten().min_by_key(|(start, _)| *start);
     let found = first.or_else(|| leading(&text, terse())).or_else(|| bare(&text));
@@ -30,6 +30,12 @@ pub(super) fn errors(text: &str) -> Vec<ArmError> {
         errors = found.unwrap_or(errors);
     }
     errors
+}
+
+/// The Azure CLI prints each level of a refusal as JSON of its own.
+fn with_inner_errors(errors: Vec<ArmError>) -> Vec<ArmError> {
+    let is_flat = errors.iter().all(|error| error.details.is_empty());
+    if is_flat && errors.first().is_some_and(is_wrapper) { nest(errors) } else { errors }
 }
 
 /// `Code - message`, `Code: message` and `(Code) message`, where the code sounds like one.
@@ -110,7 +116,9 @@ fn nest(errors: impl IntoIterator<Item = ArmError>) -> Vec<ArmError> {
         let mut level = &mut roots;
         for _ in 0..DEPTH {
             let Some(last) = level.len().checked_sub(1) else { break };
-            if !is_wrapper(&level[last]) || level[last].code == error.code && is_wrapper(&error) {
+            let has_levels = is_wrapper(&level[last])
+                || level[last].code.as_deref() == Some("PreflightValidationCheckFailed");
+            if !has_levels || level[last].code == error.code && is_wrapper(&error) {
                 break;
             }
             level = &mut level[last].details;

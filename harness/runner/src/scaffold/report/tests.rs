@@ -150,3 +150,19 @@ fn a_fit_loosens_only_what_differs() {
     );
     assert_eq!(fit("Microsoft.KeyVault/vaults/shop"), None);
 }
+
+#[test]
+fn the_azure_cli_lists_inner_errors() {
+    check(
+        r#"{"code": "InvalidTemplateDeployment", "message": "See inner errors."}
+
+Inner Errors:
+{"code": "PreflightValidationCheckFailed", "message": "Preflight validation failed."}
+
+Inner Errors:
+{"message": "The till is too small."}"#,
+        json!({"code": "InvalidTemplateDeployment", "details": [
+            {"code": "PreflightValidationCheckFailed", "message": "Preflight validation failed*",
+             "details": [{"message": "The till is too small*"}]}]}),
+    );
+}
