@@ -121,7 +121,9 @@ const SINCE_VERSION_2: [&str; 6] = [
 impl Profile {
     /// The profile under which a version 2 case has the defects that version 1 has in `era`.
     pub(crate) fn as_in_version_1(era: Era) -> Profile {
-        let without = SINCE_VERSION_2.map(String::from).into();
+        // Only what holds is switched off, since a profile with any switch is not held to a snapshot.
+        let holds = |name: &&str| BUILT_IN.spans[BUILT_IN.by_name[*name]].holds(&era);
+        let without = SINCE_VERSION_2.into_iter().filter(holds).map(String::from).collect();
         Profile { era, switches: Switches { without, ..Switches::default() } }
     }
 }
