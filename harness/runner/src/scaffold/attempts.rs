@@ -71,6 +71,20 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
     };
     let mut plain = Survey::new(loaded, setup.clone(), working.clone(), reported)?;
     if reported.is_empty() && root.is_none() {
+        // Noise shows only against what is there already.
+        if setup.operation == Operation::WhatIf && plain.fired.is_empty() {
+            let later = Survey::new(
+                loaded,
+                setup.with_steps(Operation::WhatIf, true),
+                working.clone(),
+                reported,
+            );
+            if let Some(noisy) =
+                later.ok().filter(|it| !it.fired.is_empty() && it.other_failure().is_none())
+            {
+                return Ok(noisy);
+            }
+        }
         plain.races = race::all(&loaded.scenario(&setup, &working)?);
     }
     if reported.is_empty() || inherited.is_some() {

@@ -50,6 +50,7 @@ pub(super) struct Finding {
 #[derive(Default)]
 pub(super) struct Context {
     pub(super) speaks_of_failure: bool,
+    pub(super) speaks_of_wrong_result: bool,
     /// The code of an error of Bicep's own.
     pub(super) compiler_error: Option<String>,
     /// Where the description has a template that could not be run.
@@ -57,6 +58,8 @@ pub(super) struct Context {
 }
 
 const ASK_FOR_ERROR: &str = "get the whole error as text, from `az deployment operation group list`, and give it to `new` with --evidence";
+
+const ASK_FOR_RESULT: &str = "state the right outputs, resources or changes in expected.json";
 
 impl Finding {
     pub(super) fn new(loaded: &LoadedTemplate, survey: &Survey, context: &Context) -> Finding {
@@ -256,9 +259,6 @@ impl Finding {
     }
 
     fn without_report(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
-        let has_failure = context.speaks_of_failure || survey.reported.is_cut_short;
-        let failing = || survey.others.iter().filter(|other| other.error.is_some());
-        let own = survey.other_failure().filter(|_| self.fails_by_itself);
         if let Some(code) = &context.compiler_error {
             self.supply.push(
                 "give a deployment's error, if there is one: this case does not test the compiler"
@@ -269,54 +269,72 @@ impl Finding {
         if !self.supply.is_empty() {
             return;
         }
-        if let Some(ending) = own.or(failing().find(|other| other.is_open())) {
-            self.blame(survey, ending);
-        } else if let Some(race) = survey.races.first() {
-            self.set(FindingKind::Race, race.summary.clone());
-        } else {
-            for other in failing() {
-                let names = Vec::from_iter(other.defects.iter().map(String::as_str)).join(" with ");
-                self.doubts
-                    .push(format!("It failed while the defect {names} held, which is fixed."));
-            }
-            let quiet = survey
-                .fired
-                .iter()
-                .filter(|name| !failing().any(|other| other.defects.contains(*name)));
-            self.doubts.extend(
-                quiet.map(|name| format!("The defect {name} changes what it does, with no error.")),
-            );
-            self.ask_for_left_out(context);
-            if has_failure {
-                self.supply.push(ASK_FOR_ERROR.into());
-                self.summary = match survey.reported.is_cut_short {
-                    true => "the report's error stops short of its cause".into(),
-                    false => {
-                        "the report speaks of a failure, but quotes no error that could be read"
-                            .into()
-                    }
-                };
-            } else if self.supply.is_empty() {
-                let verb = if survey.setup.operation == Operation::Deploy {
-                    "deploys"
-                } else {
-                    "is accepted"
-                };
-                self.set(FindingKind::None, format!("no error was given, and the template {verb}"));
-                if loaded.is_from_thread {
-                    self.doubts.push("Only its status was checked. If the report is about a wrong result, state the right one in expected.json.".into());
-                }
-                self.doubts.extend(
-                    stubs(loaded, survey).map(|it| format!("What {it} deploys was not run.")),
-                );
-            }
-            return;
+        let own = survey.other_failure().filter(|_| self.fails_by_itself);
+        let open = survey.others.iter().find(|other| other.error.is_some() && other.is_open());
+        match (own.or(open), survey.races.first()) {
+            (Some(ending), _) => self.blame(survey, ending),
+            (None, Some(race)) => self.set(FindingKind::Race, race.summary.clone()),
+            (None, None) => return self.without_failure(loaded, survey, context),
         }
-        if has_failure {
+        if context.speaks_of_failure
+            || context.speaks_of_wrong_result
+            || survey.reported.is_cut_short
+        {
             self.doubts.push(
-                "Check that this is the reported failure: the report does not quote its cause."
-                    .into(),
+                "Check that this is what the report is about: it does not quote this error.".into(),
             );
+        }
+    }
+
+    /// No error was read, and the template runs through today.
+    fn without_failure(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+        let failing = || survey.others.iter().filter(|other| other.error.is_some());
+        for other in failing() {
+            let names = Vec::from_iter(other.defects.iter().map(String::as_str)).join(" with ");
+            self.doubts.push(format!("It failed while the defect {names} held, which is fixed."));
+        }
+        let is_quiet = |name: &&String| !failing().any(|other| other.defects.contains(*name));
+        let quiet = Vec::from_iter(survey.fired.iter().filter(is_quiet).map(String::as_str));
+        self.doubts.extend(
+            quiet
+                .iter()
+                .map(|name| format!("The defect {name} changes its result, with no error.")),
+        );
+        self.ask_for_left_out(context);
+        let is_what_if = survey.setup.operation == Operation::WhatIf;
+        let complains = context.speaks_of_failure || context.speaks_of_wrong_result;
+        if survey.reported.is_cut_short {
+            self.supply.push(ASK_FOR_ERROR.into());
+            self.summary = "the report's error stops short of its cause".into();
+        } else if complains && is_what_if && !quiet.is_empty() {
+            let known = Defects::new([]);
+            self.defects =
+                quiet.iter().filter_map(|it| known.get(it)).map(DefectSummary::from).collect();
+            self.set(
+                FindingKind::Defect,
+                format!("a known defect changes this what-if: {}", quiet.join(", ")),
+            );
+            self.doubts = vec![
+                "Check that this is what the report is about: it has no result to compare.".into(),
+            ];
+            self.supply.push(ASK_FOR_RESULT.into());
+        } else if context.speaks_of_failure {
+            self.supply.push(ASK_FOR_ERROR.into());
+            self.summary =
+                "the report speaks of a failure, but quotes no error that could be read".into();
+        } else if complains {
+            self.supply.push(ASK_FOR_RESULT.into());
+            self.summary =
+                "the report speaks of a wrong result, and only a status was checked".into();
+        } else if self.supply.is_empty() {
+            let verb =
+                if survey.setup.operation == Operation::Deploy { "deploys" } else { "is accepted" };
+            self.set(FindingKind::None, format!("no error was given, and the template {verb}"));
+            if loaded.is_from_thread {
+                self.doubts.push("Only its status was checked.".into());
+            }
+            self.doubts
+                .extend(stubs(loaded, survey).map(|it| format!("What {it} deploys was not run.")));
         }
     }
 

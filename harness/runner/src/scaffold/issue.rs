@@ -101,12 +101,7 @@ impl Issue {
 
     /// Whether anything but a template says that something goes wrong, or a screenshot may.
     pub(super) fn speaks_of_failure(&self, blocks: &[Block]) -> bool {
-        let code = regex!(r"(?s)```.*?```|~~~.*?~~~");
-        let posts = [&self.body].into_iter().chain(self.comments.iter().map(|it| &it.body));
-        let prose = posts.map(|post| code.replace_all(&without_comments(post), "").into_owned());
-        let logs = blocks.iter().filter(|it| it.kind == BlockKind::Other).map(|it| it.text.clone());
-        let text =
-            Vec::from_iter(self.title.clone().into_iter().chain(prose).chain(logs)).join("\n");
+        let text = self.words(blocks);
         let denial = regex!(
             r"(?i)(\b(no|not|never|without)|n't)\s+(\w+\s+){0,2}(errors?|fail\w*)\b|only-show-errors"
         );
@@ -120,6 +115,29 @@ impl Issue {
             r"\b[A-Z][a-z]\w*(Failed|Failure|NotFound|Exceeded|Error|Invalid|InProgress|InUse|Exists|Not[A-Z]\w+)\b"
         );
         failure.is_match(&denial.replace_all(&text, "")) || error_code.is_match(&text)
+    }
+
+    /// Whether it says that a result is not what it should be.
+    pub(super) fn speaks_of_wrong_result(&self, blocks: &[Block]) -> bool {
+        let complaint = regex!(concat!(
+            r"(?i)\b(describe the bug|(expected|actual) (behaviou?r|result|output)|i (would )?expect\w*|should|wrong\w*|",
+            r"incorrect\w*|unexpected\w*|missing|ignore[sd]|instead of|lost|won.t|(will|does|did|is|are) ?n[o']t)\b"
+        ));
+        complaint.is_match(&self.words(blocks))
+    }
+
+    /// Whether the title or the description names what-if.
+    pub(super) fn speaks_of_what_if(&self) -> bool {
+        self.title.iter().chain([&self.body]).any(|text| regex!(r"(?i)what-?if\b").is_match(text))
+    }
+
+    /// The title, the prose and the logs.
+    fn words(&self, blocks: &[Block]) -> String {
+        let code = regex!(r"(?s)```.*?```|~~~.*?~~~");
+        let posts = [&self.body].into_iter().chain(self.comments.iter().map(|it| &it.body));
+        let prose = posts.map(|post| code.replace_all(&without_comments(post), "").into_owned());
+        let logs = blocks.iter().filter(|it| it.kind == BlockKind::Other).map(|it| it.text.clone());
+        Vec::from_iter(self.title.clone().into_iter().chain(prose).chain(logs)).join("\n")
     }
 
     /// Every code block, and the errors in the prose between them, in order.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use armrepro_arm::Scope;
+use armrepro_engine::Operation;
 use serde_json::Value as Json;
 
 use super::bundle::Bundle;
@@ -121,6 +122,7 @@ impl Thread {
     pub(super) fn context(&self) -> Context {
         Context {
             speaks_of_failure: self.issue.speaks_of_failure(&self.blocks),
+            speaks_of_wrong_result: self.issue.speaks_of_wrong_result(&self.blocks),
             compiler_error: self.issue.compiler_error(),
             left_out: Vec::new(),
         }
@@ -169,6 +171,9 @@ impl Thread {
                     if templates.is_empty() {
                         loaded.assign(&self.command.assignments);
                         loaded.reported = self.reported_for(&candidate.reports);
+                        if loaded.reported.is_empty() && self.issue.speaks_of_what_if() {
+                            loaded.setup.operation = Operation::WhatIf;
+                        }
                     }
                     templates.push(loaded);
                 }

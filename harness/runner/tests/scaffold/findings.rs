@@ -21,6 +21,7 @@ crate::tests![
     json_is_printed_even_with_no_case,
     a_value_that_is_new_each_time_differs_in_a_second_deployment,
     the_absence_of_another_resource_is_not_the_report,
+    a_wrong_result_is_never_none,
 ];
 
 fn account(name: &str) -> Json {
@@ -245,4 +246,20 @@ fn the_absence_of_another_resource_is_not_the_report() {
         template(json!({"resources": [till()], "outputs": outputs(&[("object", read)])}));
     let error = "The Resource 'Example.Shop/tills/till' under resource group 'x' was not found.";
     assert_eq!(triage(&(fenced(&[&template]) + error)).1["finding"], "unexplained");
+}
+
+fn a_wrong_result_is_never_none() {
+    let (_, found) = triage(&(fenced(&[&of_resources(&[till()])]) + "The till should be larger."));
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&found["supply"].to_string(), &["expected.json"]);
+
+    let mut site = resource("Microsoft.Web/sites", "shop", json!({"siteConfig": {}}));
+    site["apiVersion"] = "2022-03-01".into();
+    let (workspace, found) =
+        triage(&(fenced(&[&of_resources(&[site])]) + "What-if is wrong about it."));
+    assert_eq!(
+        [&found["finding"], &found["defects"][0]["name"]],
+        ["defect", "what-if-noise-site-config"]
+    );
+    assert_holds(&workspace.run("test a", 1), &["this case is incomplete"]);
 }
