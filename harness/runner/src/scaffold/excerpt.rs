@@ -17,8 +17,8 @@ pub(super) fn bicep(source: &str) -> String {
     );
     text = blank.replace_all(&text, "$1 'example'").into_owned();
     if syntax::tokens(&text).is_none() {
-        let closed =
-            closed(&text, regex!(r"(?s:'''.*?''')|'(?:\\.|[^'\\\n])*'|//.*|(?s:/\*.*?\*/)"));
+        let skipped = regex!(r"(?s:'''.*?''')|'(?:\\.|[^'\\\n])*'|//.*|(?s:/\*.*?\*/)");
+        let closed = closed(without_broken_line(&text, '\''), skipped);
         text = syntax::tokens(&closed).map_or(text, |_| closed);
     }
     text
@@ -27,7 +27,7 @@ pub(super) fn bicep(source: &str) -> String {
 /// The template that JSON is, or is a part of: its `resources`, or one of them.
 pub(super) fn json(text: &str) -> Option<Json> {
     let text = without_dots(text);
-    let text = text.trim().trim_end_matches(',');
+    let text = without_broken_line(&text, '"').trim().trim_end_matches(',');
     let text = if text.starts_with('"') { format!("{{{text}") } else { format!("[{text}") };
     let text = closed(&text, regex!(r#""(?:\\.|[^"\\])*"|//.*"#));
     let text = regex!(r",(\s*\n\s*[}\]])").replace_all(&text, "$1");
@@ -49,8 +49,26 @@ pub(super) fn json(text: &str) -> Option<Json> {
     let members = template.as_object_mut()?;
     members.entry("contentVersion").or_insert("1.0.0.0".into());
     members.entry("resources").or_insert(json!([]));
+    drop_absent_dependencies(&mut template);
     declare(&mut template);
     Some(template)
+}
+
+/// Takes out the dependencies on types that the excerpt does not have. A lone resource has none.
+fn drop_absent_dependencies(template: &mut Json) {
+    let Some(resources) = template["resources"].as_array_mut() else { return };
+    let types =
+        Vec::from_iter(resources.iter().filter_map(|it| Some(it["type"].as_str()?.to_lowercase())));
+    let is_present = |entry: &Json| {
+        let named = entry.as_str().and_then(|it| regex!(r"\w+\.\w+/\w+").find(it));
+        types.len() > 1
+            && named.is_none_or(|it| {
+                types.iter().any(|own| own.starts_with(&it.as_str().to_lowercase()))
+            })
+    };
+    for entries in resources.iter_mut().filter_map(|it| it.get_mut("dependsOn")?.as_array_mut()) {
+        entries.retain(is_present);
+    }
 }
 
 /// Declares the parameters and the variables that an excerpt uses. A variable takes a parameter's value.
@@ -69,7 +87,14 @@ fn declare(template: &mut Json) {
         {
             continue;
         }
-        let kind = access.map_or("string", |mark| if mark == "." { "object" } else { "array" });
+        let kind = match access {
+            Some(".") => "object",
+            Some(_) => "array",
+            None if regex!(r"(?i)tags$").is_match(&name) => "object",
+            None if text.contains(&format!("length({section}('{name}'))")) => "array",
+            None if text.contains(&format!("\"condition\":\"[{section}('{name}')]")) => "bool",
+            None => "string",
+        };
         if section == "variables" {
             template["variables"][&name] = format!("[parameters('{name}')]").into();
         }
@@ -79,9 +104,18 @@ fn declare(template: &mut Json) {
     }
 }
 
-/// Whether dots stand for something that was left out.
-pub(super) fn has_dots(text: &str) -> bool {
-    without_dots(text) != text
+/// Whether JSON has dots for something that was left out, or stops in the middle.
+pub(super) fn has_cuts(json: &str) -> bool {
+    without_dots(json) != json || json.matches('{').count() > json.matches('}').count()
+}
+
+/// `text` without its last line, if that stops in the middle of a string or a member.
+fn without_broken_line(text: &str, quote: char) -> &str {
+    let (before, last) = text.trim_end().rsplit_once('\n').unwrap_or((text, ""));
+    let ends_well = regex!(r#"(?:[\[\]{})'",]|\d|true|false|null)$|^$"#).is_match(last);
+    let is_balanced = last.matches(quote).count() % 2 == 0
+        && last.matches('(').count() <= last.matches(')').count();
+    if ends_well && is_balanced { text } else { before }
 }
 
 fn without_dots(text: &str) -> String {
@@ -120,6 +154,18 @@ mod tests {
             bicep("var a = {\n  ...\n  ...b\n  c: <my key>\n  d: { ... }\n  e: {\n    f: '{'\n"),
             "var a = {\n\n  ...b\n  c: 'example'\n  d: {}\n  e: {\n    f: '{'\n}\n}\n"
         );
+    }
+
+    #[test]
+    fn a_line_that_is_cut_off_is_dropped() {
+        for rest in ["c: 'ab", "c", "c: f('a',"] {
+            assert_eq!(bicep(&format!("var a = {{\n  b: 1\n  {rest}")), "var a = {\n  b: 1\n}\n");
+        }
+        let cut = r#"{"type": "A.B/c", "apiVersion": "1", "name": "n", "dependsOn": ["x"], "tags": "[parameters('myTags')]",
+            "kind": "[con"#;
+        let template = json(cut).unwrap();
+        assert_eq!(template["resources"][0]["dependsOn"], json!([]));
+        assert_eq!(template["parameters"], json!({"myTags": {"type": "object"}}));
     }
 
     #[test]

@@ -271,15 +271,20 @@ impl Finding {
         }
         let own = survey.other_failure().filter(|_| self.fails_by_itself);
         let open = survey.others.iter().find(|other| other.error.is_some() && other.is_open());
-        match (own.or(open), survey.races.first()) {
+        let complains = context.speaks_of_failure
+            || context.speaks_of_wrong_result
+            || survey.reported.is_cut_short;
+        let fixed = survey
+            .others
+            .iter()
+            .find(|other| other.error.is_some())
+            .filter(|_| complains && survey.races.is_empty());
+        match (own.or(open).or(fixed), survey.races.first()) {
             (Some(ending), _) => self.blame(survey, ending),
             (None, Some(race)) => self.set(FindingKind::Race, race.summary.clone()),
             (None, None) => return self.without_failure(loaded, survey, context),
         }
-        if context.speaks_of_failure
-            || context.speaks_of_wrong_result
-            || survey.reported.is_cut_short
-        {
+        if complains {
             self.doubts.push(
                 "Check that this is what the report is about: it does not quote this error.".into(),
             );
@@ -318,6 +323,13 @@ impl Finding {
                 "Check that this is what the report is about: it has no result to compare.".into(),
             ];
             self.supply.push(ASK_FOR_RESULT.into());
+        } else if complains && is_what_if {
+            self.supply.push(
+                "get what-if's result or its error as text, and give it to `new` with --evidence"
+                    .into(),
+            );
+            self.summary =
+                "the report is about what-if, but quotes no result that could be read".into();
         } else if context.speaks_of_failure {
             self.supply.push(ASK_FOR_ERROR.into());
             self.summary =

@@ -126,9 +126,12 @@ impl Issue {
         complaint.is_match(&self.words(blocks))
     }
 
-    /// Whether the title or the description names what-if.
+    /// Whether the title or the description names what-if, or its noise.
     pub(super) fn speaks_of_what_if(&self) -> bool {
-        self.title.iter().chain([&self.body]).any(|text| regex!(r"(?i)what-?if\b").is_match(text))
+        self.title
+            .iter()
+            .chain([&self.body])
+            .any(|text| regex!(r"(?i)\bwhat-?if\b([^}]|$)|\bnois[ey]\b").is_match(text))
     }
 
     /// The title, the prose and the logs.

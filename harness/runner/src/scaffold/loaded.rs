@@ -173,7 +173,7 @@ fn whole_template(
             (is_pasted && !is_whole).then(|| excerpt::json(&bundle.texts[TEMPLATE])).flatten()
         {
             repairs.notes.push("the JSON is an excerpt, and was made a whole template".into());
-            repairs.has_cuts = excerpt::has_dots(&bundle.texts[TEMPLATE]);
+            repairs.has_cuts = excerpt::has_cuts(&bundle.texts[TEMPLATE]);
             bundle.texts.insert(TEMPLATE.into(), pretty(&whole));
         }
         return parse(bundle);

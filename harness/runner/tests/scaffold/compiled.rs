@@ -93,7 +93,7 @@ fn new_takes_a_template_with_its_modules() {
 
 fn new_gives_an_excerpt_its_scope_and_its_modules() {
     let main = "resource home 'Microsoft.Resources/resourceGroups@2022-09-01' = {\n  name: 'shop'\n  location: 'westeurope'\n}\n\
-        module a './absent.bicep' = {\n  name: 'a'\n  scope: home\n  params: { size: 3 }\n}\n\
+        module a './absent.bicep' = {\n  name: 'a'\n  scope: home\n  params: { size: 3, logs: workspace.id }\n}\n\
         module b 'br:registry.invalid/b:1' = {\n  name: 'b'\n  scope: home\n  params: { id: a.outputs.id }\n}";
     let blocks = fenced(&[main, &failed("TillJammed", "The till is stuck.")]);
     let (workspace, found) = triage(&format!("Bicep CLI version 0.4.613\n{blocks}"));

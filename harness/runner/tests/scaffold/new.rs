@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::inputs::{fenced, outputs, template};
-use crate::workspace::{Workspace, assert_holds};
+use crate::workspace::{Workspace, assert_holds, triage};
 
 crate::tests![
     a_defect_explains_the_report,
@@ -42,6 +42,9 @@ fn a_defect_explains_the_report() {
         &["fixed on 2024-10-31", "false-resource-evaluated", "reproduced  tills::2024-"],
     );
     assert!(printed.starts_with("Finding: defect\n") && !printed.contains("passed"), "{printed}");
+    let (_, unquoted) = triage(&(fenced(&[&optional(SPLIT)]) + "It fails."));
+    assert_eq!(unquoted["finding"], "defect");
+    assert_holds(&unquoted["doubts"].to_string(), &["does not quote this error"]);
     let case = workspace.json("cases/tills/case.json");
     assert_eq!([&case["title"], &case["issue"]], ["Tills", "https://example.com/7"]);
     assert!(workspace.path("cases/tills").join(case["$schema"].as_str().unwrap()).is_file());

@@ -108,7 +108,10 @@ impl Workshop<'_> {
                     )
                 }
             };
-            if new != found[0].trim() {
+            if new == found[0].trim() && complaint.code == "BCP190" {
+                changes
+                    .push("Graph's extension is now the one that is built into this Bicep".into());
+            } else if new != found[0].trim() {
                 changes
                     .push(format!("`{}` became `{new}`, which this Bicep takes", found[0].trim()));
             }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use armrepro_arm::SUBSCRIPTION;
 use regex_lite::Regex;
 
-use super::{Complaint, Workshop, empty_value, stubs, type_by_use};
+use super::{Complaint, Workshop, empty_value, stubs, target_scope, type_by_use};
 use crate::bicep::syntax::{self, Declaration};
 use crate::case::BICEP;
 use crate::placeholder;
@@ -61,7 +62,10 @@ impl Workshop<'_> {
             } else if let Some(resource_type) = resource_type(name, &source, &all) {
                 existing.push(name);
                 self.repairs.existing.push(name.into());
-                existing_resource(name, &resource_type)
+                // A parent is in its child's scope. Anything else is taken to be in a group.
+                let is_elsewhere = !source.contains(&format!("parent: {name}"))
+                    && target_scope(&self.source(file)).is_some_and(|it| it != "resourceGroup");
+                existing_resource(name, &resource_type, is_elsewhere)
             } else if is_used(r"[^.\w]NAME\(") {
                 continue;
             } else {
@@ -120,8 +124,12 @@ fn resource_type(name: &str, source: &str, all: &[Declaration<'_>]) -> Option<St
     Some(hinted.map_or("Example.Provider/things@2024-01-01", |(_, it)| it).into())
 }
 
-fn existing_resource(symbol: &str, resource_type: &str) -> String {
+fn existing_resource(symbol: &str, resource_type: &str, is_elsewhere: bool) -> String {
     let name = vec![placeholder::compact(symbol); resource_type.matches('/').count()].join("/");
-    let scope = if resource_type == GROUP { "  scope: subscription()\n" } else { "" };
+    let scope = match resource_type {
+        GROUP => "  scope: subscription()\n".into(),
+        _ if is_elsewhere => format!("  scope: resourceGroup('{SUBSCRIPTION}', 'elsewhere')\n"),
+        _ => String::new(),
+    };
     format!("resource {symbol} '{resource_type}' existing = {{\n  name: '{name}'\n{scope}}}\n")
 }

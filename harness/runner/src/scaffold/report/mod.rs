@@ -184,7 +184,7 @@ pub(super) fn is_specific(code: &str) -> bool {
 
 fn names_a_cause(error: &ArmError) -> bool {
     let opening = regex!(
-        r"^(Deployment template \w+ failed:)?[\s']*(The(\s+\w*){0,2}(\s+'[^']*'?)?)?[\s.…*]*$"
+        r"^(Deployment template \w+ failed:)?[\s']*((The(\s+\w*){0,2}|Unable to process template language expressions for resource)(\s+'[^']*'?)?)?[\s.…*]*$"
     );
     let points_on = regex!(
         r"(?i)^(The template deployment '[^']*' is not valid according|Preflight validation failed)"

@@ -33,6 +33,7 @@ const SENTENCES: &[(&str, &str)] = &[
     (r"The subscription is not registered to use namespace", "MissingSubscriptionRegistration"),
     (r"The subscription '[^']*' could not be found", "SubscriptionNotFound"),
     (r"The request content was invalid and could not be deserialized", "InvalidRequestContent"),
+    (r"Could not find member '[^']*' on object of type", ""),
     (r"The request content size exceeds the maximum size", "RequestContentTooLarge"),
     (
         r"(Can ?not perform requested operation on nested resource|Failed to perform '\w+' on resource\(s\) of type)",
