@@ -27,4 +27,4 @@ pub use cloud::{Cloud, Footprint, Occupancy};
 pub use format::{Invalid, Mocks};
 pub use pattern::wildcard_match;
 pub use rules::{RuleSummary, builtin_rule_names, builtin_rules, rules_only_warn, without_rule};
-pub use typo::{Read, Typo, typo};
+pub use typo::{MemberRead, Typo, typo};

@@ -62,7 +62,7 @@ pub(crate) struct Table<T> {
     starred: IndexMap<Pattern, Rows>,
     /// How many ids were looked up since the last change. Most tables never repay an index.
     lookups: AtomicUsize,
-    index: OnceLock<Option<Index>>,
+    index: OnceLock<Option<PieceIndex>>,
 }
 
 /// The rows of one pattern, each after its file's number: the topmost file first, then as added.
@@ -70,14 +70,14 @@ type Rows = BTreeSet<(Reverse<usize>, usize)>;
 
 /// Finds the few patterns that an id could match, by the rarest literal piece of each.
 #[derive(Debug)]
-struct Index {
+struct PieceIndex {
     pieces: AhoCorasick,
     /// For each of `pieces`, the numbers of the patterns that it stands for.
     patterns: Vec<Vec<usize>>,
 }
 
-impl Index {
-    fn new<'a>(patterns: impl Iterator<Item = &'a Pattern> + Clone) -> Option<Index> {
+impl PieceIndex {
+    fn new<'a>(patterns: impl Iterator<Item = &'a Pattern> + Clone) -> Option<PieceIndex> {
         let mut counts = HashMap::<&str, usize>::new();
         for piece in patterns.clone().flat_map(|pattern| &pattern.0) {
             *counts.entry(piece).or_default() += 1;
@@ -91,7 +91,7 @@ impl Index {
         // This kind is the quickest to build.
         let kind = Some(AhoCorasickKind::NoncontiguousNFA);
         let pieces = AhoCorasick::builder().kind(kind).prefilter(false).build(by_piece.keys());
-        Some(Index { pieces: pieces.ok()?, patterns: by_piece.into_values().collect() })
+        Some(PieceIndex { pieces: pieces.ok()?, patterns: by_piece.into_values().collect() })
     }
 
     fn candidates(&self, id: &str) -> Vec<usize> {
@@ -165,7 +165,8 @@ impl<T> Table<T> {
         let id = fold(id);
         let is_busy =
             self.starred.len().min(self.lookups.fetch_add(1, Ordering::Relaxed)) > SCANNED;
-        let index = is_busy.then(|| self.index.get_or_init(|| Index::new(self.starred.keys())));
+        let index =
+            is_busy.then(|| self.index.get_or_init(|| PieceIndex::new(self.starred.keys())));
         let candidates = match index {
             Some(Some(index)) => index.candidates(&id),
             _ => (0..self.starred.len()).collect(),

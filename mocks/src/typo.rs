@@ -7,11 +7,11 @@ use armrepro_arm::{JsonPath, Segment, resource_type};
 use serde_json::Value as Json;
 
 use crate::builtin::BuiltinProvider;
-use crate::catalogue::{self, Definition, Kind, Shape, nearest};
+use crate::catalogue::{self, Definition, ShapeKind, TypeShape, nearest};
 
 /// A template's read of a member that an answer lacks.
 #[derive(Clone, Copy, Debug)]
-pub struct Read<'a> {
+pub struct MemberRead<'a> {
     /// The type of the resource that was read.
     pub resource_type: &'a str,
     /// The API version of the call.
@@ -47,7 +47,7 @@ impl fmt::Display for Typo {
 }
 
 /// What is wrong with `read`, if the catalogue says that no resource of the type could answer it.
-pub fn typo(read: &Read<'_>) -> Option<Typo> {
+pub fn typo(read: &MemberRead<'_>) -> Option<Typo> {
     let known = catalogue::find(read.resource_type)?;
     let definition = known.nearest(read.version);
     let mut subject = format!("{}@{}", known.name(), read.version);
@@ -88,7 +88,7 @@ pub fn typo(read: &Read<'_>) -> Option<Typo> {
 }
 
 /// Whether the path leads to a field that can be written and not read, as the data or a built-in stand-in says.
-fn is_never_read(definition: Definition, read: &Read<'_>) -> bool {
+fn is_never_read(definition: Definition, read: &MemberRead<'_>) -> bool {
     let keys: Vec<&str> = read.path.iter().filter_map(Segment::as_key).collect();
     let namespace = resource_type::namespace(read.resource_type);
     let files = [BuiltinProvider::family(read.resource_type), BuiltinProvider::named(namespace)];
@@ -102,21 +102,21 @@ fn is_never_read(definition: Definition, read: &Read<'_>) -> bool {
 }
 
 /// The place in the path of the first key that neither the answer nor the shape has, and the name nearest to it.
-fn first_stranger(shape: Shape, read: &Read<'_>) -> Option<(usize, Option<String>)> {
+fn first_stranger(shape: TypeShape, read: &MemberRead<'_>) -> Option<(usize, Option<String>)> {
     let (mut shapes, mut value) = (shape.possibilities(), Some(read.answer));
     for (depth, step) in read.path.iter().enumerate() {
         let (mut next, mut names) = (Vec::new(), Vec::new());
         for shape in shapes {
             match (shape.kind(), step) {
-                (Kind::Array { item, .. }, Segment::Index(_)) => next.push(item),
-                (Kind::Object { properties, other }, Segment::Key(key)) => {
+                (ShapeKind::Array { item, .. }, Segment::Index(_)) => next.push(item),
+                (ShapeKind::Object { properties, other }, Segment::Key(key)) => {
                     names.extend(properties.map(|property| property.name));
                     let mut properties = properties;
                     next.extend(
                         properties.find(|it| same(it.name, key)).map(|it| it.shape).or(other),
                     );
                 }
-                (Kind::Any, _) => return None,
+                (ShapeKind::Any, _) => return None,
                 _ => {}
             }
         }
@@ -127,7 +127,7 @@ fn first_stranger(shape: Shape, read: &Read<'_>) -> Option<(usize, Option<String
             let near = nearest(key, names.into_iter().chain(given.map(String::as_str)));
             return Some((depth, near.map(String::from)));
         }
-        (shapes, value) = (next.into_iter().flat_map(Shape::possibilities).collect(), inner);
+        (shapes, value) = (next.into_iter().flat_map(TypeShape::possibilities).collect(), inner);
     }
     None
 }

@@ -203,10 +203,10 @@ pub struct RuleInfo {
     pub is_front_door: bool,
 }
 
-/// A doubt about one value in the body of a resource.
+/// A warning about one value in the body of a resource.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BodyWarning {
-    /// The kind of doubt, such as `unknown-property`.
+    /// The kind of warning, such as `unknown-property`.
     pub code: String,
     /// What is wrong, in armrepro's words.
     pub message: String,

@@ -1,4 +1,4 @@
-//! The world's doubts about the bodies that it is sent, traced back to the template.
+//! The world's warnings about the bodies that it is sent, traced back to the template.
 
 use std::cell::RefCell;
 
@@ -11,7 +11,7 @@ use crate::expression::Offset;
 /// Something in a resource's body that looks wrong, and that refuses nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warning {
-    /// The kind of doubt, such as `unknown-property`.
+    /// The kind of warning, such as `unknown-property`.
     pub code: String,
     /// What is wrong, in armrepro's words.
     pub message: String,

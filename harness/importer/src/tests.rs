@@ -6,7 +6,7 @@ mod data;
 
 use std::fs;
 
-use data::{Bounds, Definition, Kind, Property, Shape, Table};
+use data::{Bounds, Definition, Property, ShapeKind, TypeShape, TypeTable};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
@@ -50,8 +50,8 @@ fn checkout(edit: impl Fn(&mut Json)) -> TempDir {
     folder
 }
 
-fn properties(shape: Shape) -> Vec<Property> {
-    let Kind::Object { properties, .. } = shape.kind() else { panic!("not an object") };
+fn properties(shape: TypeShape) -> Vec<Property> {
+    let ShapeKind::Object { properties, .. } = shape.kind() else { panic!("not an object") };
     properties.collect()
 }
 
@@ -65,7 +65,7 @@ fn what_is_imported_reads_back_with_each_shape_stored_once() {
     assert_eq!(bytes, fs::read(second).unwrap());
     assert!(!String::from_utf8_lossy(&bytes).contains("Prose"));
 
-    let known = Table(bytes.leak()).from("a.b/C").next().unwrap();
+    let known = TypeTable(bytes.leak()).from("a.b/C").next().unwrap();
     assert_eq!(known.name(), "A.B/c");
     let [old, new] = known.definitions().collect::<Vec<Definition>>()[..] else { panic!() };
     assert_eq!((old.version, new.version, new.scopes()), ("2020-01-01", "2024-01-01", (12, 8)));
@@ -74,7 +74,7 @@ fn what_is_imported_reads_back_with_each_shape_stored_once() {
     assert_eq!(new.actions().map(|(name, _)| name).collect::<Vec<_>>(), ["listKeys"]);
 
     let [name, own] = properties(new.body())[..] else { panic!() };
-    let Kind::Text { pattern, length, .. } = name.shape.kind() else { panic!() };
+    let ShapeKind::Text { pattern, length, .. } = name.shape.kind() else { panic!() };
     assert_eq!((pattern, length), (Some("^[a-z]+$"), Bounds { least: None, most: Some(24) }));
     let [inner, host] = properties(own.shape)[..] else { panic!() };
     assert!(name.is_required() && host.is_read_only() && inner.shape == own.shape);

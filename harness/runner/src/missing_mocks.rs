@@ -2,7 +2,7 @@
 
 use armrepro_arm::{DEFAULT_LOCATION, JsonPath, Method, Scope, Segment, id};
 use armrepro_engine::{Call, CallKind, Cause, Missing, Outcome};
-use armrepro_mocks::{Read, Typo};
+use armrepro_mocks::{MemberRead, Typo};
 use serde_json::{Value as Json, json};
 
 use crate::placeholder;
@@ -26,7 +26,7 @@ pub(crate) fn typo(outcome: &Outcome, cause: &Cause) -> Option<Typo> {
         Some(Method::Post) => (id::split_last(&call.path).0, Some(id::name(&call.path))),
         _ => (&*call.path, None),
     };
-    armrepro_mocks::typo(&Read {
+    armrepro_mocks::typo(&MemberRead {
         resource_type: &id::resource_type(resource),
         version: call.api_version.as_deref()?,
         action,

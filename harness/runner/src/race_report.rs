@@ -29,8 +29,8 @@ pub(crate) struct RaceReport {
     /// The race in one sentence.
     pub(crate) summary: String,
     /// Where `first` is declared, then the modules that it lies in.
-    pub(crate) first_at: Vec<Declared>,
-    pub(crate) second_at: Vec<Declared>,
+    pub(crate) first_at: Vec<JobPlace>,
+    pub(crate) second_at: Vec<JobPlace>,
     /// Whether the usual order loses it.
     #[serde(rename = "usual")]
     pub(crate) is_usual: bool,
@@ -62,7 +62,7 @@ pub(crate) enum Conflict {
 
 /// A part of a template. It prints as `resource 'site' (main.bicep:6)`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Declared {
+pub(crate) struct JobPlace {
     pub(crate) name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) file: Option<String>,
@@ -70,7 +70,7 @@ pub(crate) struct Declared {
     pub(crate) line: Option<usize>,
 }
 
-impl fmt::Display for Declared {
+impl fmt::Display for JobPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{} ({file}:{line})", self.name),

@@ -146,7 +146,7 @@ impl fmt::Display for Tally {
     }
 }
 
-/// A doubt of Bicep's, of the catalogue's or of our own. It fails nothing without `--deny-warnings`.
+/// A warning of Bicep's, of the catalogue's or of our own. It fails nothing without `--deny-warnings`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Warning {
     pub(crate) code: String,

@@ -18,8 +18,8 @@ use armrepro_engine::{Outcome, Run, RunError, RunOptions, SharedWorld, Stack};
 use armrepro_mocks::Cloud;
 use serde_json::{Value as Json, json};
 
-use crate::message::{Answer, Reply, own_error};
-use crate::work::{Observer, Work};
+use crate::message::{Reply, RouteResult, own_error};
+use crate::work::{ClientWork, Observer};
 
 /// The real time after which a deployment runs though nobody has looked.
 const LONGEST_HOLD: Duration = Duration::from_secs(10);
@@ -37,7 +37,7 @@ pub(crate) struct Emulator {
     /// The oldest first.
     held: Vec<Held>,
     /// The deployments that have ended since this was last emptied.
-    pub(crate) ended: Vec<(Ticket, Ending)>,
+    pub(crate) ended: Vec<(Ticket, OperationEnd)>,
 }
 
 /// What a client polls for.
@@ -47,7 +47,7 @@ pub(crate) struct Ticket {
     pub(crate) id: String,
 }
 
-pub(crate) enum Ending {
+pub(crate) enum OperationEnd {
     Succeeded,
     Failed(ArmError),
     Canceled,
@@ -55,7 +55,7 @@ pub(crate) enum Ending {
 
 struct Held {
     ticket: Ticket,
-    work: Work,
+    work: ClientWork,
     run: Run,
     /// The deployment's record as it was accepted.
     record: DeploymentRecord,
@@ -114,7 +114,7 @@ impl Emulator {
     }
 
     /// Does `work` to its end.
-    pub(crate) fn run(&mut self, mut work: Work) -> Answer<(Work, Outcome)> {
+    pub(crate) fn run(&mut self, mut work: ClientWork) -> RouteResult<(ClientWork, Outcome)> {
         let result = self.start(&mut work).and_then(Run::finish);
         let outcome = self.conclude(&work, result).map_err(|error| Reply::of_error(400, &error))?;
         Ok((work, outcome))
@@ -123,9 +123,9 @@ impl Emulator {
     /// Validates a deployment and holds it. It gives the record, or the outcome of one that is refused.
     pub(crate) fn accept(
         &mut self,
-        mut work: Work,
+        mut work: ClientWork,
         ticket: Ticket,
-    ) -> Answer<Result<DeploymentRecord, Box<Outcome>>> {
+    ) -> RouteResult<Result<DeploymentRecord, Box<Outcome>>> {
         if self.held.len() >= MOST_HELD {
             self.run_for(self.held[0].ticket.token);
         }
@@ -160,7 +160,7 @@ impl Emulator {
         let completion = Completion { time: self.now, is_canceled: true, ..Completion::default() };
         self.file(DeploymentRecord { completion: Some(completion), ..record });
         self.trim_history([id]);
-        self.ended.push((ticket, Ending::Canceled));
+        self.ended.push((ticket, OperationEnd::Canceled));
         true
     }
 
@@ -210,12 +210,12 @@ impl Emulator {
                 }
                 Err(error) => Some(error),
             };
-            self.ended.push((ticket, error.map_or(Ending::Succeeded, Ending::Failed)));
+            self.ended.push((ticket, error.map_or(OperationEnd::Succeeded, OperationEnd::Failed)));
         }
     }
 
     /// No two runs start at the same time, from which `newGuid()` and the names of stacks' deployments derive.
-    fn start(&mut self, work: &mut Work) -> Result<Run, RunError> {
+    fn start(&mut self, work: &mut ClientWork) -> Result<Run, RunError> {
         self.now = self.now.after(1.0);
         work.start = self.now;
         let mut world: SharedWorld = self.cloud.clone();
@@ -232,7 +232,7 @@ impl Emulator {
 
     fn conclude(
         &mut self,
-        work: &Work,
+        work: &ClientWork,
         result: Result<Outcome, RunError>,
     ) -> Result<Outcome, ArmError> {
         (self.observer)(work, result.as_ref());
@@ -256,7 +256,7 @@ impl Emulator {
 }
 
 /// The engine's `record` of `work`, with what only the REST API shows.
-pub(crate) fn completed(record: &DeploymentRecord, work: &Work) -> DeploymentRecord {
+pub(crate) fn completed(record: &DeploymentRecord, work: &ClientWork) -> DeploymentRecord {
     let mut record = record.clone();
     if let Some(template) = &work.template {
         record.request.shift_insert(

@@ -6,18 +6,18 @@ use serde_json::Value as Json;
 
 /// An item fits if it passes all tests of one of the alternatives.
 #[derive(Debug)]
-pub(crate) struct Filter(Vec<Vec<Test>>);
+pub(crate) struct Filter(Vec<Vec<FilterTest>>);
 
 #[derive(Debug)]
-enum Test {
+enum FilterTest {
     /// The item lies at the list's own scope, and not beneath it.
     AtScope,
     /// A field in lower case, and a folded text.
-    Compare(String, Comparison, String),
+    Compare(String, FilterOperator, String),
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Comparison {
+enum FilterOperator {
     Equal,
     NotEqual,
     StartsWith,
@@ -25,7 +25,7 @@ enum Comparison {
 }
 
 #[derive(Debug)]
-enum Token {
+enum FilterToken {
     Word(String),
     Text(String),
 }
@@ -34,8 +34,8 @@ impl Filter {
     /// Nothing if `text` uses more of OData than this.
     pub(crate) fn parse(text: &str) -> Option<Filter> {
         let tokens = tokens(text)?;
-        let is = |wanted| move |token: &Token| matches!(token, Token::Word(word) if word == wanted);
-        let all_of = |part: &[Token]| part.split(is("and")).map(test).collect();
+        let is = |wanted| move |token: &FilterToken| matches!(token, FilterToken::Word(word) if word == wanted);
+        let all_of = |part: &[FilterToken]| part.split(is("and")).map(test).collect();
         if tokens.is_empty() {
             return Some(Filter(vec![Vec::new()]));
         }
@@ -45,9 +45,9 @@ impl Filter {
     /// Whether `item` belongs in the list of the scope or resource `owner`.
     pub(crate) fn fits(&self, item: &Json, owner: &str) -> bool {
         let id = item["id"].as_str().unwrap_or_default();
-        let passes = |test: &Test, tag: Option<(&String, &Json)>| match test {
-            Test::AtScope => id::split(id).is_some_and(|(own, _)| id::is_within(owner, own)),
-            Test::Compare(field, comparison, wanted) => {
+        let passes = |test: &FilterTest, tag: Option<(&String, &Json)>| match test {
+            FilterTest::AtScope => id::split(id).is_some_and(|(own, _)| id::is_within(owner, own)),
+            FilterTest::Compare(field, comparison, wanted) => {
                 let found = match &**field {
                     "resourcegroup" => id::resource_group(id),
                     "resourcetype" => item["type"].as_str(),
@@ -70,52 +70,52 @@ impl Filter {
     }
 }
 
-impl Comparison {
+impl FilterOperator {
     fn holds(self, found: &str, wanted: &str) -> bool {
         match self {
-            Comparison::Equal => found == wanted,
-            Comparison::NotEqual => found != wanted,
-            Comparison::StartsWith => found.starts_with(wanted),
-            Comparison::Contains => found.contains(wanted),
+            FilterOperator::Equal => found == wanted,
+            FilterOperator::NotEqual => found != wanted,
+            FilterOperator::StartsWith => found.starts_with(wanted),
+            FilterOperator::Contains => found.contains(wanted),
         }
     }
 }
 
-fn test(tokens: &[Token]) -> Option<Test> {
-    use Token::{Text, Word};
+fn test(tokens: &[FilterToken]) -> Option<FilterTest> {
+    use FilterToken::{Text, Word};
     let (field, comparison, text) = match tokens {
-        [Word(function)] if function == "atscope()" => return Some(Test::AtScope),
+        [Word(function)] if function == "atscope()" => return Some(FilterTest::AtScope),
         [Word(field), Word(operator), Text(text)] if operator == "eq" => {
-            (&**field, Comparison::Equal, text)
+            (&**field, FilterOperator::Equal, text)
         }
         [Word(field), Word(operator), Text(text)] if operator == "ne" => {
-            (&**field, Comparison::NotEqual, text)
+            (&**field, FilterOperator::NotEqual, text)
         }
         [Word(call), Text(text), Word(end)] if end == ")" => {
-            (call.strip_prefix("startswith(")?, Comparison::StartsWith, text)
+            (call.strip_prefix("startswith(")?, FilterOperator::StartsWith, text)
         }
         [Word(call), Text(text), Word(end)] if call == "substringof(" => {
-            (end.strip_suffix(')')?, Comparison::Contains, text)
+            (end.strip_suffix(')')?, FilterOperator::Contains, text)
         }
         _ => return None,
     };
     field
         .chars()
         .all(char::is_alphabetic)
-        .then(|| Test::Compare(field.into(), comparison, text.clone()))
+        .then(|| FilterTest::Compare(field.into(), comparison, text.clone()))
 }
 
 /// Words in lower case, and the texts between quotes, in which two quotes stand for one.
-fn tokens(filter: &str) -> Option<Vec<Token>> {
+fn tokens(filter: &str) -> Option<Vec<FilterToken>> {
     let (mut tokens, mut pieces) = (Vec::new(), filter.split('\'').peekable());
     while let Some(outside) = pieces.next() {
         let words = outside.split([' ', ',']).filter(|word| !word.is_empty());
-        tokens.extend(words.map(|word| Token::Word(word.to_lowercase())));
+        tokens.extend(words.map(|word| FilterToken::Word(word.to_lowercase())));
         let Some(inside) = pieces.next() else { break };
         pieces.peek()?;
         match tokens.last_mut() {
-            Some(Token::Text(text)) if outside.is_empty() => text.extend(["'", inside]),
-            _ => tokens.push(Token::Text(inside.into())),
+            Some(FilterToken::Text(text)) if outside.is_empty() => text.extend(["'", inside]),
+            _ => tokens.push(FilterToken::Text(inside.into())),
         }
     }
     Some(tokens)

@@ -18,4 +18,4 @@ mod work;
 pub use api::Api;
 pub use message::{Incoming, Reply};
 pub use sign_in::Account;
-pub use work::{Observer, Work};
+pub use work::{ClientWork, Observer};

@@ -5,7 +5,7 @@ use armrepro_arm::{ArmError, Fault, Response};
 use serde_json::{Value as Json, json};
 
 /// What a route gives. A refusal is a reply too, and `?` ends the route with it.
-pub(crate) type Answer<T = Reply> = Result<T, Reply>;
+pub(crate) type RouteResult<T = Reply> = Result<T, Reply>;
 
 /// The start of the codes of armrepro's own errors, which Azure would not give.
 const OWN: &str = "Armrepro";
@@ -44,7 +44,7 @@ impl Incoming {
     }
 
     /// The body as text, without a byte order mark.
-    pub(crate) fn text(&self) -> Answer<&str> {
+    pub(crate) fn text(&self) -> RouteResult<&str> {
         let text = str::from_utf8(&self.body).map_err(|_| Reply::unreadable("it is not UTF-8"))?;
         Ok(text.trim_start_matches('\u{feff}'))
     }

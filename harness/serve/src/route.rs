@@ -42,15 +42,15 @@ pub(crate) enum Route {
 
 /// A request's path, taken apart.
 #[derive(Debug)]
-pub(crate) struct Address {
+pub(crate) struct RequestPath {
     /// Decoded, and with its scope in Azure's spelling.
     pub(crate) path: String,
     pub(crate) scope: Scope,
     pub(crate) route: Route,
 }
 
-impl Address {
-    pub(crate) fn parse(path: &str) -> Address {
+impl RequestPath {
+    pub(crate) fn parse(path: &str) -> RequestPath {
         let decoded: Vec<_> =
             id::segments(path).map(|it| percent_decode_str(it).decode_utf8_lossy()).collect();
         // Some clients encode the slashes of a name that has several segments.
@@ -58,7 +58,7 @@ impl Address {
             decoded.iter().flat_map(|segment| id::segments(segment)).collect();
         let (scope, rest) = Scope::at_start_of(&segments);
         let path = rest.iter().fold(scope.to_string(), |path, segment| path + "/" + segment);
-        Address { route: route(&scope, rest, &path), path, scope }
+        RequestPath { route: route(&scope, rest, &path), path, scope }
     }
 }
 

@@ -6,8 +6,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value as Json, json};
 use subtle::ConstantTimeEq;
 
-use crate::message::{Answer, Incoming, Reply};
-use crate::route::{Address, Route};
+use crate::message::{Incoming, Reply, RouteResult};
+use crate::route::{RequestPath, Route};
 
 /// The longest path. ARM's ids stay far below it.
 const LONGEST_PATH: usize = 4096;
@@ -36,7 +36,7 @@ impl Account {
     }
 
     /// Checks all that needs no body, and gives the size that the body may have.
-    pub(crate) fn admit(&self, incoming: &Incoming) -> Answer<usize> {
+    pub(crate) fn admit(&self, incoming: &Incoming) -> RouteResult<usize> {
         let is_own = |name| same(&incoming.host, &format!("{name}:{}", self.port));
         if !["127.0.0.1", "localhost"].into_iter().any(is_own) {
             let message = format!("The Host header must name this server, {}.", self.endpoint());
@@ -49,7 +49,7 @@ impl Account {
                 format!("A path has at most {LONGEST_PATH} bytes."),
             ));
         }
-        let route = Address::parse(incoming.path()).route;
+        let route = RequestPath::parse(incoming.path()).route;
         if matches!(route, Route::Metadata | Route::OpenIdConfiguration | Route::Token) {
             return Ok(LARGEST_FORM);
         }

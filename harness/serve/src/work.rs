@@ -8,14 +8,14 @@ use armrepro_engine::{
 };
 use serde_json::{Map, Value as Json};
 
-use crate::message::{Answer, Incoming, Reply};
+use crate::message::{Incoming, Reply, RouteResult};
 
 /// Is told of each piece of work that has ended, in the order in which they did.
-pub type Observer = Box<dyn FnMut(&Work, Result<&Outcome, &RunError>)>;
+pub type Observer = Box<dyn FnMut(&ClientWork, Result<&Outcome, &RunError>)>;
 
 /// One run of the engine.
 #[derive(Clone, Debug)]
-pub struct Work {
+pub struct ClientWork {
     /// What is done.
     pub operation: Operation,
     /// What the engine is given.
@@ -40,15 +40,15 @@ const STACK_OPTIONS: [&str; 6] = [
     "validationLevel",
 ];
 
-impl Work {
+impl ClientWork {
     /// A deployment, or its validation or what-if.
     pub(crate) fn deployment(
         incoming: &Incoming,
         operation: Operation,
         scope: &Scope,
         name: &str,
-    ) -> Answer<Work> {
-        let mut work = Work::read(incoming, operation, (scope, name), &OPTIONS)?;
+    ) -> RouteResult<ClientWork> {
+        let mut work = ClientWork::read(incoming, operation, (scope, name), &OPTIONS)?;
         work.request.mode = match work.options["mode"].as_str() {
             Some(mode) if same(mode, "Incremental") => Mode::Incremental,
             Some(mode) if same(mode, "Complete") => Mode::Complete,
@@ -63,8 +63,8 @@ impl Work {
         operation: Operation,
         scope: &Scope,
         name: &str,
-    ) -> Answer<Work> {
-        let mut work = Work::read(incoming, operation, (scope, name), &STACK_OPTIONS)?;
+    ) -> RouteResult<ClientWork> {
+        let mut work = ClientWork::read(incoming, operation, (scope, name), &STACK_OPTIONS)?;
         let wrong =
             |key: &str, cause: String| Reply::unreadable(format!("properties.{key}: {cause}"));
         let required = |key: &str| match &work.options[key] {
@@ -91,14 +91,16 @@ impl Work {
         Ok(work)
     }
 
-    pub(crate) fn delete_stack(stack: Stack) -> Work {
-        let mut work = Work::new(Operation::DeleteStack, None, Parameters::default(), &Map::new());
+    pub(crate) fn delete_stack(stack: Stack) -> ClientWork {
+        let mut work =
+            ClientWork::new(Operation::DeleteStack, None, Parameters::default(), &Map::new());
         (work.request.scope, work.request.stack) = (stack.scope.clone(), Some(stack));
         work
     }
 
-    pub(crate) fn call(call: DirectCall) -> Work {
-        let mut work = Work::new(Operation::Request, None, Parameters::default(), &Map::new());
+    pub(crate) fn call(call: DirectCall) -> ClientWork {
+        let mut work =
+            ClientWork::new(Operation::Request, None, Parameters::default(), &Map::new());
         work.request.call = Some(call);
         work
     }
@@ -113,9 +115,9 @@ impl Work {
         template: Option<Document>,
         parameters: Parameters,
         envelope: &Map<String, Json>,
-    ) -> Work {
+    ) -> ClientWork {
         let request = DeploymentRequest::of_client(template.as_ref(), &parameters, envelope);
-        Work {
+        ClientWork {
             operation,
             request,
             template,
@@ -131,7 +133,7 @@ impl Work {
         operation: Operation,
         (scope, name): (&Scope, &str),
         option_keys: &[&str],
-    ) -> Answer<Work> {
+    ) -> RouteResult<ClientWork> {
         let RequestBody { json, template } =
             RequestBody::parse(incoming.text()?).map_err(Reply::unreadable)?;
         let properties = member(&json, "properties").and_then(Json::as_object);
@@ -156,9 +158,9 @@ impl Work {
         let beside =
             |key: &str| Some((key.into(), member(&json, key).filter(|it| !it.is_null())?.clone()));
         let envelope = ["location", "tags"].into_iter().filter_map(beside).collect();
-        let mut work = Work {
+        let mut work = ClientWork {
             options: options.into(),
-            ..Work::new(operation, template, parameters, &envelope)
+            ..ClientWork::new(operation, template, parameters, &envelope)
         };
         (work.request.scope, work.request.name) = (scope.clone(), name.into());
         if scope.resource_group().is_none()

@@ -8,7 +8,7 @@
 //! | The table, at the start | A count, then each type's name and versions, sorted by name in lower case |
 //! | A type's versions | A count, then each version's text and shape, the oldest first |
 //! | A shape | Its label, then each shape that it refers to |
-//! | A label | One letter for the kind, and then what [`Shape::kind`] or [`Definition`] reads |
+//! | A label | One letter for the kind, and then what [`TypeShape::kind`] or [`Definition`] reads |
 
 use std::cmp::Ordering;
 
@@ -16,12 +16,12 @@ const WORD: usize = 3;
 
 /// A place in the catalogue, from which it reads on.
 #[derive(Clone, Copy)]
-struct Cursor {
+struct ByteCursor {
     bytes: &'static [u8],
     at: usize,
 }
 
-impl Cursor {
+impl ByteCursor {
     fn byte(&mut self) -> u8 {
         self.at += 1;
         self.bytes[self.at - 1]
@@ -33,12 +33,12 @@ impl Cursor {
         usize::from(word[0]) | usize::from(word[1]) << 8 | usize::from(word[2]) << 16
     }
 
-    fn after(self, words: usize) -> Cursor {
-        Cursor { at: self.at + words * WORD, ..self }
+    fn after(self, words: usize) -> ByteCursor {
+        ByteCursor { at: self.at + words * WORD, ..self }
     }
 
-    fn follow(&mut self) -> Cursor {
-        Cursor { at: self.word(), ..*self }
+    fn follow(&mut self) -> ByteCursor {
+        ByteCursor { at: self.word(), ..*self }
     }
 
     fn text(&mut self) -> &'static str {
@@ -54,12 +54,12 @@ impl Cursor {
 
 /// The table of types.
 #[derive(Clone, Copy)]
-pub(crate) struct Table(pub(crate) &'static [u8]);
+pub(crate) struct TypeTable(pub(crate) &'static [u8]);
 
-impl Table {
+impl TypeTable {
     /// The types in the order of their names, from the first that is not before `name`.
     pub(crate) fn from(self, name: &str) -> impl Iterator<Item = KnownType> + use<> {
-        let mut start = Cursor { bytes: self.0, at: 0 };
+        let mut start = ByteCursor { bytes: self.0, at: 0 };
         let count = start.word();
         let row = move |index: usize| KnownType(start.after(2 * index));
         let (mut low, mut high) = (0, count);
@@ -80,7 +80,7 @@ fn lower(text: &str) -> impl Iterator<Item = u8> {
 
 /// A resource type that the catalogue has.
 #[derive(Clone, Copy)]
-pub(crate) struct KnownType(Cursor);
+pub(crate) struct KnownType(ByteCursor);
 
 impl KnownType {
     pub(crate) fn name(mut self) -> &'static str {
@@ -102,13 +102,13 @@ impl KnownType {
 pub(crate) struct Definition {
     /// In lower case.
     pub(crate) version: &'static str,
-    shape: Cursor,
+    shape: ByteCursor,
 }
 
 impl Definition {
     /// The whole resource, less its `id`, `type` and `apiVersion`.
-    pub(crate) fn body(self) -> Shape {
-        Shape(self.shape.after(1).follow())
+    pub(crate) fn body(self) -> TypeShape {
+        TypeShape(self.shape.after(1).follow())
     }
 
     /// The scopes at which it can be read, and written: from the lowest bit, the tenant, a
@@ -128,16 +128,16 @@ impl Definition {
 
 /// What a value may be.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape(Cursor);
+pub(crate) struct TypeShape(ByteCursor);
 
-impl PartialEq for Shape {
-    fn eq(&self, other: &Shape) -> bool {
+impl PartialEq for TypeShape {
+    fn eq(&self, other: &TypeShape) -> bool {
         self.0.at == other.0.at
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum ShapeKind {
     Any,
     Boolean,
     Integer(Bounds),
@@ -148,19 +148,19 @@ pub(crate) enum Kind {
     },
     Literal(&'static str),
     Array {
-        item: Shape,
+        item: TypeShape,
         length: Bounds,
     },
     Union(Alternatives),
     /// `other` is the shape of any key that is not among `properties`.
     Object {
         properties: Properties,
-        other: Option<Shape>,
+        other: Option<TypeShape>,
     },
     /// An object with the properties of `shared`, and of the variant that `discriminator` names.
     Variants {
         discriminator: &'static str,
-        shared: Shape,
+        shared: TypeShape,
         variants: Named,
     },
 }
@@ -172,34 +172,34 @@ pub(crate) struct Bounds {
     pub(crate) most: Option<i64>,
 }
 
-impl Shape {
-    pub(crate) fn kind(self) -> Kind {
+impl TypeShape {
+    pub(crate) fn kind(self) -> ShapeKind {
         let mut children = self.0;
         let mut label = children.follow();
         match label.byte() {
-            b'B' => Kind::Boolean,
-            b'I' => Kind::Integer(label.bounds()),
-            b'S' => Kind::Text {
+            b'B' => ShapeKind::Boolean,
+            b'I' => ShapeKind::Integer(label.bounds()),
+            b'S' => ShapeKind::Text {
                 is_sensitive: label.byte() == 1,
                 pattern: Some(label.text()).filter(|pattern| !pattern.is_empty()),
                 length: label.bounds(),
             },
-            b'L' => Kind::Literal(label.text()),
-            b'A' => Kind::Array { item: Shape(children.follow()), length: label.bounds() },
-            b'U' => Kind::Union(Alternatives { left: label.word(), shapes: children }),
+            b'L' => ShapeKind::Literal(label.text()),
+            b'A' => ShapeKind::Array { item: TypeShape(children.follow()), length: label.bounds() },
+            b'U' => ShapeKind::Union(Alternatives { left: label.word(), shapes: children }),
             b'O' => {
                 let (is_open, left) = (label.byte() == 1, label.word());
-                Kind::Object {
+                ShapeKind::Object {
                     properties: Properties { left, names: label, shapes: children },
-                    other: is_open.then(|| Shape(children.after(left).follow())),
+                    other: is_open.then(|| TypeShape(children.after(left).follow())),
                 }
             }
-            b'V' => Kind::Variants {
+            b'V' => ShapeKind::Variants {
                 discriminator: label.text(),
-                shared: Shape(children.follow()),
+                shared: TypeShape(children.follow()),
                 variants: Named::new(label, children),
             },
-            _ => Kind::Any,
+            _ => ShapeKind::Any,
         }
     }
 }
@@ -207,7 +207,7 @@ impl Shape {
 #[derive(Clone, Copy)]
 pub(crate) struct Property {
     pub(crate) name: &'static str,
-    pub(crate) shape: Shape,
+    pub(crate) shape: TypeShape,
     flags: u8,
 }
 
@@ -229,8 +229,8 @@ impl Property {
 #[derive(Clone, Copy)]
 pub(crate) struct Properties {
     left: usize,
-    names: Cursor,
-    shapes: Cursor,
+    names: ByteCursor,
+    shapes: ByteCursor,
 }
 
 impl Iterator for Properties {
@@ -239,7 +239,7 @@ impl Iterator for Properties {
     fn next(&mut self) -> Option<Property> {
         self.left = self.left.checked_sub(1)?;
         let (name, flags) = (self.names.text(), self.names.byte());
-        Some(Property { name, flags, shape: Shape(self.shapes.follow()) })
+        Some(Property { name, flags, shape: TypeShape(self.shapes.follow()) })
     }
 }
 
@@ -247,35 +247,35 @@ impl Iterator for Properties {
 #[derive(Clone, Copy)]
 pub(crate) struct Alternatives {
     left: usize,
-    shapes: Cursor,
+    shapes: ByteCursor,
 }
 
 impl Iterator for Alternatives {
-    type Item = Shape;
+    type Item = TypeShape;
 
-    fn next(&mut self) -> Option<Shape> {
+    fn next(&mut self) -> Option<TypeShape> {
         self.left = self.left.checked_sub(1)?;
-        Some(Shape(self.shapes.follow()))
+        Some(TypeShape(self.shapes.follow()))
     }
 }
 
 /// Shapes with a name each: an object's variants, or a resource's actions.
 #[derive(Clone, Copy)]
 pub(crate) struct Named {
-    names: Cursor,
+    names: ByteCursor,
     shapes: Alternatives,
 }
 
 impl Named {
-    fn new(mut names: Cursor, shapes: Cursor) -> Named {
+    fn new(mut names: ByteCursor, shapes: ByteCursor) -> Named {
         Named { shapes: Alternatives { left: names.word(), shapes }, names }
     }
 }
 
 impl Iterator for Named {
-    type Item = (&'static str, Shape);
+    type Item = (&'static str, TypeShape);
 
-    fn next(&mut self) -> Option<(&'static str, Shape)> {
+    fn next(&mut self) -> Option<(&'static str, TypeShape)> {
         self.shapes.next().map(|shape| (self.names.text(), shape))
     }
 }

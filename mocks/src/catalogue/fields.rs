@@ -4,9 +4,9 @@ use armrepro_arm::name::{entry, same, spelling};
 use armrepro_arm::{PathPattern, id};
 use serde_json::{Value as Json, json};
 
-use super::data::{Definition, Kind, Property, Shape};
+use super::data::{Definition, Property, ShapeKind, TypeShape};
 use super::shapes::Members;
-use super::values::{self, Subject, is_time, noun, words};
+use super::values::{self, FieldOwner, is_time, noun, words};
 use crate::merge::Object;
 
 /// How many objects deep a made-up value goes.
@@ -41,7 +41,7 @@ const UNSETTLED: [&str; 8] =
 
 /// Adds what is read-only in `definition` and missing from `resource`, but for the fields in `left_alone`.
 pub(crate) fn add_read_only(
-    subject: Subject<'_>,
+    subject: FieldOwner<'_>,
     definition: Definition,
     left_alone: &[&PathPattern],
     resource: &mut Json,
@@ -69,8 +69,8 @@ pub(crate) fn hide_unreadable(definition: Definition, resource: &mut Json, keeps
     hide_secrets(definition.body(), resource);
 }
 
-fn hide_secrets(shape: Shape, value: &mut Json) {
-    if let (Kind::Array { item, .. }, Json::Array(items)) = (shape.kind(), &mut *value) {
+fn hide_secrets(shape: TypeShape, value: &mut Json) {
+    if let (ShapeKind::Array { item, .. }, Json::Array(items)) = (shape.kind(), &mut *value) {
         return items.iter_mut().for_each(|each| hide_secrets(item, each));
     }
     let Some((members, object)) = shape.members(value).zip(value.as_object_mut()) else { return };
@@ -82,14 +82,14 @@ fn hide_secrets(shape: Shape, value: &mut Json) {
 }
 
 /// The whole answer of the action `name`.
-pub(crate) fn answer(subject: Subject<'_>, name: &str, shape: Shape) -> Json {
+pub(crate) fn answer(subject: FieldOwner<'_>, name: &str, shape: TypeShape) -> Json {
     let mut maker = Maker::new(subject, true);
     maker.path.push(name.into());
     maker.make(shape, name).unwrap_or_else(|| json!({}))
 }
 
 struct Maker<'a> {
-    subject: Subject<'a>,
+    subject: FieldOwner<'a>,
     /// An action is called for its lists, so they hold an element. A new resource's are mostly empty.
     is_action: bool,
     /// The keys, and the elements' names, that lead to the value at hand.
@@ -99,11 +99,11 @@ struct Maker<'a> {
     /// The keys of the fields that are neither made up nor looked into.
     left_alone: Vec<Vec<&'a str>>,
     /// The objects that are being made up, so that one which holds itself comes to an end.
-    open: Vec<Shape>,
+    open: Vec<TypeShape>,
 }
 
 impl<'a> Maker<'a> {
-    fn new(subject: Subject<'a>, is_action: bool) -> Maker<'a> {
+    fn new(subject: FieldOwner<'a>, is_action: bool) -> Maker<'a> {
         Maker {
             subject,
             is_action,
@@ -129,8 +129,8 @@ impl<'a> Maker<'a> {
     }
 
     /// Walks what is there, and fills its gaps.
-    fn complete(&mut self, shape: Shape, value: &mut Json) {
-        if let (Kind::Array { item, .. }, Json::Array(items)) = (shape.kind(), &mut *value) {
+    fn complete(&mut self, shape: TypeShape, value: &mut Json) {
+        if let (ShapeKind::Array { item, .. }, Json::Array(items)) = (shape.kind(), &mut *value) {
             for (index, element) in items.iter_mut().enumerate() {
                 let name = element["name"].as_str().map_or_else(|| index.to_string(), String::from);
                 self.name_child(item, element, &name);
@@ -162,7 +162,7 @@ impl<'a> Maker<'a> {
     }
 
     /// An element with a name and `properties`, such as a firewall's IP configuration, is a child with an id and a type.
-    fn name_child(&self, shape: Shape, element: &mut Json, name: &str) {
+    fn name_child(&self, shape: TypeShape, element: &mut Json, name: &str) {
         let Some((members, object)) = shape.members(element).zip(element.as_object_mut()) else {
             return;
         };
@@ -182,17 +182,17 @@ impl<'a> Maker<'a> {
     }
 
     /// A value for the field `name`, which `path` ends in.
-    fn make(&mut self, shape: Shape, name: &str) -> Option<Json> {
+    fn make(&mut self, shape: TypeShape, name: &str) -> Option<Json> {
         Some(match shape.kind() {
-            Kind::Any => json!({}),
-            Kind::Boolean => false.into(),
-            Kind::Integer(bounds) => {
+            ShapeKind::Any => json!({}),
+            ShapeKind::Boolean => false.into(),
+            ShapeKind::Integer(bounds) => {
                 let usual = if noun(&words(name)) == "port" { 443 } else { 0 };
                 bounds.least.unwrap_or(usual).max(usual).min(bounds.most.unwrap_or(i64::MAX)).into()
             }
-            Kind::Text { .. } => self.text(name).into(),
-            Kind::Literal(text) => text.into(),
-            Kind::Union(mut alternatives) => {
+            ShapeKind::Text { .. } => self.text(name).into(),
+            ShapeKind::Literal(text) => text.into(),
+            ShapeKind::Union(mut alternatives) => {
                 let known = shape.literals();
                 let healthy =
                     HEALTHY.iter().find_map(|wanted| known.iter().find(|it| same(it, wanted)));
@@ -204,22 +204,22 @@ impl<'a> Maker<'a> {
                     None => self.guarded(shape, |maker| maker.make(alternatives.next()?, name))?,
                 }
             }
-            Kind::Array { item, .. } => {
-                let is_filled =
-                    self.is_action || matches!(item.kind(), Kind::Text { .. }) && is_address(name);
+            ShapeKind::Array { item, .. } => {
+                let is_filled = self.is_action
+                    || matches!(item.kind(), ShapeKind::Text { .. }) && is_address(name);
                 let element =
                     is_filled.then(|| self.guarded(shape, |maker| maker.make(item, name)));
                 element.flatten().into_iter().collect()
             }
-            Kind::Object { .. } => self.object(shape, shape.members(&Json::Null)?)?,
-            Kind::Variants { discriminator, mut variants, .. } => {
+            ShapeKind::Object { .. } => self.object(shape, shape.members(&Json::Null)?)?,
+            ShapeKind::Variants { discriminator, mut variants, .. } => {
                 let chosen = json!({discriminator: variants.next().map(|(name, _)| name)});
                 self.object(shape, shape.members(&chosen)?)?
             }
         })
     }
 
-    fn object(&mut self, shape: Shape, mut members: Members) -> Option<Json> {
+    fn object(&mut self, shape: TypeShape, mut members: Members) -> Option<Json> {
         // One resource shows no more of another than its id.
         if !self.is_action && members.named("id").is_some() && members.named("properties").is_some()
         {
@@ -238,7 +238,7 @@ impl<'a> Maker<'a> {
 
     fn guarded(
         &mut self,
-        shape: Shape,
+        shape: TypeShape,
         make: impl FnOnce(&mut Self) -> Option<Json>,
     ) -> Option<Json> {
         if self.open.len() == DEEPEST || self.open.contains(&shape) {

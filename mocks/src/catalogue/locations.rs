@@ -6,7 +6,7 @@ use armrepro_arm::name::same;
 const TABLE: &str = include_str!("../../catalogue/locations.tsv");
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Location {
+pub(crate) struct AzureLocation {
     /// Such as `westeurope`.
     pub(crate) name: &'static str,
     /// Such as `West Europe`.
@@ -16,17 +16,17 @@ pub(crate) struct Location {
     pub(crate) zones: &'static [&'static str],
 }
 
-pub(crate) fn all() -> impl Iterator<Item = Location> {
+pub(crate) fn all() -> impl Iterator<Item = AzureLocation> {
     TABLE.lines().filter_map(|line| {
         let (name, rest) = line.split_once('\t')?;
         let (kind, display_name) = rest.split_once('\t')?;
         let zones: &[&str] = if kind == "zones" { &["1", "2", "3"] } else { &[] };
-        Some(Location { name, display_name, is_physical: kind != "logical", zones })
+        Some(AzureLocation { name, display_name, is_physical: kind != "logical", zones })
     })
 }
 
 /// The location with this name or display name. Spaces do not count.
-pub(crate) fn find(name: &str) -> Option<Location> {
+pub(crate) fn find(name: &str) -> Option<AzureLocation> {
     let short = name.replace(' ', "");
     all().find(|location| same(location.name, &short) || same(location.display_name, name))
 }

@@ -3,36 +3,36 @@
 //! The data is in `mocks/catalogue/`. Names match in any letter case.
 
 mod data;
-mod doubts;
 pub(crate) mod fields;
 pub(crate) mod locations;
 pub(crate) mod roles;
 mod shapes;
 mod summary;
 mod values;
+mod warnings;
 
 use std::sync::LazyLock;
 
 use armrepro_arm::name::{same, strip_prefix};
 use armrepro_arm::resource_type;
-use data::Table;
-pub(crate) use data::{Definition, Kind, KnownType, Shape};
-pub(crate) use doubts::{Body, doubts};
+use data::TypeTable;
+pub(crate) use data::{Definition, KnownType, ShapeKind, TypeShape};
 pub(crate) use shapes::nearest;
 pub use summary::{PropertySummary, TypeSummary, UnknownType, summarise_type, type_names};
-pub(crate) use values::Subject;
+pub(crate) use values::FieldOwner;
+pub(crate) use warnings::{SentResource, body_warnings};
 
 static TYPES: &[u8] = include_bytes!("../../catalogue/types.bin");
 
 /// Every type, in alphabetical order.
 pub(crate) fn types() -> impl Iterator<Item = KnownType> {
-    Table(TYPES).from("")
+    TypeTable(TYPES).from("")
 }
 
 /// The types of one namespace, such as `Microsoft.Web`. An unknown namespace has none.
 pub(crate) fn types_of(namespace: &str) -> impl Iterator<Item = KnownType> + use<> {
     let prefix = format!("{namespace}/");
-    Table(TYPES)
+    TypeTable(TYPES)
         .from(&prefix)
         .take_while(move |known| strip_prefix(known.name(), &prefix).is_some())
 }
@@ -53,7 +53,7 @@ pub(crate) fn has_namespace(namespace: &str) -> bool {
 
 /// The type with a name such as `Microsoft.Web/sites/config`.
 pub(crate) fn find(name: &str) -> Option<KnownType> {
-    Table(TYPES).from(name).next().filter(|known| same(known.name(), name))
+    TypeTable(TYPES).from(name).next().filter(|known| same(known.name(), name))
 }
 
 impl KnownType {
@@ -81,7 +81,7 @@ impl KnownType {
     }
 
     /// The answer of an action, in the version nearest to `version` that has it.
-    pub(crate) fn action(self, version: &str, name: &str) -> Option<data::Shape> {
+    pub(crate) fn action(self, version: &str, name: &str) -> Option<data::TypeShape> {
         let wanted = day(version).unwrap_or(i32::MAX);
         let mut all: Vec<Definition> = self.definitions().rev().collect();
         all.sort_by_key(|it| {
@@ -95,7 +95,7 @@ impl KnownType {
 impl Definition {
     /// Whether the data describes the resource, and not only its actions.
     pub(crate) fn has_body(self) -> bool {
-        !matches!(self.body().kind(), data::Kind::Any)
+        !matches!(self.body().kind(), data::ShapeKind::Any)
     }
 
     /// Whether a template can give it a `location`.

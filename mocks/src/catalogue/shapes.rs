@@ -5,7 +5,7 @@ use std::fmt;
 use armrepro_arm::name::{member, same};
 use serde_json::Value as Json;
 
-use super::data::{Bounds, Kind, Property, Shape};
+use super::data::{Bounds, Property, ShapeKind, TypeShape};
 use super::values::is_secret;
 
 /// What an object may hold.
@@ -13,7 +13,7 @@ use super::values::is_secret;
 pub(crate) struct Members {
     pub(crate) properties: Vec<Property>,
     /// The shape of any other key.
-    pub(crate) other: Option<Shape>,
+    pub(crate) other: Option<TypeShape>,
 }
 
 impl Members {
@@ -26,13 +26,13 @@ impl Members {
         self.other.is_none() && !self.properties.is_empty()
     }
 
-    fn add(&mut self, shape: Shape, value: &Json) {
+    fn add(&mut self, shape: TypeShape, value: &Json) {
         match shape.kind() {
-            Kind::Object { properties, other } => {
+            ShapeKind::Object { properties, other } => {
                 self.properties.extend(properties);
                 self.other = self.other.or(other);
             }
-            Kind::Variants { shared, .. } => {
+            ShapeKind::Variants { shared, .. } => {
                 if let Some(variant) = shape.variant(value).filter(|variant| *variant != shape) {
                     self.add(variant, value);
                 }
@@ -43,10 +43,10 @@ impl Members {
     }
 }
 
-impl Shape {
+impl TypeShape {
     /// The members of `value`, if this is an object's shape. Of variants, only the one that `value` names counts.
     pub(crate) fn members(self, value: &Json) -> Option<Members> {
-        matches!(self.kind(), Kind::Object { .. } | Kind::Variants { .. }).then(|| {
+        matches!(self.kind(), ShapeKind::Object { .. } | ShapeKind::Variants { .. }).then(|| {
             let mut members = Members::default();
             members.add(self, value);
             members
@@ -54,20 +54,22 @@ impl Shape {
     }
 
     /// The variant that `value` names with its discriminator.
-    pub(crate) fn variant(self, value: &Json) -> Option<Shape> {
-        let Kind::Variants { discriminator, mut variants, .. } = self.kind() else { return None };
+    pub(crate) fn variant(self, value: &Json) -> Option<TypeShape> {
+        let ShapeKind::Variants { discriminator, mut variants, .. } = self.kind() else {
+            return None;
+        };
         let wanted = member(value, discriminator)?.as_str()?;
         variants.find(|(name, _)| same(name, wanted)).map(|(_, variant)| variant)
     }
 
     /// Each plain shape that a value may have: this one, or else its variants or alternatives.
-    pub(crate) fn possibilities(self) -> Vec<Shape> {
+    pub(crate) fn possibilities(self) -> Vec<TypeShape> {
         let (mut seen, mut plain, mut next) = (vec![self], Vec::new(), 0);
         while let Some(&shape) = seen.get(next) {
             next += 1;
-            let inner: Vec<Shape> = match shape.kind() {
-                Kind::Union(alternatives) => alternatives.collect(),
-                Kind::Variants { shared, variants, .. } => {
+            let inner: Vec<TypeShape> = match shape.kind() {
+                ShapeKind::Union(alternatives) => alternatives.collect(),
+                ShapeKind::Variants { shared, variants, .. } => {
                     [shared].into_iter().chain(variants.map(|(_, variant)| variant)).collect()
                 }
                 _ => {
@@ -88,8 +90,8 @@ impl Shape {
     pub(crate) fn property_at(self, keys: &[&str]) -> Option<Property> {
         let (key, rest) = keys.split_first()?;
         self.possibilities().into_iter().find_map(|shape| match shape.kind() {
-            Kind::Array { item, .. } if item != shape => item.property_at(keys),
-            Kind::Object { mut properties, .. } => {
+            ShapeKind::Array { item, .. } if item != shape => item.property_at(keys),
+            ShapeKind::Object { mut properties, .. } => {
                 let found = properties.find(|property| same(property.name, key))?;
                 if rest.is_empty() { Some(found) } else { found.shape.property_at(rest) }
             }
@@ -100,21 +102,22 @@ impl Shape {
     /// The JSON type, as a sentence names it.
     pub(crate) fn noun(self) -> &'static str {
         match self.possibilities().first().map(|shape| shape.kind()) {
-            Some(Kind::Boolean) => "a Boolean",
-            Some(Kind::Integer(_)) => "a number",
-            Some(Kind::Text { .. } | Kind::Literal(_)) => "a string",
-            Some(Kind::Array { .. }) => "an array",
-            Some(Kind::Object { .. }) => "an object",
+            Some(ShapeKind::Boolean) => "a Boolean",
+            Some(ShapeKind::Integer(_)) => "a number",
+            Some(ShapeKind::Text { .. } | ShapeKind::Literal(_)) => "a string",
+            Some(ShapeKind::Array { .. }) => "an array",
+            Some(ShapeKind::Object { .. }) => "an object",
             _ => "any value",
         }
     }
 
     /// The texts that an enum lists.
     pub(crate) fn literals(self) -> Vec<&'static str> {
-        let literal =
-            |shape: Shape| if let Kind::Literal(text) = shape.kind() { Some(text) } else { None };
+        let literal = |shape: TypeShape| {
+            if let ShapeKind::Literal(text) = shape.kind() { Some(text) } else { None }
+        };
         match self.kind() {
-            Kind::Union(alternatives) => alternatives.filter_map(literal).collect(),
+            ShapeKind::Union(alternatives) => alternatives.filter_map(literal).collect(),
             _ => literal(self).into_iter().collect(),
         }
     }
@@ -129,7 +132,7 @@ impl Property {
     }
 
     pub(crate) fn is_sensitive(self) -> bool {
-        matches!(self.shape.kind(), Kind::Text { is_sensitive: true, .. })
+        matches!(self.shape.kind(), ShapeKind::Text { is_sensitive: true, .. })
     }
 }
 

@@ -4,7 +4,7 @@ use armrepro_arm::name::same;
 use armrepro_arm::resource_type;
 use serde::Serialize;
 
-use super::data::{Bounds, Kind, Property, Shape};
+use super::data::{Bounds, Property, ShapeKind, TypeShape};
 use super::shapes::nearest;
 
 const SCOPES: [&str; 5] =
@@ -105,7 +105,7 @@ fn usual_version(known: super::KnownType) -> &'static str {
 }
 
 /// Adds the properties inside `shape`. `open` holds the shapes on the way there, which are not entered again.
-fn list(path: &str, shape: Shape, open: &mut Vec<Shape>, found: &mut Vec<PropertySummary>) {
+fn list(path: &str, shape: TypeShape, open: &mut Vec<TypeShape>, found: &mut Vec<PropertySummary>) {
     if open.len() == DEEPEST || open.contains(&shape) {
         return;
     }
@@ -113,8 +113,8 @@ fn list(path: &str, shape: Shape, open: &mut Vec<Shape>, found: &mut Vec<Propert
     let mut all: Vec<Property> = Vec::new();
     for plain in shape.possibilities() {
         match plain.kind() {
-            Kind::Array { item, .. } => list(&format!("{path}[*]"), item, open, found),
-            Kind::Object { properties, .. } => all.extend(properties),
+            ShapeKind::Array { item, .. } => list(&format!("{path}[*]"), item, open, found),
+            ShapeKind::Object { properties, .. } => all.extend(properties),
             _ => {}
         }
     }
@@ -147,15 +147,15 @@ fn list(path: &str, shape: Shape, open: &mut Vec<Shape>, found: &mut Vec<Propert
     open.pop();
 }
 
-fn summary(path: String, shape: Shape, property: Option<Property>) -> PropertySummary {
+fn summary(path: String, shape: TypeShape, property: Option<Property>) -> PropertySummary {
     let (values, plain) = (shape.literals(), shape.possibilities());
     let (kind, bounds, pattern) = match plain.first().map(|shape| shape.kind()) {
-        Some(Kind::Boolean) => ("boolean", Bounds::default(), None),
-        Some(Kind::Integer(bounds)) => ("number", bounds, None),
-        Some(Kind::Text { length, pattern, .. }) => ("string", length, pattern),
-        Some(Kind::Literal(_)) => ("string", Bounds::default(), None),
-        Some(Kind::Array { length, .. }) => ("array", length, None),
-        Some(Kind::Object { .. }) => ("object", Bounds::default(), None),
+        Some(ShapeKind::Boolean) => ("boolean", Bounds::default(), None),
+        Some(ShapeKind::Integer(bounds)) => ("number", bounds, None),
+        Some(ShapeKind::Text { length, pattern, .. }) => ("string", length, pattern),
+        Some(ShapeKind::Literal(_)) => ("string", Bounds::default(), None),
+        Some(ShapeKind::Array { length, .. }) => ("array", length, None),
+        Some(ShapeKind::Object { .. }) => ("object", Bounds::default(), None),
         _ => ("any", Bounds::default(), None),
     };
     let flags = [

@@ -9,7 +9,7 @@ const YEAR_IN_SECONDS: f64 = 365.0 * 24.0 * 3600.0;
 
 /// The resource that values are made up for.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct FieldOwner<'a> {
     pub(crate) id: &'a str,
     /// Such as `westeurope`.
     pub(crate) location: &'a str,
@@ -54,7 +54,7 @@ pub(super) fn is_secret(name: &str) -> bool {
 }
 
 /// The text of the field `name` of the object `holder`. `seed` tells this field from all others.
-pub(super) fn text(subject: Subject<'_>, holder: &str, name: &str, seed: &str) -> String {
+pub(super) fn text(subject: FieldOwner<'_>, holder: &str, name: &str, seed: &str) -> String {
     let words = words(name);
     let (noun, whole) = (noun(&words), words.concat());
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&&**word));
@@ -126,7 +126,7 @@ pub(super) fn is_time(words: &[String]) -> bool {
 }
 
 /// A host under the service's name. Each seed gives another, and the empty one the resource's own.
-fn host(subject: Subject<'_>, seed: &str) -> String {
+fn host(subject: FieldOwner<'_>, seed: &str) -> String {
     let label = |text: &str| -> String {
         text.to_lowercase().chars().filter(|it| it.is_ascii_alphanumeric() || *it == '-').collect()
     };
@@ -138,7 +138,7 @@ fn host(subject: Subject<'_>, seed: &str) -> String {
 }
 
 /// The id of a resource in the same group, whose type is named after the field.
-fn resource_id(subject: Subject<'_>, field: &str, seed: &str) -> String {
+fn resource_id(subject: FieldOwner<'_>, field: &str, seed: &str) -> String {
     let kind = id::resource_type(subject.id);
     let group = id::resource_group_id(subject.id).unwrap_or(DEFAULT_SCOPE);
     let thing = field.trim_end_matches("Ids").trim_end_matches("Id").trim_end_matches("Resource");

@@ -92,7 +92,7 @@ fn registered_type(known: KnownType) -> Json {
 }
 
 /// Azure shuffles the zones for each subscription. Here each keeps its number.
-fn listed_location(list: &str, location: locations::Location) -> Json {
+fn listed_location(list: &str, location: locations::AzureLocation) -> Json {
     let mut listed = json!({
         "id": format!("{list}/{}", location.name),
         "name": location.name,

@@ -48,11 +48,11 @@ struct Group {
     /// Finds those in a body, where there are many.
     finder: Option<AhoCorasick>,
     /// The indexes of the replies that ask the same of a call, in order.
-    queues: IndexMap<Condition, VecDeque<usize>>,
+    queues: IndexMap<CallKey, VecDeque<usize>>,
 }
 
 /// A method, whether the phase is preflight, and the index of a text. `None` fits any call.
-type Condition = (Option<Method>, Option<bool>, Option<usize>);
+type CallKey = (Option<Method>, Option<bool>, Option<usize>);
 
 /// How many texts are simply looked for in turn.
 const SCANNED: usize = 16;
@@ -108,7 +108,7 @@ impl Replies {
 }
 
 /// Every condition that a call meets, given the `texts` that its body holds.
-fn conditions(sent: &Sent<'_>, texts: BTreeSet<usize>) -> impl Iterator<Item = Condition> + use<> {
+fn conditions(sent: &Sent<'_>, texts: BTreeSet<usize>) -> impl Iterator<Item = CallKey> + use<> {
     let (method, phase) = (Some(sent.method), Some(sent.phase == Phase::Preflight));
     texts.into_iter().map(Some).chain([None]).flat_map(move |text| {
         [(method, phase, text), (method, None, text), (None, phase, text), (None, None, text)]

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use super::replies::Replies;
 pub(super) use super::replies::Sent;
-use crate::format::delay::Read;
+use crate::format::delay::LateRead;
 use crate::format::{Keyed, Mocks, Write};
 use crate::merge::Object;
 use crate::pattern::Table;
@@ -30,7 +30,7 @@ pub(super) struct Script {
     writes: Table<Write>,
     /// The entries of `writes` again. A delay is used up as a job starts, and a timing as it arrives.
     pub(super) late_writes: Table<Write>,
-    pub(super) late_reads: Table<Read>,
+    pub(super) late_reads: Table<LateRead>,
     /// Those whose defect is on.
     replies: Replies,
 }

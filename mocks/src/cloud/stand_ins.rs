@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use super::Cloud;
 use super::store::StoredResource;
 use crate::builtin::{BuiltinProvider, builtin_names};
-use crate::format::{Mocks, Noise, Placeholders, PreflightRule, StandIn};
+use crate::format::{Mocks, Placeholders, PreflightRule, StandIn, WhatIfNoise};
 use crate::merge::{Object, merge};
 use crate::stable;
 
@@ -88,7 +88,7 @@ impl StandIns {
     }
 
     /// What what-if gets wrong about the resource `id`, whether or not its defects hold.
-    pub(super) fn noise(&self, id: &str) -> Vec<&Noise> {
+    pub(super) fn noise(&self, id: &str) -> Vec<&WhatIfNoise> {
         let wanted = id::resource_type(id);
         let is_noisy = (self.has_families || self.is_noise_allowed)
             && self.uses(resource_type::namespace(&wanted));

@@ -11,7 +11,7 @@ use super::registrations::{ROLE_DEFINITIONS, describe_role};
 use super::script::Sent;
 use super::store::StoredResource;
 use crate::answer::ok;
-use crate::catalogue::{self, Body, Subject, fields, roles};
+use crate::catalogue::{self, FieldOwner, SentResource, fields, roles};
 
 impl Cloud {
     /// Completes the `response` that the cloud itself, and no scripted reply, gave to `sent`.
@@ -39,7 +39,7 @@ impl Cloud {
         let is_checked = self.has_catalogue && sent.method == Method::Put && !version.is_empty();
         if let Some(json) = sent.body.filter(|_| is_checked) {
             let (resource_type, name) = (&id::resource_type(sent.path), id::name(sent.path));
-            response.warnings.extend(catalogue::doubts(&Body {
+            response.warnings.extend(catalogue::body_warnings(&SentResource {
                 resource_type,
                 version,
                 name,
@@ -62,8 +62,9 @@ impl Cloud {
             // An extension resource may spell its owner into its type, and only its id takes the two apart.
             let id = id::compose(scope, resource_type, text("name"));
             let (resource_type, name) = (&id::resource_type(&id), id::name(&id));
-            let body = Body { resource_type, version: text("apiVersion"), name, json, item };
-            response.warnings.extend(catalogue::doubts(&body));
+            let body =
+                SentResource { resource_type, version: text("apiVersion"), name, json, item };
+            response.warnings.extend(catalogue::body_warnings(&body));
         }
         response
     }
@@ -83,7 +84,7 @@ impl Cloud {
             let shape = known.action(version, action)?;
             let (id, location) = (&resource.id, &self.location(&resource.id, &resource.shown));
             Some(fields::answer(
-                Subject { id, location, tenant: &self.deployer.tenant_id },
+                FieldOwner { id, location, tenant: &self.deployer.tenant_id },
                 action,
                 shape,
             ))
@@ -120,7 +121,7 @@ impl Cloud {
             .flat_map(|it| it.read_only.keys().chain(&it.write_only).chain(&it.absent));
         let decided: Vec<&PathPattern> = decided.map(|path| &**path).collect();
         fields::add_read_only(
-            Subject { id, location, tenant: &self.deployer.tenant_id },
+            FieldOwner { id, location, tenant: &self.deployer.tenant_id },
             definition,
             &decided,
             resource,

@@ -8,11 +8,11 @@ use serde_json::Value as Json;
 
 use super::field::Field;
 
-pub(crate) type Truth = Result<bool, Doubt>;
+pub(crate) type Truth = Result<bool, Undecided>;
 
 /// Why a condition is neither true nor false.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Doubt {
+pub(crate) enum Undecided {
     /// It needs a value that is still an expression, or that the mocks do not state.
     Unknown,
     /// It cannot be evaluated, for this reason.
@@ -21,7 +21,7 @@ pub(crate) enum Doubt {
 
 /// A resource as a condition sees it.
 #[derive(Clone, Debug)]
-pub(crate) struct Resource<'a> {
+pub(crate) struct RuleResource<'a> {
     pub(crate) id: Cow<'a, str>,
     /// What was sent or declared, without the fields that a stand-in made up.
     pub(crate) body: &'a Json,
@@ -40,19 +40,19 @@ pub(crate) trait Surroundings {
     fn now(&self) -> Time;
 
     /// The resource that an id in a body leads to, if that is known.
-    fn follow(&self, id: &str) -> Option<Resource<'_>>;
+    fn follow(&self, id: &str) -> Option<RuleResource<'_>>;
 
     /// The resource as it was before the call.
-    fn stored(&self, id: &str) -> Option<Resource<'_>>;
+    fn stored(&self, id: &str) -> Option<RuleResource<'_>>;
 
     /// How many other resources of the same type have the same parent.
     fn siblings(&self, id: &str) -> usize;
 
     /// Whether ARM keeps a location and tags for resources of this type.
-    fn is_tracked(&self, resource: &Resource<'_>) -> bool;
+    fn is_tracked(&self, resource: &RuleResource<'_>) -> bool;
 
     /// Whether the type has a member that an alias with these keys would name.
-    fn has_alias(&self, resource: &Resource<'_>, keys: &[&str]) -> bool;
+    fn has_alias(&self, resource: &RuleResource<'_>, keys: &[&str]) -> bool;
 
     /// A resource group or a subscription, as ARM shows it.
     fn scope(&self, id: &str) -> Option<Json>;
@@ -60,7 +60,7 @@ pub(crate) trait Surroundings {
 
 /// The value of a rule's `path` that is being looked at.
 #[derive(Clone, Copy)]
-pub(crate) struct Position<'a> {
+pub(crate) struct PathValue<'a> {
     pub(super) value: Option<&'a Json>,
     pub(super) item: Option<&'a Json>,
     pub(super) way: &'a [Way<'a>],
@@ -84,18 +84,18 @@ pub(crate) struct Counted<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Env<'a> {
     pub(crate) around: &'a dyn Surroundings,
-    pub(crate) resource: &'a Resource<'a>,
+    pub(crate) resource: &'a RuleResource<'a>,
     /// `$value`, `$item`, `$key`, `$member` and `$path`.
-    pub(crate) at: Option<Position<'a>>,
+    pub(crate) at: Option<PathValue<'a>>,
     /// `$other`.
-    pub(crate) other: Option<&'a Resource<'a>>,
+    pub(crate) other: Option<&'a RuleResource<'a>>,
     /// The other variables, by name without the `$`; and what a policy's own functions give.
     pub(crate) facts: &'a Json,
     pub(crate) counted: Option<&'a Counted<'a>>,
 }
 
 impl<'a> Env<'a> {
-    pub(crate) fn new(around: &'a dyn Surroundings, resource: &'a Resource<'a>) -> Env<'a> {
+    pub(crate) fn new(around: &'a dyn Surroundings, resource: &'a RuleResource<'a>) -> Env<'a> {
         Env { around, resource, at: None, other: None, facts: &Json::Null, counted: None }
     }
 
@@ -110,10 +110,10 @@ impl<'a> Env<'a> {
     }
 }
 
-impl<'a> Resource<'a> {
-    pub(crate) fn new(id: impl Into<Cow<'a, str>>, body: &'a Json) -> Resource<'a> {
+impl<'a> RuleResource<'a> {
+    pub(crate) fn new(id: impl Into<Cow<'a, str>>, body: &'a Json) -> RuleResource<'a> {
         let (api_version, state, is_sketch, is_preview) = Default::default();
-        Resource { id: id.into(), body, api_version, state, is_sketch, is_preview }
+        RuleResource { id: id.into(), body, api_version, state, is_sketch, is_preview }
     }
 
     /// The id of the resource that ARM tracks for this one: itself, or its outermost parent.
@@ -126,7 +126,7 @@ impl<'a> Resource<'a> {
         &self,
         key: &str,
         around: &dyn Surroundings,
-    ) -> Option<Result<Option<Json>, Doubt>> {
+    ) -> Option<Result<Option<Json>, Undecided>> {
         let id = &*self.id;
         let text = |text: Option<&str>| Ok(text.filter(|text| !text.is_empty()).map(Json::from));
         Some(match key {
@@ -152,14 +152,14 @@ impl<'a> Resource<'a> {
                 let top = id::parent(id).and_then(|_| around.follow(self.top_level()));
                 let location = member(top.as_ref().unwrap_or(self).body, "location");
                 let known = location.and_then(Json::as_str).filter(|it| !it.starts_with('['));
-                known.map(|location| Some(region(location).into())).ok_or(Doubt::Unknown)
+                known.map(|location| Some(region(location).into())).ok_or(Undecided::Unknown)
             }
             _ => return None,
         })
     }
 }
 
-/// The fields that [`Resource::computed`] knows, as it spells them.
+/// The fields that [`RuleResource::computed`] knows, as it spells them.
 pub(super) const COMPUTED: [&str; 15] = [
     "id",
     "name",

@@ -18,12 +18,12 @@ const VARIABLES: [&str; 11] = [
 #[schemars(inline, with = "String")]
 pub(crate) struct Field {
     text: String,
-    pub(super) root: Root,
-    pub(super) steps: Vec<Step>,
+    pub(super) root: FieldRoot,
+    pub(super) steps: Vec<FieldStep>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Root {
+pub(super) enum FieldRoot {
     Resource,
     /// The body alone, with no field computed from the id.
     Body,
@@ -33,7 +33,7 @@ pub(super) enum Root {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum FieldStep {
     Key(String),
     Index(usize),
     EachElement,
@@ -65,14 +65,17 @@ impl FromStr for Field {
                     VARIABLES.join(", $")
                 )
             };
-            (Root::Variable(variable.ok_or_else(unknown)?), steps(&rest[end..]))
+            (FieldRoot::Variable(variable.ok_or_else(unknown)?), steps(&rest[end..]))
         } else if let Some(tag) = strip_prefix(text, "tags.").filter(|tag| *tag != "*") {
             // A tag's name may hold dots.
-            (Root::Resource, Some(vec![Step::Key("tags".into()), Step::Key(tag.into())]))
+            (
+                FieldRoot::Resource,
+                Some(vec![FieldStep::Key("tags".into()), FieldStep::Key(tag.into())]),
+            )
         } else if let Some(slash) = head.rfind('/') {
-            (Root::Alias(text[..slash].into()), steps(&format!(".{}", &text[slash + 1..])))
+            (FieldRoot::Alias(text[..slash].into()), steps(&format!(".{}", &text[slash + 1..])))
         } else {
-            (Root::Resource, steps(&format!(".{text}")))
+            (FieldRoot::Resource, steps(&format!(".{text}")))
         };
         let malformed =
             || format!("'{text}' is not a field: write it like properties.containers[*].env");
@@ -80,32 +83,34 @@ impl FromStr for Field {
     }
 }
 
-fn steps(mut rest: &str) -> Option<Vec<Step>> {
+fn steps(mut rest: &str) -> Option<Vec<FieldStep>> {
     let mut steps = Vec::new();
     while !rest.is_empty() {
         if let Some(inner) = rest.strip_prefix("['") {
             let (key, after) = inner.split_once("']")?;
-            steps.push(Step::Key(key.replace("''", "'")));
+            steps.push(FieldStep::Key(key.replace("''", "'")));
             rest = after;
         } else if let Some(inner) = rest.strip_prefix('[') {
             let (inside, after) = inner.split_once(']').filter(|(inside, _)| !inside.is_empty())?;
             steps.push(match inside.parse() {
-                _ if inside == "*" => Step::EachElement,
-                Ok(index) => Step::Index(index),
-                Err(_) => Step::Key(inside.into()),
+                _ if inside == "*" => FieldStep::EachElement,
+                Ok(index) => FieldStep::Index(index),
+                Err(_) => FieldStep::Key(inside.into()),
             });
             rest = after;
         } else {
-            let followed = rest.strip_prefix("->").inspect(|_| steps.push(Step::Follow));
+            let followed = rest.strip_prefix("->").inspect(|_| steps.push(FieldStep::Follow));
             rest = followed.or(rest.strip_prefix('.'))?;
             let end = rest.find(['.', '[']).into_iter().chain(rest.find("->")).min();
             let key;
             (key, rest) = rest.split_at(end.unwrap_or(rest.len()));
             steps.push(match key {
-                "*" => Step::EachMember,
-                "**" if !steps.iter().any(|step| matches!(step, Step::AnyDepth)) => Step::AnyDepth,
+                "*" => FieldStep::EachMember,
+                "**" if !steps.iter().any(|step| matches!(step, FieldStep::AnyDepth)) => {
+                    FieldStep::AnyDepth
+                }
                 _ if key.is_empty() || key.contains([']', '*']) => return None,
-                _ => Step::Key(key.into()),
+                _ => FieldStep::Key(key.into()),
             });
         }
     }
@@ -116,7 +121,7 @@ impl Field {
     /// A path of plain keys and elements, in which no key has a meaning of its own.
     pub(crate) fn in_body(text: &str) -> Result<Field, String> {
         let steps = steps(&format!(".{text}")).ok_or_else(|| format!("'{text}' is not a path"))?;
-        Ok(Field { text: text.into(), root: Root::Body, steps })
+        Ok(Field { text: text.into(), root: FieldRoot::Body, steps })
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -125,22 +130,22 @@ impl Field {
 
     /// Whether it starts at the resource, and not at a variable.
     pub(crate) fn is_own(&self) -> bool {
-        !matches!(self.root, Root::Variable(_))
+        !matches!(self.root, FieldRoot::Variable(_))
     }
 
     pub(super) fn is_location(&self) -> bool {
-        matches!(self.steps.last(), Some(Step::Key(key)) if same(key, "location"))
+        matches!(self.steps.last(), Some(FieldStep::Key(key)) if same(key, "location"))
     }
 
     /// The steps that this field has beyond `outer`, if it leads into that.
-    pub(super) fn beyond(&self, outer: &Field) -> Option<&[Step]> {
+    pub(super) fn beyond(&self, outer: &Field) -> Option<&[FieldStep]> {
         let is_within = strip_prefix(&self.text, &outer.text).is_some();
         is_within.then(|| self.steps.get(outer.steps.len()..)).flatten()
     }
 }
 
-impl Step {
+impl FieldStep {
     pub(super) fn branches(&self) -> bool {
-        matches!(self, Step::EachElement | Step::EachMember | Step::AnyDepth)
+        matches!(self, FieldStep::EachElement | FieldStep::EachMember | FieldStep::AnyDepth)
     }
 }

@@ -7,7 +7,7 @@ use armrepro_arm::name::{member, same};
 use armrepro_engine::{HostedError, HostedExpression};
 use serde_json::{Value as Json, json};
 
-use super::env::{Doubt, Env};
+use super::env::{Env, Undecided};
 use super::field::Field;
 use super::networks;
 
@@ -20,10 +20,10 @@ pub(crate) enum Operand {
     Array(Vec<Operand>),
 }
 
-type Answer = Result<Json, Doubt>;
-type Function = fn(Env<'_>, &[Json]) -> Answer;
+type Evaluated = Result<Json, Undecided>;
+type HostFunction = fn(Env<'_>, &[Json]) -> Evaluated;
 
-const FUNCTIONS: [(&str, Function); 14] = [
+const FUNCTIONS: [(&str, HostFunction); 14] = [
     ("field", |env, arguments| field(arguments)?.value(env)),
     ("current", current),
     ("parameters", parameters),
@@ -68,42 +68,43 @@ impl Operand {
         }
     }
 
-    pub(crate) fn value(&self, env: Env<'_>) -> Result<Cow<'_, Json>, Doubt> {
+    pub(crate) fn value(&self, env: Env<'_>) -> Result<Cow<'_, Json>, Undecided> {
         let host = |name: &str, arguments: &[Json]| {
-            function(name).map_err(Doubt::Unsupported)?(env, arguments)
+            function(name).map_err(Undecided::Unsupported)?(env, arguments)
         };
         Ok(Cow::Owned(match self {
             Operand::Fixed(json) => return Ok(Cow::Borrowed(json)),
             Operand::Array(items) => {
                 let items = items.iter().map(|item| item.value(env).map(Cow::into_owned));
-                items.collect::<Answer>()?
+                items.collect::<Evaluated>()?
             }
             Operand::Expression(expression) => {
                 expression.evaluate(env.around.now(), &host).map_err(|error| match error {
-                    HostedError::Host(doubt) => doubt,
-                    HostedError::Arm(message) => Doubt::Unsupported(message),
+                    HostedError::Host(undecided) => undecided,
+                    HostedError::Arm(message) => Undecided::Unsupported(message),
                 })?
             }
         }))
     }
 }
 
-fn function(name: &str) -> Result<Function, String> {
+fn function(name: &str) -> Result<HostFunction, String> {
     let found = FUNCTIONS.into_iter().find(|(known, _)| same(known, name));
     found.map(|(_, function)| function).ok_or_else(|| format!("there is no function '{name}'"))
 }
 
-fn text(arguments: &[Json], index: usize) -> Result<&str, Doubt> {
-    let wrong = || Doubt::Unsupported(format!("argument {} of a function is no string", index + 1));
+fn text(arguments: &[Json], index: usize) -> Result<&str, Undecided> {
+    let wrong =
+        || Undecided::Unsupported(format!("argument {} of a function is no string", index + 1));
     arguments.get(index).and_then(Json::as_str).ok_or_else(wrong)
 }
 
-fn field(arguments: &[Json]) -> Result<Field, Doubt> {
-    text(arguments, 0)?.parse().map_err(Doubt::Unsupported)
+fn field(arguments: &[Json]) -> Result<Field, Undecided> {
+    text(arguments, 0)?.parse().map_err(Undecided::Unsupported)
 }
 
 /// The element that a `count` is looking at, or a field of it.
-fn current(env: Env<'_>, arguments: &[Json]) -> Answer {
+fn current(env: Env<'_>, arguments: &[Json]) -> Evaluated {
     let name = arguments.first().and_then(Json::as_str);
     match env.counts().find(|counted| name.is_none_or(|name| same(name, counted.name))) {
         Some(counted) => Ok(counted.element.clone()),
@@ -115,42 +116,42 @@ fn current(env: Env<'_>, arguments: &[Json]) -> Answer {
     }
 }
 
-fn parameters(env: Env<'_>, arguments: &[Json]) -> Answer {
+fn parameters(env: Env<'_>, arguments: &[Json]) -> Evaluated {
     let name = text(arguments, 0)?;
-    let absent = || Doubt::Unsupported(format!("the parameter '{name}' has no value"));
+    let absent = || Undecided::Unsupported(format!("the parameter '{name}' has no value"));
     member(&env.facts["parameters"], name).cloned().ok_or_else(absent)
 }
 
-fn resource_group(env: Env<'_>, _: &[Json]) -> Answer {
-    let outside = || Doubt::Unsupported("resourceGroup() is used outside a group".into());
+fn resource_group(env: Env<'_>, _: &[Json]) -> Evaluated {
+    let outside = || Undecided::Unsupported("resourceGroup() is used outside a group".into());
     let id = id::resource_group_id(&env.resource.id).ok_or_else(outside)?;
-    let mut group = env.around.scope(id).ok_or(Doubt::Unknown)?;
+    let mut group = env.around.scope(id).ok_or(Undecided::Unknown)?;
     if member(&group, "tags").is_none() {
         group["tags"] = json!({});
     }
     Ok(group)
 }
 
-fn subscription(env: Env<'_>, _: &[Json]) -> Answer {
-    let outside = || Doubt::Unsupported("subscription() is used outside a subscription".into());
+fn subscription(env: Env<'_>, _: &[Json]) -> Evaluated {
+    let outside = || Undecided::Unsupported("subscription() is used outside a subscription".into());
     let id = id::subscription(&env.resource.id).ok_or_else(outside)?;
-    env.around.scope(&format!("/subscriptions/{id}")).ok_or(Doubt::Unknown)
+    env.around.scope(&format!("/subscriptions/{id}")).ok_or(Undecided::Unknown)
 }
 
-fn add_days(_: Env<'_>, arguments: &[Json]) -> Answer {
+fn add_days(_: Env<'_>, arguments: &[Json]) -> Evaluated {
     let time = text(arguments, 0)?.parse::<jiff::Timestamp>().ok();
     let days = arguments.get(1).and_then(Json::as_i64).filter(|days| days.abs() < 1 << 24);
     let later = time.zip(days).and_then(|(time, days)| {
         time.checked_add(jiff::SignedDuration::from_hours(days * 24)).ok()
     });
-    let wrong = || Doubt::Unsupported("addDays() takes a time and a number of days".into());
+    let wrong = || Undecided::Unsupported("addDays() takes a time and a number of days".into());
     Ok(later.ok_or_else(wrong)?.strftime("%Y-%m-%dT%H:%M:%S%.7fZ").to_string().into())
 }
 
-fn ip_range_contains(_: Env<'_>, arguments: &[Json]) -> Answer {
+fn ip_range_contains(_: Env<'_>, arguments: &[Json]) -> Evaluated {
     let range = |index| {
         let text = text(arguments, index)?;
-        let wrong = || Doubt::Unsupported(format!("'{text}' is not a range of addresses"));
+        let wrong = || Undecided::Unsupported(format!("'{text}' is not a range of addresses"));
         networks::range(text).ok_or_else(wrong)
     };
     let (outer, inner) = (range(0)?, range(1)?);
@@ -158,7 +159,7 @@ fn ip_range_contains(_: Env<'_>, arguments: &[Json]) -> Answer {
 }
 
 /// The prefixes of the first list that share an address with one of the second.
-fn overlaps(_: Env<'_>, arguments: &[Json]) -> Answer {
+fn overlaps(_: Env<'_>, arguments: &[Json]) -> Evaluated {
     let list = |index: usize| arguments.get(index).and_then(Json::as_array).into_iter().flatten();
     let range = |prefix: &Json| networks::range(prefix.as_str()?);
     let others: Vec<_> = list(1).filter_map(range).collect();
@@ -169,25 +170,25 @@ fn overlaps(_: Env<'_>, arguments: &[Json]) -> Answer {
 }
 
 /// Every part of a text that a regular expression matches.
-fn matches(_: Env<'_>, arguments: &[Json]) -> Answer {
+fn matches(_: Env<'_>, arguments: &[Json]) -> Evaluated {
     let regex = regex_lite::Regex::new(text(arguments, 1)?);
-    let regex = regex.map_err(|error| Doubt::Unsupported(error.to_string()))?;
+    let regex = regex.map_err(|error| Undecided::Unsupported(error.to_string()))?;
     Ok(regex.find_iter(text(arguments, 0)?).map(|found| found.as_str()).collect())
 }
 
 /// The sum of numbers and lists of them, fractions too. `0.5Gi` counts as 0.5.
-fn sum(values: &[Json]) -> Result<f64, Doubt> {
+fn sum(values: &[Json]) -> Result<f64, Undecided> {
     let each = values.iter().map(|value| match value {
         Json::Array(items) => sum(items),
-        Json::String(text) => text.trim_end_matches("Gi").parse().map_err(|_| Doubt::Unknown),
-        other => other.as_f64().ok_or(Doubt::Unknown),
+        Json::String(text) => text.trim_end_matches("Gi").parse().map_err(|_| Undecided::Unknown),
+        other => other.as_f64().ok_or(Undecided::Unknown),
     });
     // Tenths do not add up exactly in binary.
-    Ok((each.sum::<Result<f64, Doubt>>()? * 1e6).round() / 1e6)
+    Ok((each.sum::<Result<f64, Undecided>>()? * 1e6).round() / 1e6)
 }
 
 /// An id with its group and its name in upper case, as the network provider quotes one.
-fn upper_names(_: Env<'_>, arguments: &[Json]) -> Answer {
+fn upper_names(_: Env<'_>, arguments: &[Json]) -> Evaluated {
     let segments = text(arguments, 0)?.split('/').enumerate();
     let spelt =
         segments.map(|(at, it)| if at == 4 || at == 8 { it.to_uppercase() } else { it.into() });

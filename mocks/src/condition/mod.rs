@@ -1,6 +1,6 @@
 //! Azure Policy's language of conditions, in which deny policies and provider rules are both written.
 //!
-//! A condition is true, false or in [`Doubt`]. Only one that is true refuses anything.
+//! A condition is true, false or [`Undecided`]. Only one that is true refuses anything.
 
 mod env;
 mod field;
@@ -11,10 +11,10 @@ mod walk;
 
 use armrepro_arm::name::{member, same};
 use env::Counted;
-pub(crate) use env::{Doubt, Env, Resource, Surroundings, Truth, region};
+pub(crate) use env::{Env, RuleResource, Surroundings, Truth, Undecided, region};
 pub(crate) use field::Field;
 pub(crate) use functions::Operand;
-use operator::Test;
+use operator::OperatorTest;
 pub(crate) use operator::{LazyRegex, loosely_equal, text_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -25,25 +25,25 @@ pub(crate) use walk::{Found, is_expression};
 /// `allOf`, `anyOf` or `not`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Json")]
-pub(crate) struct Condition(#[schemars(with = "Json")] Node);
+pub(crate) struct Condition(#[schemars(with = "Json")] ConditionNode);
 
 #[derive(Clone, Debug)]
-enum Node {
-    AllOf(Vec<Node>),
-    AnyOf(Vec<Node>),
-    Not(Box<Node>),
-    Compare(Box<Compared>, Box<Test>),
+enum ConditionNode {
+    AllOf(Vec<ConditionNode>),
+    AnyOf(Vec<ConditionNode>),
+    Not(Box<ConditionNode>),
+    Compare(Box<LeftSide>, Box<OperatorTest>),
 }
 
 #[derive(Clone, Debug)]
-enum Compared {
+enum LeftSide {
     Field(Field),
     /// A field whose name an expression gives.
     NamedField(Operand),
     Value(Operand),
-    FieldCount(Field, Option<Node>),
+    FieldCount(Field, Option<ConditionNode>),
     /// The array, the name of its elements, and the condition.
-    ValueCount(Operand, String, Option<Node>),
+    ValueCount(Operand, String, Option<ConditionNode>),
 }
 
 impl TryFrom<Json> for Condition {
@@ -56,7 +56,7 @@ impl TryFrom<Json> for Condition {
 
 impl Condition {
     pub(crate) fn parse(json: &Json) -> Result<Condition, String> {
-        Node::parse(json).map(Condition)
+        ConditionNode::parse(json).map(Condition)
     }
 
     pub(crate) fn holds(&self, env: Env<'_>) -> Truth {
@@ -66,7 +66,7 @@ impl Condition {
     /// Checks what is left unchecked until it is needed: regular expressions and function names.
     pub(crate) fn check(&self) -> Result<(), String> {
         self.comparisons().into_iter().try_for_each(|(compared, test)| {
-            if let Compared::NamedField(it) | Compared::Value(it) | Compared::ValueCount(it, ..) =
+            if let LeftSide::NamedField(it) | LeftSide::Value(it) | LeftSide::ValueCount(it, ..) =
                 compared
             {
                 it.check()?;
@@ -78,7 +78,7 @@ impl Condition {
     /// The fields that it reads by name, in the order in which they stand.
     pub(crate) fn fields(&self) -> Vec<&Field> {
         let fields = self.comparisons().into_iter().filter_map(|(compared, _)| match compared {
-            Compared::Field(field) | Compared::FieldCount(field, _) => Some(field),
+            LeftSide::Field(field) | LeftSide::FieldCount(field, _) => Some(field),
             _ => None,
         });
         fields.collect()
@@ -87,7 +87,7 @@ impl Condition {
     /// Its comparisons of fields, as the `evaluatedExpressions` of a policy violation list them.
     pub(crate) fn evaluated(&self, env: Env<'_>) -> Vec<Json> {
         let shown = self.comparisons().into_iter().filter_map(|(compared, test)| {
-            let Compared::Field(field) = compared else { return None };
+            let LeftSide::Field(field) = compared else { return None };
             let result = if compared.passes(test, env).ok()? { "True" } else { "False" };
             let found = field.find(env);
             let path = found.first().map(|found| found.path().to_string());
@@ -107,15 +107,17 @@ impl Condition {
         shown.collect()
     }
 
-    fn comparisons(&self) -> Vec<(&Compared, &Test)> {
+    fn comparisons(&self) -> Vec<(&LeftSide, &OperatorTest)> {
         let (mut found, mut waiting) = (Vec::new(), vec![&self.0]);
         while let Some(node) = waiting.pop() {
             match node {
-                Node::AllOf(nodes) | Node::AnyOf(nodes) => waiting.extend(nodes.iter().rev()),
-                Node::Not(node) => waiting.push(node),
-                Node::Compare(compared, test) => {
+                ConditionNode::AllOf(nodes) | ConditionNode::AnyOf(nodes) => {
+                    waiting.extend(nodes.iter().rev())
+                }
+                ConditionNode::Not(node) => waiting.push(node),
+                ConditionNode::Compare(compared, test) => {
                     found.push((&**compared, &**test));
-                    if let Compared::FieldCount(_, inner) | Compared::ValueCount(_, _, inner) =
+                    if let LeftSide::FieldCount(_, inner) | LeftSide::ValueCount(_, _, inner) =
                         &**compared
                     {
                         waiting.extend(inner);
@@ -127,25 +129,30 @@ impl Condition {
     }
 }
 
-impl Node {
-    fn parse(json: &Json) -> Result<Node, String> {
+impl ConditionNode {
+    fn parse(json: &Json) -> Result<ConditionNode, String> {
         const SHAPE: &str = "a condition has `allOf`, `anyOf` or `not` alone, or one of `field`, \
              `value` and `count` with one operator";
         let members: Vec<_> = json.as_object().ok_or(SHAPE)?.iter().collect();
         let list = |json: &Json| {
             let items = json.as_array().ok_or("`allOf` and `anyOf` take a list of conditions")?;
-            items.iter().map(Node::parse).collect::<Result<Vec<_>, String>>()
+            items.iter().map(ConditionNode::parse).collect::<Result<Vec<_>, String>>()
         };
         let is_subject = |key: &str| ["field", "value", "count"].iter().any(|it| same(it, key));
         match members[..] {
-            [(key, inner)] if same(key, "allOf") => list(inner).map(Node::AllOf),
-            [(key, inner)] if same(key, "anyOf") => list(inner).map(Node::AnyOf),
-            [(key, inner)] if same(key, "not") => Ok(Node::Not(Node::parse(inner)?.into())),
+            [(key, inner)] if same(key, "allOf") => list(inner).map(ConditionNode::AllOf),
+            [(key, inner)] if same(key, "anyOf") => list(inner).map(ConditionNode::AnyOf),
+            [(key, inner)] if same(key, "not") => {
+                Ok(ConditionNode::Not(ConditionNode::parse(inner)?.into()))
+            }
             [(key, subject), (operator, operand)] | [(operator, operand), (key, subject)]
                 if is_subject(key) =>
             {
-                let compared = Compared::parse(key, subject)?;
-                Ok(Node::Compare(compared.into(), Test::parse(operator, operand)?.into()))
+                let compared = LeftSide::parse(key, subject)?;
+                Ok(ConditionNode::Compare(
+                    compared.into(),
+                    OperatorTest::parse(operator, operand)?.into(),
+                ))
             }
             _ => Err(SHAPE.into()),
         }
@@ -153,63 +160,63 @@ impl Node {
 
     fn holds(&self, env: Env<'_>) -> Truth {
         match self {
-            Node::AllOf(nodes) => all(nodes.iter().map(|node| node.holds(env))),
-            Node::AnyOf(nodes) => not(all(nodes.iter().map(|node| not(node.holds(env))))),
-            Node::Not(node) => not(node.holds(env)),
-            Node::Compare(compared, test) => compared.passes(test, env),
+            ConditionNode::AllOf(nodes) => all(nodes.iter().map(|node| node.holds(env))),
+            ConditionNode::AnyOf(nodes) => not(all(nodes.iter().map(|node| not(node.holds(env))))),
+            ConditionNode::Not(node) => not(node.holds(env)),
+            ConditionNode::Compare(compared, test) => compared.passes(test, env),
         }
     }
 }
 
-impl Compared {
-    fn parse(key: &str, json: &Json) -> Result<Compared, String> {
+impl LeftSide {
+    fn parse(key: &str, json: &Json) -> Result<LeftSide, String> {
         let field = |json: &Json| json.as_str().ok_or("a `field` is a string")?.parse::<Field>();
         if same(key, "value") {
-            return Operand::parse(json).map(Compared::Value);
+            return Operand::parse(json).map(LeftSide::Value);
         }
         if same(key, "field") {
             return match is_expression(json) {
-                true => Operand::parse(json).map(Compared::NamedField),
-                false => field(json).map(Compared::Field),
+                true => Operand::parse(json).map(LeftSide::NamedField),
+                false => field(json).map(LeftSide::Field),
             };
         }
-        let inner = member(json, "where").map(Node::parse).transpose()?;
+        let inner = member(json, "where").map(ConditionNode::parse).transpose()?;
         match (member(json, "field"), member(json, "value")) {
-            (Some(counted), None) => Ok(Compared::FieldCount(field(counted)?, inner)),
+            (Some(counted), None) => Ok(LeftSide::FieldCount(field(counted)?, inner)),
             (None, Some(array)) => {
                 let name = member(json, "name").and_then(Json::as_str).unwrap_or("default");
-                Ok(Compared::ValueCount(Operand::parse(array)?, name.into(), inner))
+                Ok(LeftSide::ValueCount(Operand::parse(array)?, name.into(), inner))
             }
             _ => Err("a `count` has either `field` or `value`".into()),
         }
     }
 
-    fn passes(&self, test: &Test, env: Env<'_>) -> Truth {
-        let counts = |inner: &Option<Node>, counted: Counted<'_>| {
+    fn passes(&self, test: &OperatorTest, env: Env<'_>) -> Truth {
+        let counts = |inner: &Option<ConditionNode>, counted: Counted<'_>| {
             let env = Env { counted: Some(&counted), ..env };
             inner.as_ref().map_or(Ok(true), |inner| inner.holds(env)).map(usize::from)
         };
         let value = match self {
-            Compared::Field(field) => return every_value_passes(field, test, env),
-            Compared::NamedField(name) => {
-                let field = text_of(&*name.value(env)?).parse().map_err(Doubt::Unsupported)?;
+            LeftSide::Field(field) => return every_value_passes(field, test, env),
+            LeftSide::NamedField(name) => {
+                let field = text_of(&*name.value(env)?).parse().map_err(Undecided::Unsupported)?;
                 return every_value_passes(&field, test, env);
             }
-            Compared::Value(operand) => operand.value(env)?.into_owned(),
-            Compared::FieldCount(field, inner) => {
+            LeftSide::Value(operand) => operand.value(env)?.into_owned(),
+            LeftSide::FieldCount(field, inner) => {
                 let each = field.find(env).into_iter().map(|found| {
                     let element = found.value()?.unwrap_or(&Json::Null);
                     let (field, outer) = (Some(field), env.counted);
                     counts(inner, Counted { field, name: "", element, outer })
                 });
-                each.sum::<Result<usize, Doubt>>()?.into()
+                each.sum::<Result<usize, Undecided>>()?.into()
             }
-            Compared::ValueCount(array, name, inner) => {
+            LeftSide::ValueCount(array, name, inner) => {
                 let array = array.value(env)?;
                 let each = array.as_array().into_iter().flatten().map(|element| {
                     counts(inner, Counted { field: None, name, element, outer: env.counted })
                 });
-                each.sum::<Result<usize, Doubt>>()?.into()
+                each.sum::<Result<usize, Undecided>>()?.into()
             }
         };
         test.passes(Some(&value).filter(|value| !value.is_null()), &*test.operand.value(env)?)
@@ -217,7 +224,7 @@ impl Compared {
 }
 
 /// A field with `[*]` passes if every element does.
-fn every_value_passes(field: &Field, test: &Test, env: Env<'_>) -> Truth {
+fn every_value_passes(field: &Field, test: &OperatorTest, env: Env<'_>) -> Truth {
     let operand = test.operand.value(env)?;
     all(field.find(env).iter().map(|found| {
         let value = if test.looks_inside() { found.whole()? } else { found.value()? };
@@ -241,15 +248,15 @@ fn not(truth: Truth) -> Truth {
     truth.map(|truth| !truth)
 }
 
-/// One false part decides, whatever the doubts. A value that is not known yet may still be false.
+/// One false part decides, even if others are undecided. A value that is not known yet may still be false.
 fn all(parts: impl Iterator<Item = Truth>) -> Truth {
     let mut whole = Ok(true);
     for part in parts {
         match part {
             Ok(true) => {}
             Ok(false) => return Ok(false),
-            Err(_) if whole == Err(Doubt::Unknown) => {}
-            doubt => whole = doubt,
+            Err(_) if whole == Err(Undecided::Unknown) => {}
+            undecided => whole = undecided,
         }
     }
     whole

@@ -10,13 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::env::{Doubt, Truth};
+use super::env::{Truth, Undecided};
 use super::functions::Operand;
 use crate::pattern::wildcard_match;
 
 /// An operator with its right-hand side.
 #[derive(Clone, Debug)]
-pub(super) struct Test {
+pub(super) struct OperatorTest {
     name: &'static str,
     operator: Operator,
     is_negated: bool,
@@ -60,8 +60,8 @@ const OPERATORS: [(&str, Operator, bool); 14] = [
 
 const KINDS: [&str; 5] = ["object", "array", "string", "number", "bool"];
 
-impl Test {
-    pub(super) fn parse(key: &str, json: &Json) -> Result<Test, String> {
+impl OperatorTest {
+    pub(super) fn parse(key: &str, json: &Json) -> Result<OperatorTest, String> {
         let negated = strip_prefix(key, "not");
         let fits = |(name, _, can_negate): &(&str, Operator, bool)| {
             same(name, negated.unwrap_or(key)) && (*can_negate || negated.is_none())
@@ -86,7 +86,7 @@ impl Test {
         if operator == Operator::In && matches!(&operand, Operand::Fixed(it) if !it.is_array()) {
             return Err(format!("`{key}` takes a list"));
         }
-        Ok(Test { name, operator, is_negated: negated.is_some(), operand, regex })
+        Ok(OperatorTest { name, operator, is_negated: negated.is_some(), operand, regex })
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
@@ -113,7 +113,7 @@ impl Test {
         let passes = match (self.operator, value) {
             (Operator::Equals, _) => equals(operand),
             (Operator::In, _) => {
-                let not_a_list = || Doubt::Unsupported("`in` is not given a list".into());
+                let not_a_list = || Undecided::Unsupported("`in` is not given a list".into());
                 operand.as_array().ok_or_else(not_a_list)?.iter().any(equals)
             }
             (Operator::Exists, _) => value.is_some() == same(&text_of(operand), "true"),
@@ -165,7 +165,7 @@ impl LazyRegex {
     }
 
     pub(crate) fn is_match(&self, text: &str) -> Truth {
-        Ok(self.compiled().map_err(Doubt::Unsupported)?.is_match(text))
+        Ok(self.compiled().map_err(Undecided::Unsupported)?.is_match(text))
     }
 
     fn compiled(&self) -> Result<&Regex, String> {
@@ -210,13 +210,13 @@ fn number(json: &Json) -> Option<f64> {
     json.as_f64().or_else(|| json.as_str()?.trim().parse().ok())
 }
 
-fn order(left: &Json, right: &Json) -> Result<Ordering, Doubt> {
+fn order(left: &Json, right: &Json) -> Result<Ordering, Undecided> {
     let order = match (left, right) {
         (Json::String(left), Json::String(right)) => Some(fold(left).cmp(&fold(right))),
         _ => number(left).zip(number(right)).and_then(|(left, right)| left.partial_cmp(&right)),
     };
     order.ok_or_else(|| {
-        Doubt::Unsupported(format!("a {} is compared with a {}", kind_of(left), kind_of(right)))
+        Undecided::Unsupported(format!("a {} is compared with a {}", kind_of(left), kind_of(right)))
     })
 }
 

@@ -6,13 +6,13 @@ use armrepro_arm::name::{entry, member, same};
 use armrepro_arm::{JsonPath, Segment, id, resource_type};
 use serde_json::Value as Json;
 
-use super::env::{COMPUTED, Doubt, Env, Position, Resource, Way};
-use super::field::{Field, Root, Step};
+use super::env::{COMPUTED, Env, PathValue, RuleResource, Undecided, Way};
+use super::field::{Field, FieldRoot, FieldStep};
 
 /// One place that a field names, and what is there.
 #[derive(Clone, Debug)]
 pub(crate) struct Found<'a> {
-    value: Result<Option<Cow<'a, Json>>, Doubt>,
+    value: Result<Option<Cow<'a, Json>>, Undecided>,
     /// The way to it in the resource, or to the id that was followed.
     way: Vec<Way<'a>>,
     /// The innermost array element on the way that is an object.
@@ -22,18 +22,18 @@ pub(crate) struct Found<'a> {
 
 impl Found<'_> {
     /// The value, or none if it is absent or null.
-    pub(crate) fn value(&self) -> Result<Option<&Json>, Doubt> {
+    pub(crate) fn value(&self) -> Result<Option<&Json>, Undecided> {
         match &self.value {
-            Ok(Some(value)) if self.is_preview && is_expression(value) => Err(Doubt::Unknown),
+            Ok(Some(value)) if self.is_preview && is_expression(value) => Err(Undecided::Unknown),
             Ok(value) => Ok(value.as_deref()),
-            Err(doubt) => Err(doubt.clone()),
+            Err(undecided) => Err(undecided.clone()),
         }
     }
 
     /// The same, but a value is known only if all its parts are.
-    pub(crate) fn whole(&self) -> Result<Option<&Json>, Doubt> {
+    pub(crate) fn whole(&self) -> Result<Option<&Json>, Undecided> {
         match self.value()? {
-            Some(value) if self.is_preview && holds_expression(value) => Err(Doubt::Unknown),
+            Some(value) if self.is_preview && holds_expression(value) => Err(Undecided::Unknown),
             value => Ok(value),
         }
     }
@@ -58,7 +58,10 @@ impl Found<'_> {
 
     /// The `env` in which this is `$value`.
     pub(crate) fn within<'e>(&'e self, env: Env<'e>) -> Env<'e> {
-        Env { at: Some(Position { value: self.as_sent(), item: self.item, way: &self.way }), ..env }
+        Env {
+            at: Some(PathValue { value: self.as_sent(), item: self.item, way: &self.way }),
+            ..env
+        }
     }
 }
 
@@ -66,25 +69,25 @@ impl Field {
     /// One result for a plain path, even if nothing is there, and one for each element under `[*]`.
     pub(crate) fn find<'a>(&'a self, env: Env<'a>) -> Vec<Found<'a>> {
         let mut walk = Walk { env, way: Vec::new(), found: Vec::new() };
-        let own = Place::top(env.resource);
-        let own = Place { is_alias: matches!(self.root, Root::Alias(_)), ..own };
+        let own = WalkState::top(env.resource);
+        let own = WalkState { is_alias: matches!(self.root, FieldRoot::Alias(_)), ..own };
         let counted = env.counts().find_map(|it| Some((it.element, self.beyond(it.field?)?)));
         match (counted, &self.root) {
             (Some((element, steps)), _) => walk.value(Some(element), steps, own),
-            (None, Root::Resource) => walk.resource(env.resource, &self.steps, own),
-            (None, Root::Body) => walk.value(Some(env.resource.body), &self.steps, own),
-            (None, Root::Variable(name)) => walk.variable(name, &self.steps, own),
-            (None, Root::Alias(of_type)) => walk.alias(self, of_type, own),
+            (None, FieldRoot::Resource) => walk.resource(env.resource, &self.steps, own),
+            (None, FieldRoot::Body) => walk.value(Some(env.resource.body), &self.steps, own),
+            (None, FieldRoot::Variable(name)) => walk.variable(name, &self.steps, own),
+            (None, FieldRoot::Alias(of_type)) => walk.alias(self, of_type, own),
         }
         walk.found
     }
 
     /// What `field()` gives: the value or null, and for a path with `[*]` an array.
-    pub(crate) fn value(&self, env: Env<'_>) -> Result<Json, Doubt> {
+    pub(crate) fn value(&self, env: Env<'_>) -> Result<Json, Undecided> {
         let found = self.find(env);
         let values = found.iter().map(|it| Ok(it.whole()?.cloned().unwrap_or_default()));
-        let mut values = values.collect::<Result<Vec<Json>, Doubt>>()?;
-        let branches = self.steps.iter().any(Step::branches);
+        let mut values = values.collect::<Result<Vec<Json>, Undecided>>()?;
+        let branches = self.steps.iter().any(FieldStep::branches);
         Ok(if branches { values.into() } else { values.pop().unwrap_or_default() })
     }
 }
@@ -118,7 +121,7 @@ fn path(way: &[Way<'_>]) -> JsonPath {
 
 /// How the values are to be read where a walk has come to.
 #[derive(Clone, Copy, Default)]
-struct Place<'a> {
+struct WalkState<'a> {
     item: Option<&'a Json>,
     is_sketch: bool,
     is_preview: bool,
@@ -129,9 +132,13 @@ struct Place<'a> {
     is_search: bool,
 }
 
-impl Place<'_> {
-    fn top(resource: &Resource<'_>) -> Self {
-        Place { is_sketch: resource.is_sketch, is_preview: resource.is_preview, ..Place::default() }
+impl WalkState<'_> {
+    fn top(resource: &RuleResource<'_>) -> Self {
+        WalkState {
+            is_sketch: resource.is_sketch,
+            is_preview: resource.is_preview,
+            ..WalkState::default()
+        }
     }
 }
 
@@ -142,7 +149,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn variable(&mut self, name: &str, steps: &'a [Step], own: Place<'a>) {
+    fn variable(&mut self, name: &str, steps: &'a [FieldStep], own: WalkState<'a>) {
         let env = self.env;
         let keys = || {
             let way = env.at.map_or(&[][..], |at| at.way).iter().rev();
@@ -162,18 +169,18 @@ impl<'a> Walk<'a> {
             },
             ("other", _) => self.elsewhere(env.other, steps, own),
             _ => match env.facts.get(name) {
-                Some(fact) => self.value(Some(fact), steps, Place::default()),
-                None => self.give(Err(Doubt::Unknown), own),
+                Some(fact) => self.value(Some(fact), steps, WalkState::default()),
+                None => self.give(Err(Undecided::Unknown), own),
             },
         }
     }
 
     /// Azure has a table of aliases. Most spell the path of their member, and only those are known.
-    fn alias(&mut self, field: &'a Field, of_type: &str, own: Place<'a>) {
+    fn alias(&mut self, field: &'a Field, of_type: &str, own: WalkState<'a>) {
         let Env { resource, around, .. } = self.env;
         let own_type = id::resource_type(&resource.id);
         let keys = field.steps.iter().filter_map(|step| match step {
-            Step::Key(key) => Some(key.as_str()),
+            FieldStep::Key(key) => Some(key.as_str()),
             _ => None,
         });
         let is_known = if same(of_type, &own_type) {
@@ -187,75 +194,85 @@ impl<'a> Walk<'a> {
         if !is_known {
             self.found.clear();
             let cause = format!("the alias '{}' is not known", field.text());
-            self.give(Err(Doubt::Unsupported(cause)), own);
+            self.give(Err(Undecided::Unsupported(cause)), own);
         }
     }
 
-    fn resource(&mut self, resource: &Resource<'a>, steps: &'a [Step], place: Place<'a>) {
-        if let [Step::Key(key), rest @ ..] = steps
+    fn resource(
+        &mut self,
+        resource: &RuleResource<'a>,
+        steps: &'a [FieldStep],
+        place: WalkState<'a>,
+    ) {
+        if let [FieldStep::Key(key), rest @ ..] = steps
             && let Some(name) = COMPUTED.into_iter().find(|name| same(name, key))
             && let Some(computed) = resource.computed(name, self.env.around)
         {
             let is_written = name == "name" || name == "apiVersion" || name == "type";
             let way = Some(Way::Key(name)).filter(|_| is_written);
             return self.enter(way, place, |walk| match computed {
-                Ok(value) => walk.made(value, rest, Place { is_sketch: false, ..place }),
-                Err(doubt) => walk.give(Err(doubt), place),
+                Ok(value) => walk.made(value, rest, WalkState { is_sketch: false, ..place }),
+                Err(undecided) => walk.give(Err(undecided), place),
             });
         }
         self.value(Some(resource.body), steps, place);
     }
 
     /// Goes on in another resource. One that is not known has no known values.
-    fn elsewhere(&mut self, resource: Option<&Resource<'a>>, steps: &'a [Step], from: Place<'a>) {
-        let Some(resource) = resource else { return self.give(Err(Doubt::Unknown), from) };
-        let place = Place { item: from.item, is_elsewhere: true, ..Place::top(resource) };
+    fn elsewhere(
+        &mut self,
+        resource: Option<&RuleResource<'a>>,
+        steps: &'a [FieldStep],
+        from: WalkState<'a>,
+    ) {
+        let Some(resource) = resource else { return self.give(Err(Undecided::Unknown), from) };
+        let place = WalkState { item: from.item, is_elsewhere: true, ..WalkState::top(resource) };
         self.resource(resource, steps, place);
     }
 
     /// Goes on from a value that stands in no body.
-    fn made(&mut self, value: Option<Json>, steps: &'a [Step], place: Place<'a>) {
+    fn made(&mut self, value: Option<Json>, steps: &'a [FieldStep], place: WalkState<'a>) {
         match (steps, value) {
             ([], value) => self.give(Ok(value.map(Cow::Owned)), place),
-            ([Step::Follow, rest @ ..], value) => self.follow(value.as_ref(), rest, place),
+            ([FieldStep::Follow, rest @ ..], value) => self.follow(value.as_ref(), rest, place),
             _ => self.value(None, steps, place),
         }
     }
 
-    fn follow(&mut self, id: Option<&Json>, steps: &'a [Step], place: Place<'a>) {
+    fn follow(&mut self, id: Option<&Json>, steps: &'a [FieldStep], place: WalkState<'a>) {
         let around = self.env.around;
         let target = id.and_then(Json::as_str).and_then(|id| around.follow(id));
         self.elsewhere(target.as_ref(), steps, place);
     }
 
-    fn value(&mut self, value: Option<&'a Json>, steps: &'a [Step], place: Place<'a>) {
+    fn value(&mut self, value: Option<&'a Json>, steps: &'a [FieldStep], place: WalkState<'a>) {
         let value = value.filter(|value| !value.is_null());
         if value.is_none() && place.is_search {
             return;
         }
         if value.is_none() && place.is_sketch {
-            return self.give(Err(Doubt::Unknown), place);
+            return self.give(Err(Undecided::Unknown), place);
         }
         let Some((step, rest)) = steps.split_first() else {
             return self.give(Ok(value.map(Cow::Borrowed)), place);
         };
         if place.is_preview && value.is_some_and(is_expression) {
-            return self.give(Err(Doubt::Unknown), place);
+            return self.give(Err(Undecided::Unknown), place);
         }
         match step {
-            Step::Key(key) => self.member(value, key, rest, place),
-            Step::Index(index) => {
+            FieldStep::Key(key) => self.member(value, key, rest, place),
+            FieldStep::Index(index) => {
                 self.element(*index, value.and_then(|value| value.get(index)), rest, place);
             }
-            Step::EachElement => self.elements(value, rest, place),
-            Step::EachMember => self.members(value, rest, place),
-            Step::AnyDepth => {
-                let place = Place { is_search: true, ..place };
+            FieldStep::EachElement => self.elements(value, rest, place),
+            FieldStep::EachMember => self.members(value, rest, place),
+            FieldStep::AnyDepth => {
+                let place = WalkState { is_search: true, ..place };
                 self.value(value, rest, place);
                 self.elements(value, steps, place);
                 self.members(value, steps, place);
             }
-            Step::Follow => self.follow(value, rest, place),
+            FieldStep::Follow => self.follow(value, rest, place),
         }
     }
 
@@ -263,8 +280,8 @@ impl<'a> Walk<'a> {
         &mut self,
         value: Option<&'a Json>,
         key: &'a str,
-        rest: &'a [Step],
-        place: Place<'a>,
+        rest: &'a [FieldStep],
+        place: WalkState<'a>,
     ) {
         let own = value.and_then(Json::as_object).and_then(|object| entry(object, key));
         let inner = value.filter(|_| place.is_alias).and_then(|it| member(it, "properties"));
@@ -275,7 +292,7 @@ impl<'a> Walk<'a> {
         if let Some(inner) = inner.filter(has_key) {
             return self.enter(Some(Way::Key("properties")), place, |walk| match inner {
                 Json::Object(_) => walk.member(Some(inner), key, rest, place),
-                _ => walk.give(Err(Doubt::Unknown), place),
+                _ => walk.give(Err(Undecided::Unknown), place),
             });
         }
         let may_be_there = || {
@@ -283,19 +300,19 @@ impl<'a> Walk<'a> {
             place.is_preview && keys.any(|key| is_bracketed(key))
         };
         if own.is_none() && may_be_there() {
-            return self.give(Err(Doubt::Unknown), place);
+            return self.give(Err(Undecided::Unknown), place);
         }
         let way = Way::Key(own.map_or(key, |(key, _)| key));
         self.enter(Some(way), place, |walk| walk.value(own.map(|(_, it)| it), rest, place));
     }
 
-    fn members(&mut self, value: Option<&'a Json>, rest: &'a [Step], place: Place<'a>) {
+    fn members(&mut self, value: Option<&'a Json>, rest: &'a [FieldStep], place: WalkState<'a>) {
         for (key, member) in value.and_then(Json::as_object).into_iter().flatten() {
             self.enter(Some(Way::Key(key)), place, |walk| walk.value(Some(member), rest, place));
         }
     }
 
-    fn elements(&mut self, value: Option<&'a Json>, rest: &'a [Step], place: Place<'a>) {
+    fn elements(&mut self, value: Option<&'a Json>, rest: &'a [FieldStep], place: WalkState<'a>) {
         for (index, element) in value.and_then(Json::as_array).into_iter().flatten().enumerate() {
             self.element(index, Some(element), rest, place);
         }
@@ -305,22 +322,22 @@ impl<'a> Walk<'a> {
         &mut self,
         index: usize,
         element: Option<&'a Json>,
-        rest: &'a [Step],
-        at: Place<'a>,
+        rest: &'a [FieldStep],
+        at: WalkState<'a>,
     ) {
-        let place = Place { item: element.filter(|it| it.is_object()).or(at.item), ..at };
+        let place = WalkState { item: element.filter(|it| it.is_object()).or(at.item), ..at };
         self.enter(Some(Way::Index(index)), place, |walk| walk.value(element, rest, place));
     }
 
-    fn enter(&mut self, way: Option<Way<'a>>, place: Place<'a>, inner: impl FnOnce(&mut Self)) {
+    fn enter(&mut self, way: Option<Way<'a>>, place: WalkState<'a>, inner: impl FnOnce(&mut Self)) {
         let depth = self.way.len();
         self.way.extend(way.filter(|_| !place.is_elsewhere));
         inner(self);
         self.way.truncate(depth);
     }
 
-    fn give(&mut self, value: Result<Option<Cow<'a, Json>>, Doubt>, place: Place<'a>) {
-        let Place { item, is_preview, .. } = place;
+    fn give(&mut self, value: Result<Option<Cow<'a, Json>>, Undecided>, place: WalkState<'a>) {
+        let WalkState { item, is_preview, .. } = place;
         self.found.push(Found { value, way: self.way.clone(), item, is_preview });
     }
 }

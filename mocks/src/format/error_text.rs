@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::derived::{Derived, Placeholders};
 use super::provider_rule::KeyPart;
-use crate::condition::{Doubt, Env, Field, text_of};
+use crate::condition::{Env, Field, Undecided, text_of};
 
 /// JSON whose strings hold a stand-in's placeholders, `${field:PATH}` and `${[expression]}`.
 pub(crate) struct ErrorText {
@@ -41,7 +41,7 @@ impl KeyPart {
         if let KeyPart::Field(field) = self { Some(field) } else { None }
     }
 
-    pub(crate) fn value(&self, env: Env<'_>) -> Result<Json, Doubt> {
+    pub(crate) fn value(&self, env: Env<'_>) -> Result<Json, Undecided> {
         match self {
             KeyPart::Field(field) => field.value(env),
             KeyPart::Expression(operand) => Ok(operand.value(env)?.into_owned()),

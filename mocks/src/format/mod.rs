@@ -30,7 +30,7 @@ use scalars::{Seconds, Version};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
-pub(crate) use stand_in::{Noise, StandIn};
+pub(crate) use stand_in::{StandIn, WhatIfNoise};
 
 use crate::merge::Object;
 
@@ -77,7 +77,7 @@ pub struct Mocks {
     /// How long writes take and how they end, by id pattern.
     pub(crate) writes: Keyed<Write>,
     /// How late reads are, by a pattern for the id or for `<id>/<action>`.
-    pub(crate) reads: Keyed<delay::Read>,
+    pub(crate) reads: Keyed<delay::LateRead>,
     /// The `resourceTypes` of a namespace, as `providers()` and `pickZones()` read them.
     pub(crate) providers: IndexMap<String, Vec<Object>>,
     /// The virtual seconds until a new Graph object or managed identity can be found.

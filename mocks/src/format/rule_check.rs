@@ -7,7 +7,7 @@ use super::error_text::ErrorText;
 use super::provider_rule::{Rule, Side};
 
 /// The key at fault, and the cause.
-type Checked = Result<(), (&'static str, String)>;
+type KeyCheck = Result<(), (&'static str, String)>;
 
 impl Rule {
     /// Gives the way from the rule to what is wrong with it, and the cause.
@@ -44,7 +44,7 @@ impl Rule {
         named.into_iter().filter(|(_, is_given)| *is_given).map(|(key, _)| key).collect()
     }
 
-    fn check_whole(&self) -> Checked {
+    fn check_whole(&self) -> KeyCheck {
         self.check_mechanism()?;
         let others = self.among.iter().chain(&self.in_use).flat_map(|among| &among.types.0);
         let is_type = |name: &&String| name.contains(['/', '*']) && !name.contains('@');
@@ -71,7 +71,7 @@ impl Rule {
         Ok(())
     }
 
-    fn check_mechanism(&self) -> Checked {
+    fn check_mechanism(&self) -> KeyCheck {
         const OF_VALUES: [&str; 3] = ["pattern", "expect", "required"];
         let named = self.mechanisms();
         let fault = |key, cause: &str| Err((key, cause.to_owned()));

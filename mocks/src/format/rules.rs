@@ -110,26 +110,26 @@ fn checked_error<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Er
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(try_from = "OneOrMany")]
+#[serde(try_from = "WrittenPaths")]
 #[schemars(inline)]
 pub(crate) struct Paths(Vec<Field>);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a path must be a string or a list of strings")]
 #[schemars(inline)]
-enum OneOrMany {
+enum WrittenPaths {
     One(String),
     Many(Vec<String>),
 }
 
-impl TryFrom<OneOrMany> for Paths {
+impl TryFrom<WrittenPaths> for Paths {
     type Error = String;
 
-    fn try_from(paths: OneOrMany) -> Result<Paths, String> {
+    fn try_from(paths: WrittenPaths) -> Result<Paths, String> {
         let paths = match paths {
-            OneOrMany::One(path) => vec![path],
-            OneOrMany::Many(paths) if paths.is_empty() => return Err("no path is given".into()),
-            OneOrMany::Many(paths) => paths,
+            WrittenPaths::One(path) => vec![path],
+            WrittenPaths::Many(paths) if paths.is_empty() => return Err("no path is given".into()),
+            WrittenPaths::Many(paths) => paths,
         };
         let field = |path: String| FieldPath::try_from(path.clone()).and(Field::in_body(&path));
         paths.into_iter().map(field).collect::<Result<_, _>>().map(Paths)

@@ -36,7 +36,7 @@ pub(crate) struct StandIn {
     /// The path of a principal's id, which a write refuses until that principal has replicated.
     pub(crate) principal: Option<FieldPath>,
     /// The changes that what-if reports for an existing resource, though none would happen.
-    pub(crate) what_if: Vec<Noise>,
+    pub(crate) what_if: Vec<WhatIfNoise>,
 }
 
 impl StandIn {
@@ -53,7 +53,7 @@ impl StandIn {
 /// One way in which what-if misjudges the resources of a type.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a kind of noise")]
-pub(crate) struct Noise {
+pub(crate) struct WhatIfNoise {
     /// The defect that this depends on.
     pub(crate) defect: String,
     /// Fields that the provider filled in, and that what-if says will be deleted.

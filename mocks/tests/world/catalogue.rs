@@ -1,7 +1,7 @@
 //! The catalogue of types: fields, actions, warnings, typos and what is known by default.
 
 use armrepro_arm::{JsonPath, Segment};
-use armrepro_mocks::{Read, summarise_type, type_names, typo};
+use armrepro_mocks::{MemberRead, summarise_type, type_names, typo};
 
 use super::*;
 
@@ -132,7 +132,7 @@ fn every_type_can_be_written_read_and_listed() {
 }
 
 /// The code and the path of each warning.
-fn doubts(kind: &str, version: &str, name: &str, mut body: Json) -> Vec<String> {
+fn warnings(kind: &str, version: &str, name: &str, mut body: Json) -> Vec<String> {
     (body["name"], body["apiVersion"]) = (name.into(), version.into());
     let response = bare().call(preflight(kind, vec![body]));
     assert_eq!(response.status, 200);
@@ -140,9 +140,9 @@ fn doubts(kind: &str, version: &str, name: &str, mut body: Json) -> Vec<String> 
 }
 
 #[test]
-fn each_kind_of_doubt_is_a_warning() {
+fn each_kind_of_mistake_is_a_warning() {
     let account = |properties: Json| json!({"kind": "StorageV2", "sku": {"name": "Standard_LRS"}, "properties": properties});
-    let check = |properties| doubts(STORAGE, "2023-01-01", "logs", account(properties));
+    let check = |properties| warnings(STORAGE, "2023-01-01", "logs", account(properties));
     assert_eq!(check(json!({"acessTier": "Hot"})), ["unknown-property properties.acessTier"]);
     assert_eq!(
         check(json!({"primaryLocation": "x"})),
@@ -152,24 +152,29 @@ fn each_kind_of_doubt_is_a_warning() {
     assert_eq!(check(json!({"networkAcls": []})), ["wrong-kind properties.networkAcls"]);
     assert_eq!(check(json!({"isHnsEnabled": "yes"})), ["wrong-kind properties.isHnsEnabled"]);
     assert_eq!(check(json!({"accessTier": "Warm"})), ["unknown-value properties.accessTier"]);
-    assert_eq!(doubts(STORAGE, "2023-01-01", "ab", account(json!({}))), ["invalid-name name"]);
+    assert_eq!(warnings(STORAGE, "2023-01-01", "ab", account(json!({}))), ["invalid-name name"]);
     assert_eq!(
-        doubts(STORAGE, "2023-01-02", "logs", account(json!({}))),
+        warnings(STORAGE, "2023-01-02", "logs", account(json!({}))),
         ["unknown-api-version apiVersion"]
     );
-    assert_eq!(doubts("Microsoft.Resources/deployments", "", "module", json!({})), [""; 0]);
+    assert_eq!(warnings("Microsoft.Resources/deployments", "", "module", json!({})), [""; 0]);
     assert_eq!(
-        doubts("Microsoft.Storage/storageAcounts", "2023-01-01", "logs", json!({})),
+        warnings("Microsoft.Storage/storageAcounts", "2023-01-01", "logs", json!({})),
         ["unknown-type type"]
     );
     let registry = json!({"sku": {"name": "Basic"}});
     assert_eq!(
-        doubts("Microsoft.ContainerRegistry/registries", "2023-07-01", "my-images", registry),
+        warnings("Microsoft.ContainerRegistry/registries", "2023-07-01", "my-images", registry),
         ["invalid-name name"]
     );
     let table = json!({"properties": {"retentionInDays": 9999}});
     assert_eq!(
-        doubts("Microsoft.OperationalInsights/workspaces/tables", "2022-10-01", "logs/Perf", table),
+        warnings(
+            "Microsoft.OperationalInsights/workspaces/tables",
+            "2022-10-01",
+            "logs/Perf",
+            table
+        ),
         ["out-of-range properties.retentionInDays"]
     );
 }
@@ -182,9 +187,9 @@ fn what_azure_takes_or_what_is_not_known_yet_gets_no_warning() {
     });
     let account = json!({"kind": "StorageV2", "sku": {"name": "Standard_LRS"}, "dependsOn": ["a"], "properties": properties});
     let none: [&str; 0] = [];
-    assert_eq!(doubts(STORAGE, "2023-01-01", "logs", account), none);
+    assert_eq!(warnings(STORAGE, "2023-01-01", "logs", account), none);
     assert_eq!(
-        doubts(
+        warnings(
             "Microsoft.Web/sites/config",
             "2023-12-01",
             "shop/appsettings",
@@ -192,7 +197,7 @@ fn what_azure_takes_or_what_is_not_known_yet_gets_no_warning() {
         ),
         none
     );
-    assert_eq!(doubts("Contoso.Widgets/things", "2023-01-01", "it", json!({"odd": 1})), none);
+    assert_eq!(warnings("Contoso.Widgets/things", "2023-01-01", "it", json!({"odd": 1})), none);
 }
 
 #[test]
@@ -202,7 +207,7 @@ fn a_typo_is_told_from_what_a_mock_could_supply() {
             .split('.')
             .map(|key| key.parse::<usize>().map_or(key.into(), Segment::Index))
             .collect();
-        let read = Read { resource_type, version, action, answer: &json!({}), path: &path };
+        let read = MemberRead { resource_type, version, action, answer: &json!({}), path: &path };
         typo(&read).map(|typo| typo.to_string())
     };
     let account = |path| judge(STORAGE, "2023-01-01", None, path);

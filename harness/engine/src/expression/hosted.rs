@@ -11,6 +11,9 @@ use super::{Context, Error, Expr, Fact, Result, Value, evaluate, parse, source};
 use crate::limits::Budget;
 use crate::secrets::Secrets;
 
+/// Gives the value of one of the host's functions, by its name and its arguments.
+type HostCall<'a, E> = dyn Fn(&str, &[Json]) -> Result<Json, E> + 'a;
+
 /// Makes a call of the host look like one of a user function, which the evaluator passes on.
 const HOST: &str = "host.";
 
@@ -46,11 +49,7 @@ impl HostedExpression {
     }
 
     /// The value. `host` also answers `parameters()`, `resourceGroup()` and `subscription()`.
-    pub fn evaluate<E>(
-        &self,
-        now: Time,
-        host: &dyn Fn(&str, &[Json]) -> Result<Json, E>,
-    ) -> Result<Json, HostedError<E>> {
+    pub fn evaluate<E>(&self, now: Time, host: &HostCall<'_, E>) -> Result<Json, HostedError<E>> {
         let (budget, secrets, failure) = Default::default();
         let context = Hosted { budget, secrets, scope: Scope::Tenant, now, host, failure };
         evaluate(&context, &self.0).map(|value| value.to_json()).map_err(|error| {
@@ -77,7 +76,7 @@ struct Hosted<'a, E> {
     secrets: RefCell<Secrets>,
     scope: Scope,
     now: Time,
-    host: &'a dyn Fn(&str, &[Json]) -> Result<Json, E>,
+    host: &'a HostCall<'a, E>,
     failure: RefCell<Option<E>>,
 }
 

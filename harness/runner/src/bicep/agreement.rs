@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use armrepro_engine::Term;
 use serde_json::Value as Json;
 
-use super::resources::{self, Declared};
+use super::resources::{self, SourceResource};
 use super::source_file::{SourceFile, SourcePlace, is_bicep};
 use super::sources::{Sources, is_in_registry};
 use super::syntax::{self, Declaration, Kind, Member, Shape, Token};
@@ -42,9 +42,9 @@ pub(super) fn difference<'a>(sources: &'a Sources, template: &Json) -> Option<So
     compare_file(sources, sources.entry()?, template).err()
 }
 
-type Compared<'a> = Result<(), SourcePlace<'a>>;
+type Agreement<'a> = Result<(), SourcePlace<'a>>;
 
-fn compare_file<'a>(sources: &'a Sources, file: &'a SourceFile, template: &Json) -> Compared<'a> {
+fn compare_file<'a>(sources: &'a Sources, file: &'a SourceFile, template: &Json) -> Agreement<'a> {
     if !is_bicep(&file.path) {
         return Ok(());
     }
@@ -59,24 +59,24 @@ fn compare_file<'a>(sources: &'a Sources, file: &'a SourceFile, template: &Json)
             parameters.retain(|name| !bound.iter().any(|it| it.is(name)));
         }
     });
-    Comparison { sources, file, parameters }.template(template)
+    SourceComparison { sources, file, parameters }.template(template)
 }
 
-struct Comparison<'a> {
+struct SourceComparison<'a> {
     sources: &'a Sources,
     file: &'a SourceFile,
     parameters: BTreeSet<&'a str>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> SourceComparison<'a> {
     /// With no tokens, the difference is laid at the top of the file.
-    fn require(&self, holds: bool, tokens: &[Token]) -> Compared<'a> {
+    fn require(&self, holds: bool, tokens: &[Token]) -> Agreement<'a> {
         let place =
             || self.file.place(tokens).unwrap_or(SourcePlace { file: self.file, span: 0..0 });
         if holds { Ok(()) } else { Err(place()) }
     }
 
-    fn template(&self, json: &Json) -> Compared<'a> {
+    fn template(&self, json: &Json) -> Agreement<'a> {
         self.require(self.file.tokens.is_some(), &[])?;
         for declared in self.file.declarations() {
             let (name, head) = (declared.name(), declared.head());
@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// A parameter or an output, whose value is compiled into the member `key`.
-    fn typed(&self, declared: Declaration<'a>, json: &Json, key: &str) -> Compared<'a> {
+    fn typed(&self, declared: Declaration<'a>, json: &Json, key: &str) -> Agreement<'a> {
         let (head, value) = (declared.head(), declared.value());
         self.require(json.is_object(), head)?;
         let written = declared.tokens.get(2).and_then(Token::word);
@@ -132,7 +132,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn resource(&self, declared: &Declared<'a>, json: &Json) -> Compared<'a> {
+    fn resource(&self, declared: &SourceResource<'a>, json: &Json) -> Agreement<'a> {
         let (head, body) = (declared.declaration.head(), declared.declaration.body());
         self.require(declared.fits(json), head)?;
         self.require(body.repeat.is_some() == json["copy"].is_object(), head)?;
@@ -175,7 +175,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// `whole` is where a difference is laid if it is in no part of the value.
-    fn value(&self, value: &'a [Token], json: &Json, whole: &[Token]) -> Compared<'a> {
+    fn value(&self, value: &'a [Token], json: &Json, whole: &[Token]) -> Agreement<'a> {
         match (syntax::shape(value), json) {
             (_, Json::String(text)) if Term::is_expression(text) => {
                 self.expression(value, json, whole)
@@ -202,7 +202,7 @@ impl<'a> Comparison<'a> {
         json: &Json,
         whole: &[Token],
         is_added: impl Fn(&str) -> bool,
-    ) -> Compared<'a> {
+    ) -> Agreement<'a> {
         // A computed key is compiled to an expression, and so is one that starts with a bracket.
         if members.iter().any(|it| it.key.is_none_or(|key| key.starts_with('['))) {
             return Ok(());
@@ -221,7 +221,7 @@ impl<'a> Comparison<'a> {
         self.require(json.as_object().is_some_and(|all| all.keys().all(is_known)), whole)
     }
 
-    fn repeated(&self, value: &'a [Token], copy: &Json, whole: &[Token]) -> Compared<'a> {
+    fn repeated(&self, value: &'a [Token], copy: &Json, whole: &[Token]) -> Agreement<'a> {
         // A variable that holds a loop may have been copied here.
         let Shape::Loop { head, body } = syntax::shape(value) else { return Ok(()) };
         self.expression(&head[3..], &copy["count"], whole)?;
@@ -229,7 +229,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Each literal, parameter, function and operator in `tokens` must be in the compiled text.
-    fn expression(&self, tokens: &'a [Token], json: &Json, whole: &[Token]) -> Compared<'a> {
+    fn expression(&self, tokens: &'a [Token], json: &Json, whole: &[Token]) -> Agreement<'a> {
         let Some(text) = json.as_str() else { return Ok(()) };
         let (mut lacks, mut is_rewritten, text) = (false, false, text.replace('\r', ""));
         let has = |part: &str| text.contains(part);

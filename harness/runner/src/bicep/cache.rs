@@ -26,31 +26,31 @@ const LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const SCRIPT_SIZE: u64 = 64 << 10;
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct CacheEntry {
     printed: Printed,
     /// The stamp of each module and extension that Bicep had downloaded by then.
     downloads: BTreeMap<PathBuf, Option<String>>,
 }
 
 /// The place of one entry. While it is held, other threads and processes wait for that entry.
-pub(super) struct Slot {
+pub(super) struct CacheSlot {
     path: PathBuf,
     _lock: Option<File>,
 }
 
-impl Slot {
+impl CacheSlot {
     /// Absent if there is no cache.
-    pub(super) fn take(key: &str) -> Option<Slot> {
+    pub(super) fn take(key: &str) -> Option<CacheSlot> {
         let folder = folder()?;
         make_private(&folder).ok()?;
         // Without a lock, two runs only do the same work twice.
         let lock = File::create(folder.join(format!("{key}.lock"))).ok();
         let lock = lock.filter(|lock| lock.lock().is_ok());
-        Some(Slot { path: folder.join(format!("{key}.json")), _lock: lock })
+        Some(CacheSlot { path: folder.join(format!("{key}.json")), _lock: lock })
     }
 
     pub(super) fn read(&self) -> Option<Printed> {
-        let entry: Entry = serde_json::from_slice(&fs::read(&self.path).ok()?).ok()?;
+        let entry: CacheEntry = serde_json::from_slice(&fs::read(&self.path).ok()?).ok()?;
         entry.downloads.iter().all(|(path, old)| stamp(path) == *old).then_some(entry.printed)
     }
 
@@ -59,7 +59,7 @@ impl Slot {
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
         let downloads = sources.filter(|it| it.uses_registry).map(downloads).unwrap_or_default();
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(&Entry { printed: printed.clone(), downloads })?)?;
+        file.write_all(&serde_json::to_vec(&CacheEntry { printed: printed.clone(), downloads })?)?;
         file.persist(&self.path)?;
         for entry in fs::read_dir(folder)?.flatten() {
             let age = entry.metadata().and_then(|it| it.modified()).map(|it| it.elapsed());

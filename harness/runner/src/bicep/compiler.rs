@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::diagnostics::Diagnostics;
-use super::environment::Changes;
+use super::environment::VariableChanges;
 use super::process::{self, Printed};
 use super::source_file::{full_path, has_extension};
 use crate::error::{Error, Result};
@@ -86,7 +86,7 @@ impl Bicep {
 
     /// The template that a `.bicep` file compiles to.
     pub(crate) fn build(&self, source: &Path) -> Result<String, Failure> {
-        let emitted = self.emitted(source, &self.compile(source, &Changes::new())?)?;
+        let emitted = self.emitted(source, &self.compile(source, &VariableChanges::new())?)?;
         Ok(emitted.template.unwrap_or_default())
     }
 
@@ -95,14 +95,14 @@ impl Bicep {
         &self,
         source: &Path,
     ) -> Result<(Parameters, Option<String>), Failure> {
-        let emitted = self.emitted(source, &self.compile(source, &Changes::new())?)?;
+        let emitted = self.emitted(source, &self.compile(source, &VariableChanges::new())?)?;
         let file = JsonFile::parse(source, emitted.parameters.unwrap_or_default())?;
         // A position in the compiled JSON would be a wrong line of the source.
         Ok((Parameters { file: None, ..files::parameters_of(&file)? }, emitted.template))
     }
 
     pub(super) fn print_version(&self) -> Result<Printed> {
-        process::run(&self.program, &["--version".as_ref()], &Changes::new(), TIME_LIMIT)
+        process::run(&self.program, &["--version".as_ref()], &VariableChanges::new(), TIME_LIMIT)
     }
 
     pub(super) fn version_in(&self, printed: &Printed) -> Result<String> {
@@ -111,7 +111,7 @@ impl Bicep {
     }
 
     /// Runs the compiler on a `.bicep` or a `.bicepparam` file.
-    pub(super) fn compile(&self, source: &Path, variables: &Changes) -> Result<Printed> {
+    pub(super) fn compile(&self, source: &Path, variables: &VariableChanges) -> Result<Printed> {
         source.metadata().map_err(|error| files::cannot("read", source, &error))?;
         let verb = if has_extension(source, "bicepparam") { "build-params" } else { "build" };
         // An absolute path cannot be taken for an option.

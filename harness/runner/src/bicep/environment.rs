@@ -25,7 +25,7 @@ pub(crate) enum Environment {
 }
 
 /// The variables to set for the compiler, or with no value, to remove.
-pub(super) type Changes = BTreeMap<OsString, Option<OsString>>;
+pub(super) type VariableChanges = BTreeMap<OsString, Option<OsString>>;
 
 impl Environment {
     pub(super) fn get(&self, name: &str) -> Option<String> {
@@ -51,8 +51,8 @@ impl Environment {
     /// How the compiler's variables must differ from ours for `sources` to see these.
     ///
     /// The others stay as far as they can, since a script that starts Bicep may need them.
-    pub(super) fn changes(&self, sources: &Sources) -> Result<Changes> {
-        let mut changes = Changes::new();
+    pub(super) fn changes(&self, sources: &Sources) -> Result<VariableChanges> {
+        let mut changes = VariableChanges::new();
         if matches!(self, Environment::Process) {
             return Ok(changes);
         }

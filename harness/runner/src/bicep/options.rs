@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde_json::{Map, Value as Json};
 
-use super::cache::{self, Slot};
+use super::cache::{self, CacheSlot};
 use super::compiler::{Bicep, Emitted, Failure};
 use super::environment::{Environment, OVERRIDES};
 use super::process::Printed;
@@ -31,12 +31,15 @@ pub(crate) struct BicepOptions {
     shared: Arc<Shared>,
 }
 
+/// One answer of the compiler, once it is there. Whoever holds the lock is waiting for it.
+type AnswerCell = Arc<Mutex<Option<Result<Printed>>>>;
+
 #[derive(Debug, Default)]
 struct Shared {
     /// The compiler, with its identity in the cache.
     found: OnceLock<Result<(Bicep, String)>>,
     /// The answers that the cache may not or cannot keep, by key. Variants share one source.
-    answers: Mutex<HashMap<String, Arc<Mutex<Option<Result<Printed>>>>>>,
+    answers: Mutex<HashMap<String, AnswerCell>>,
 }
 
 impl BicepOptions {
@@ -131,7 +134,7 @@ impl BicepOptions {
         if let Some(known) = &*answer {
             return known.clone();
         }
-        let slot = keeps.and_then(|keeps| Some((Slot::take(key)?, keeps)));
+        let slot = keeps.and_then(|keeps| Some((CacheSlot::take(key)?, keeps)));
         if let Some(printed) = slot.as_ref().and_then(|(slot, _)| slot.read()) {
             return Ok(printed);
         }

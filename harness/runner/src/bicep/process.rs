@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
-use super::environment::Changes;
+use super::environment::VariableChanges;
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -26,7 +26,7 @@ pub(super) struct Printed {
 pub(super) fn run(
     program: &Path,
     arguments: &[&OsStr],
-    variables: &Changes,
+    variables: &VariableChanges,
     limit: Duration,
 ) -> Result<Printed> {
     let wait = || -> io::Result<_> {
@@ -65,8 +65,12 @@ mod tests {
 
     #[test]
     fn a_stuck_program_is_stopped() {
-        let stuck =
-            run(Path::new("sleep"), &["600".as_ref()], &Changes::new(), Duration::from_millis(10));
+        let stuck = run(
+            Path::new("sleep"),
+            &["600".as_ref()],
+            &VariableChanges::new(),
+            Duration::from_millis(10),
+        );
         assert!(stuck.unwrap_err().cause.ends_with("so it was stopped"));
     }
 }

@@ -7,7 +7,7 @@ use super::source_file::SourceFile;
 use super::syntax::{self, Declaration, Token};
 
 /// A `resource` or a `module` in a source.
-pub(super) struct Declared<'a> {
+pub(super) struct SourceResource<'a> {
     pub(super) declaration: Declaration<'a>,
     /// Its key in language version 2, such as `network::subnet`.
     symbol: String,
@@ -21,10 +21,13 @@ pub(super) struct Declared<'a> {
 ///
 /// Language version 1 has no symbols. Bicep writes each resource after those declared inside it,
 /// leaves out the existing ones, and puts the modules last.
-pub(super) fn expected<'a>(file: &'a SourceFile, resources: &Json) -> Vec<(Segment, Declared<'a>)> {
+pub(super) fn expected<'a>(
+    file: &'a SourceFile,
+    resources: &Json,
+) -> Vec<(Segment, SourceResource<'a>)> {
     let mut all = Vec::new();
     file.all("resource").for_each(|resource| add(resource, None, &mut all));
-    all.extend(file.all("module").map(|declaration| Declared {
+    all.extend(file.all("module").map(|declaration| SourceResource {
         declaration,
         symbol: declaration.name().into(),
         resource_type: "Microsoft.Resources/deployments".into(),
@@ -44,8 +47,9 @@ pub(super) fn declaration<'a>(
     place: &Segment,
 ) -> Option<Declaration<'a>> {
     let all = expected(file, resources);
-    let fits =
-        |(at, it): &(Segment, Declared<'_>)| at.get(resources).is_some_and(|json| it.fits(json));
+    let fits = |(at, it): &(Segment, SourceResource<'_>)| {
+        at.get(resources).is_some_and(|json| it.fits(json))
+    };
     if resources.as_array().is_none_or(|items| items.len() == all.len() && all.iter().all(fits)) {
         return all.iter().find(|it| it.0 == *place && fits(it)).map(|(_, it)| it.declaration);
     }
@@ -55,7 +59,7 @@ pub(super) fn declaration<'a>(
     fitting.next().filter(|_| fitting.next().is_none()).map(|(_, it)| it.declaration)
 }
 
-impl Declared<'_> {
+impl SourceResource<'_> {
     /// Whether `json` has its type, and its name as far as that is a literal.
     pub(super) fn fits(&self, json: &Json) -> bool {
         let compiled_type = json["type"].as_str().and_then(|it| it.split('@').next());
@@ -84,15 +88,15 @@ pub(super) fn is_of_extension(json: &Json) -> bool {
 
 fn add<'a>(
     declaration: Declaration<'a>,
-    parent: Option<&Declared<'a>>,
-    all: &mut Vec<Declared<'a>>,
+    parent: Option<&SourceResource<'a>>,
+    all: &mut Vec<SourceResource<'a>>,
 ) {
     let written = declaration.target().unwrap_or_default();
     let (own_type, version) =
         written.split_once('@').map_or((written, None), |(it, at)| (it, Some(at)));
     // A type may start with its extension's alias, as `az:` does.
     let own_type = own_type.rsplit(':').next().unwrap_or(own_type);
-    let declared = Declared {
+    let declared = SourceResource {
         declaration,
         symbol: match parent {
             Some(parent) => format!("{}::{}", parent.symbol, declaration.name()),

@@ -18,14 +18,14 @@ use super::{resources, secrets};
 /// The sources of a step's template and parameters. The default has none. Cloning it is cheap.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SourceMap {
-    origins: Vec<Arc<Origin>>,
+    origins: Vec<Arc<CompiledFile>>,
     /// The parameters whose value came from the command line, in lower case.
     overridden: BTreeSet<String>,
 }
 
 /// One compiled file.
 #[derive(Debug)]
-struct Origin {
+struct CompiledFile {
     document: Document,
     json: OnceLock<Json>,
     sources: Arc<Sources>,
@@ -50,7 +50,7 @@ impl SourceMap {
 
     fn add(&mut self, document: &Document, sources: &Arc<Sources>, is_template: bool) {
         let (document, sources, json) = (document.clone(), sources.clone(), OnceLock::new());
-        self.origins.push(Arc::new(Origin { document, json, sources, is_template }));
+        self.origins.push(Arc::new(CompiledFile { document, json, sources, is_template }));
     }
 
     /// Where the user wrote what stands at `position`, if that was compiled and there is no doubt.
@@ -59,13 +59,13 @@ impl SourceMap {
         let (json, path) = (origin.json.get_or_init(|| origin.document.to_json()), position.path());
         let sources = &*origin.sources;
         if origin.is_template {
-            return Tracer { sources, file: sources.template()? }.template(json, &path);
+            return PathTracer { sources, file: sources.template()? }.template(json, &path);
         }
         let name = path[..].get(1)?.as_key()?;
         // A value that stands in no file is shown at the parameter's declaration.
         let is_overridden = self.overridden.contains(&name.to_lowercase());
         let file = if is_overridden { sources.template()? } else { sources.entry()? };
-        Tracer { sources, file }.assignment(name, HOPS)
+        PathTracer { sources, file }.assignment(name, HOPS)
     }
 
     /// How the source of `position` spells its secure strings, and those in which `is_secret` finds one.
@@ -80,7 +80,7 @@ impl SourceMap {
             .unwrap_or_default()
     }
 
-    fn origin(&self, position: &Position) -> Option<&Origin> {
+    fn origin(&self, position: &Position) -> Option<&CompiledFile> {
         self.origins
             .iter()
             .map(|it| &**it)
@@ -90,12 +90,12 @@ impl SourceMap {
 
 /// Follows paths in one file.
 #[derive(Clone, Copy)]
-struct Tracer<'a> {
+struct PathTracer<'a> {
     sources: &'a Sources,
     file: &'a SourceFile,
 }
 
-impl<'a> Tracer<'a> {
+impl<'a> PathTracer<'a> {
     /// The `param` of this name in a `.bicepparam`, or in the one that it extends.
     fn assignment(self, name: &str, hops: usize) -> Option<SourcePlace<'a>> {
         match self.file.find("param", name) {
@@ -306,9 +306,9 @@ impl<'a> Tracer<'a> {
         keyword: &str,
         name: &str,
         json: &Json,
-    ) -> Option<(Tracer<'a>, Declaration<'a>)> {
+    ) -> Option<(PathTracer<'a>, Declaration<'a>)> {
         let find =
-            |tracer: Tracer<'a>, name: &str| Some((tracer, tracer.file.find(keyword, name)?));
+            |tracer: PathTracer<'a>, name: &str| Some((tracer, tracer.file.find(keyword, name)?));
         // What has no name of its own in this file is called `_1.name`, by the number of its file.
         let Some((_, name)) = name.split_once('.') else {
             return find(self, name).or_else(|| {
@@ -335,8 +335,8 @@ impl<'a> Tracer<'a> {
     }
 
     /// Every file that imports lead to, unless one of them is not a local Bicep file.
-    fn imported(self) -> Option<Vec<Tracer<'a>>> {
-        let (mut found, mut waiting) = (Vec::<Tracer<'a>>::new(), vec![self]);
+    fn imported(self) -> Option<Vec<PathTracer<'a>>> {
+        let (mut found, mut waiting) = (Vec::<PathTracer<'a>>::new(), vec![self]);
         while let Some(tracer) = waiting.pop() {
             for import in tracer.file.all("import") {
                 let next =
@@ -350,7 +350,7 @@ impl<'a> Tracer<'a> {
         Some(found)
     }
 
-    fn target(self, named: Declaration<'_>) -> Option<Tracer<'a>> {
-        Some(Tracer { file: self.sources.target(self.file, named)?, ..self })
+    fn target(self, named: Declaration<'_>) -> Option<PathTracer<'a>> {
+        Some(PathTracer { file: self.sources.target(self.file, named)?, ..self })
     }
 }

@@ -8,7 +8,7 @@ use super::Exit;
 use crate::bicep::BicepOptions;
 use crate::case::{EXPECTED, discover_for};
 use crate::error::Result;
-use crate::init::Plan;
+use crate::init::NewSuite;
 use crate::render;
 use crate::terminal::Console;
 use crate::test_runner::{TestRunner, shell};
@@ -25,7 +25,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
-    let plan = Plan::new(&args.bicep, &args.source, &args.out)?;
+    let plan = NewSuite::new(&args.bicep, &args.source, &args.out)?;
     plan.write()?;
     let out = &mut console.out;
     plan.marker.iter().for_each(|path| out.line(format_args!("wrote {}", path.display())));

@@ -50,8 +50,8 @@ mod server {
     use std::rc::Rc;
 
     use armrepro_engine::{Outcome, RunError, Secrets};
-    use armrepro_serve::Work;
-    use armrepro_serve::host::{AzBicep, Host, Options};
+    use armrepro_serve::ClientWork;
+    use armrepro_serve::host::{AzBicep, Host, HostOptions};
 
     use super::{Args, Console, Exit, OsString, Result};
     use crate::case::{MockFiles, Scenario, Version};
@@ -74,7 +74,7 @@ mod server {
     }
 
     impl Notes {
-        fn add(&mut self, work: &Work, result: Result<&Outcome, &RunError>) {
+        fn add(&mut self, work: &ClientWork, result: Result<&Outcome, &RunError>) {
             self.latest =
                 result.map_or_else(|error| &error.secrets, |outcome| &outcome.secrets).clone();
             if self.keeps_secrets {
@@ -108,14 +108,14 @@ mod server {
         }));
         let named = std::env::var_os("ARMREPRO_BICEP").filter(|name| !name.is_empty());
         let bicep = which::which(named.unwrap_or("bicep".into())).ok();
-        let options = Options {
+        let options = HostOptions {
             port: args.port.unwrap_or(0),
             command: &args.command,
             bicep: bicep.as_deref().map(|program| AzBicep { program, may_restore: args.restore }),
             takes_signals: console.is_whole_process || args.command.is_empty(),
         };
         let observer = notes.clone();
-        let observer = Box::new(move |work: &Work, result: Result<&Outcome, &RunError>| {
+        let observer = Box::new(move |work: &ClientWork, result: Result<&Outcome, &RunError>| {
             observer.borrow_mut().add(work, result)
         });
         let host = Host::open(&options, scenario.cloud(&defects), defects.clone(), observer)

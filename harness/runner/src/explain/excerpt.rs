@@ -35,7 +35,7 @@ pub(super) fn excerpt(
     let is_hidden = |text: &str| mask.text(text) != text;
     let hides = secrets.iter().any(is_hidden);
     let spellings =
-        hides.then(|| step.source_map.spellings(position, is_hidden)).unwrap_or_default();
+        if hides { step.source_map.spellings(position, is_hidden) } else { Default::default() };
     let line = place.location().position?.0;
     Some(underlined(place.text(), place.span.clone(), line, label, &[&Mask::new(&spellings), mask]))
 }

@@ -25,7 +25,7 @@ use crate::scaffold::missing_parameters;
 const SCHEMAS: &str = ".schemas";
 
 /// What `init` will write. Nothing of it is there yet.
-pub(crate) struct Plan {
+pub(crate) struct NewSuite {
     /// Absent if the project has one.
     pub(crate) marker: Option<PathBuf>,
     pub(crate) cases: Vec<NewCase>,
@@ -39,9 +39,9 @@ pub(crate) struct NewCase {
     files: BTreeMap<PathBuf, String>,
 }
 
-impl Plan {
+impl NewSuite {
     /// A case in `suite` for each parameters file that belongs to `source`, or else one with made-up values.
-    pub(crate) fn new(bicep: &BicepOptions, source: &Path, suite: &Path) -> Result<Plan> {
+    pub(crate) fn new(bicep: &BicepOptions, source: &Path, suite: &Path) -> Result<NewSuite> {
         let (source, suite) = (real(source), real(suite));
         if suite.ancestors().find(|it| it.exists()).is_some_and(Test::is_part_of_case) {
             return Err(Error::in_file(
@@ -76,7 +76,7 @@ impl Plan {
             cases.push(new_case(bicep, &source, &input, parameters, &folder));
         }
         let marker = Some(root.join(PROJECT)).filter(|path| path.symlink_metadata().is_err());
-        Ok(Plan { marker: marker.map(|path| shown(&path)), cases, suite })
+        Ok(NewSuite { marker: marker.map(|path| shown(&path)), cases, suite })
     }
 
     pub(crate) fn write(&self) -> Result<()> {

@@ -13,7 +13,7 @@ use super::trial::Trial;
 use crate::case::Scenario;
 use crate::error_pattern::leaves;
 use crate::mask::Mask;
-use crate::race_report::{Advice, AdviceKind, Conflict, Declared, Difference, RaceReport};
+use crate::race_report::{Advice, AdviceKind, Conflict, Difference, JobPlace, RaceReport};
 
 /// The most changes to a template, and the most differences, that one report lists.
 const LISTED: usize = 10;
@@ -103,10 +103,10 @@ impl Race<'_> {
         }
     }
 
-    fn declared(&self, job: JobId) -> Declared {
+    fn declared(&self, job: JobId) -> JobPlace {
         let position = self.job(job).place.as_ref().and_then(|place| place.position.as_ref());
         let location = position.zip(self.scenario.steps.last()).map(|(it, step)| step.locate(it));
-        Declared {
+        JobPlace {
             name: self.name(job),
             line: location.as_ref().and_then(|it| it.position).map(|(line, _)| line),
             file: location.map(|location| location.file),
@@ -167,7 +167,7 @@ impl Race<'_> {
 
     fn fix(&self, fix: Fix) -> Advice {
         let whole = |job| match &self.job(job).copy {
-            Some(name) => Declared { name: format!("the loop '{name}'"), ..self.declared(job) },
+            Some(name) => JobPlace { name: format!("the loop '{name}'"), ..self.declared(job) },
             None => self.declared(job),
         };
         let (kind, at, text) = match fix {

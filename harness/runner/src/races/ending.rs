@@ -15,27 +15,27 @@ use crate::regex::regex;
 const OUTPUTS: &str = "outputs.";
 
 /// The status, the errors, the outputs and the final cloud of one run.
-pub(super) struct Ending {
+pub(super) struct TrialEnding {
     status: Status,
     /// The innermost errors, sorted.
-    errors: Vec<ErrorText>,
+    errors: Vec<LeafError>,
     /// Each output, resource and Graph object with its name, by that name folded.
     parts: BTreeMap<String, (String, Json)>,
 }
 
 /// An error's code, the nearest target on the way to it, and its message.
-type ErrorText = (Option<String>, String, String);
+type LeafError = (Option<String>, String, String);
 
 /// What differs between two runs in one order at two times: dates, and all that is made of them.
 #[derive(Default)]
-pub(super) struct Noise {
+pub(super) struct TimeDependence {
     /// Each is a resource type or an output, and a path in it.
     values: HashSet<(String, String)>,
     is_in_errors: bool,
 }
 
-impl Ending {
-    pub(super) fn of(run: &ScenarioRun) -> Ending {
+impl TrialEnding {
+    pub(super) fn of(run: &ScenarioRun) -> TrialEnding {
         let outputs = run.outcome.outputs.iter().flatten();
         let outputs = outputs.map(|(name, it)| (format!("{OUTPUTS}{name}"), it["value"].clone()));
         let mut objects = run.cloud.graph();
@@ -48,7 +48,7 @@ impl Ending {
         let mut errors = Vec::new();
         run.outcome.error.iter().for_each(|error| gather(&mut errors, error, ""));
         errors.sort();
-        Ending {
+        TrialEnding {
             status: run.outcome.status,
             errors,
             parts: parts.map(|(name, value)| (fold(&name), (name, value))).collect(),
@@ -56,12 +56,12 @@ impl Ending {
     }
 
     /// Whether the two have the same status and error codes.
-    pub(super) fn has_codes_of(&self, other: &Ending) -> bool {
+    pub(super) fn has_codes_of(&self, other: &TrialEnding) -> bool {
         let [own, others] = [self, other].map(|it| it.errors.iter().map(|(code, ..)| code));
         self.status == other.status && own.eq(others)
     }
 
-    pub(super) fn has_errors_of(&self, other: &Ending, noise: &Noise) -> bool {
+    pub(super) fn has_errors_of(&self, other: &TrialEnding, noise: &TimeDependence) -> bool {
         self.has_codes_of(other)
             && (noise.is_in_errors
                 || self.errors == other.errors
@@ -69,7 +69,7 @@ impl Ending {
     }
 
     /// Its errors less the ids and times that ARM and providers put in for support.
-    fn plain_errors(&self) -> Vec<ErrorText> {
+    fn plain_errors(&self) -> Vec<LeafError> {
         let varying = regex!(r"[[:xdigit:]-]{36}|\d+[-/]\d+[-/]\d+[T ][\d:.]+( [AP]M)?");
         let mut errors = self.errors.clone();
         errors.iter_mut().for_each(|(.., text)| *text = varying.replace_all(text, "").into());
@@ -78,7 +78,11 @@ impl Ending {
     }
 
     /// The values that this has in place of those of `other`.
-    pub(super) fn differences(&self, other: &Ending, noise: &Noise) -> Vec<Difference> {
+    pub(super) fn differences(
+        &self,
+        other: &TrialEnding,
+        noise: &TimeDependence,
+    ) -> Vec<Difference> {
         let mut differences = Vec::new();
         let only_other = other.parts.iter().filter(|(key, _)| !self.parts.contains_key(*key));
         for (key, (name, _)) in self.parts.iter().chain(only_other) {
@@ -114,18 +118,18 @@ impl Ending {
     }
 }
 
-impl Noise {
-    pub(super) fn between(early: &Ending, late: &Ending) -> Noise {
-        let differences = early.differences(late, &Noise::default()).into_iter();
-        Noise {
+impl TimeDependence {
+    pub(super) fn between(early: &TrialEnding, late: &TrialEnding) -> TimeDependence {
+        let differences = early.differences(late, &TimeDependence::default()).into_iter();
+        TimeDependence {
             values: differences.map(|it| (kind_of(&it.subject), it.path)).collect(),
-            is_in_errors: !early.has_errors_of(late, &Noise::default()),
+            is_in_errors: !early.has_errors_of(late, &TimeDependence::default()),
         }
     }
 }
 
 /// Adds the innermost errors of `error`.
-fn gather(errors: &mut Vec<ErrorText>, error: &ArmError, target: &str) {
+fn gather(errors: &mut Vec<LeafError>, error: &ArmError, target: &str) {
     let target = error.target.as_deref().unwrap_or(target);
     error.details.iter().for_each(|detail| gather(errors, detail, target));
     if error.details.is_empty() {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use armrepro_arm::{DefectSet, Time};
 use armrepro_engine::{Event, Job, JobId, JobKey, JobState, Moment, Run, RunError, Secrets};
 
-use super::ending::Ending;
+use super::ending::TrialEnding;
 use super::order::{Copies, Waits};
 use crate::case::{Scenario, ScenarioRun};
 
@@ -61,7 +61,7 @@ pub(super) struct Schedule {
 /// One run in one order.
 pub(super) struct Trial {
     pub(super) run: ScenarioRun,
-    pub(super) ending: Ending,
+    pub(super) ending: TrialEnding,
     /// The jobs in the order in which they could have started.
     pub(super) starts: Vec<Start>,
     ids: HashMap<JobKey, JobId>,
@@ -138,7 +138,7 @@ impl<'a> Lab<'a> {
         })?;
         self.secrets.append(std::mem::take(&mut run.outcome.secrets));
         let Steering { starts, ids, .. } = steering;
-        Ok(Trial { ending: Ending::of(&run), run, starts, ids })
+        Ok(Trial { ending: TrialEnding::of(&run), run, starts, ids })
     }
 }
 

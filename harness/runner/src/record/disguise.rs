@@ -6,7 +6,7 @@ use armrepro_arm::id;
 use armrepro_engine::{
     DeploymentRequest, Document, Parameters, SHORTEST_INSIDE_TEXT, Secrets, declared_secrets,
 };
-use armrepro_serve::Work;
+use armrepro_serve::ClientWork;
 use serde_json::{Map, Value as Json};
 
 use crate::case::Scenario;
@@ -23,7 +23,7 @@ impl Disguise {
     /// For the secrets in the mocks of `served` and in `works`, and the keys among those that the runs `met`.
     pub(super) fn new<'a>(
         served: &Scenario,
-        works: impl Iterator<Item = &'a Work>,
+        works: impl Iterator<Item = &'a ClientWork>,
         met: &Secrets,
     ) -> Disguise {
         let mut secrets = Secrets::default();

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use armrepro_arm::{ArmError, DEFAULT_SCOPE, DefectSet, Method, Mode, Scope, Time, id};
 use armrepro_engine::{DEFAULT_NAME, Operation, Outcome, Parameters, Secrets, Status};
-use armrepro_serve::Work;
+use armrepro_serve::ClientWork;
 use serde_json::{Map, Value as Json, json};
 
 use self::disguise::Disguise;
@@ -25,13 +25,13 @@ use crate::reduce::draft::flatten;
 /// The work that a case can repeat, in the order in which it ended.
 #[derive(Default)]
 pub(crate) struct Recording {
-    steps: Vec<Step>,
+    steps: Vec<RecordedStep>,
     /// How much was left out, by the reason.
     left_out: BTreeMap<&'static str, usize>,
 }
 
-struct Step {
-    work: Work,
+struct RecordedStep {
+    work: ClientWork,
     status: Status,
     error: Option<ArmError>,
     end: Time,
@@ -39,11 +39,11 @@ struct Step {
 
 /// The files of a case, by name.
 #[derive(Default)]
-struct CaseFiles(BTreeMap<PathBuf, String>);
+struct RecordedFiles(BTreeMap<PathBuf, String>);
 
 impl Recording {
     /// Notes `work`, which has no outcome if armrepro could not do it.
-    pub(crate) fn add(&mut self, work: &Work, outcome: Option<&Outcome>) {
+    pub(crate) fn add(&mut self, work: &ClientWork, outcome: Option<&Outcome>) {
         let Some(Outcome { status, error, end, .. }) = outcome else {
             return self.leave_out("armrepro could not do them");
         };
@@ -64,7 +64,8 @@ impl Recording {
             return;
         }
         // The Azure CLI validates before each deployment, which then validates again.
-        let text = |work: &Work| work.template.as_ref().map(|template| template.text().to_owned());
+        let text =
+            |work: &ClientWork| work.template.as_ref().map(|template| template.text().to_owned());
         self.steps.pop_if(|last| {
             (last.status, work.operation) == (Status::Valid, Operation::Deploy)
                 && (&last.work.request.scope, &last.work.parameters.entries)
@@ -74,7 +75,7 @@ impl Recording {
         if self.steps.len() == STEPS {
             return self.leave_out("a case has no room for more steps");
         }
-        self.steps.push(Step {
+        self.steps.push(RecordedStep {
             work: work.clone(),
             status: *status,
             error: error.clone(),
@@ -109,7 +110,7 @@ impl Recording {
             return Ok(remarks);
         };
         let disguise = Disguise::new(served, self.steps.iter().map(|step| &step.work), secrets);
-        let (mut files, mut scenario) = (CaseFiles::default(), served.clone());
+        let (mut files, mut scenario) = (RecordedFiles::default(), served.clone());
         if served.mocks.layers().next().is_some() {
             let text = pretty(&disguise.json(&flatten(&served.mocks)));
             let layers = Layers::new([JsonFile::parse(MOCKS.as_ref(), text.clone())?])?;
@@ -156,15 +157,15 @@ impl Recording {
     }
 }
 
-impl Step {
+impl RecordedStep {
     /// Adds this step's files. It gives its entry in `case.json`, and the same as it will be loaded.
     fn write(
         &self,
-        files: &mut CaseFiles,
+        files: &mut RecordedFiles,
         disguise: &Disguise,
         previous_end: Time,
     ) -> Result<(Json, ScenarioStep)> {
-        let Work { operation, template, parameters, start, .. } = &self.work;
+        let ClientWork { operation, template, parameters, start, .. } = &self.work;
         let (mut entry, mut step) = (Map::new(), ScenarioStep::new(no_template()));
         if let Some(template) = template {
             let text = disguise::template(template);
@@ -197,7 +198,7 @@ impl Step {
     }
 }
 
-impl CaseFiles {
+impl RecordedFiles {
     /// The name of a file with this `text`: one that is there already, or else a new one that starts with `stem`.
     fn add(&mut self, stem: &str, text: String) -> String {
         let mut names = (1..).map(|number| format!("{stem}-{number}.json"));
@@ -210,7 +211,7 @@ impl CaseFiles {
 }
 
 /// The keys of the step that repeats `work`, less those that have their default.
-fn target(work: &Work, disguise: &Disguise) -> Target {
+fn target(work: &ClientWork, disguise: &Disguise) -> Target {
     let request = &work.request;
     let written =
         |scope: &Scope| if *scope == Scope::Tenant { "/".into() } else { scope.to_string() };

@@ -6,7 +6,7 @@ use armrepro_arm::{ArmError, id};
 use serde_json::Value as Json;
 
 use crate::error_pattern::leaves;
-use crate::race_report::{Conflict, Declared, Difference, RaceReport, Untried};
+use crate::race_report::{Conflict, Difference, JobPlace, RaceReport, Untried};
 use crate::terminal::{BOLD, GREEN, Terminal, YELLOW, counted};
 
 /// The most errors that are shown for one race, and the most characters of a value.
@@ -76,7 +76,7 @@ fn race(out: &mut Terminal<'_>, indent: usize, race: &RaceReport) {
     out.block(indent + 2, &mocks(&race.mocks));
 }
 
-fn places(out: &mut Terminal<'_>, indent: usize, label: &str, places: &[Declared]) {
+fn places(out: &mut Terminal<'_>, indent: usize, label: &str, places: &[JobPlace]) {
     for (index, place) in places.iter().enumerate() {
         let lead = if index == 0 { format!("{label}  ") } else { format!("{:10}in ", "") };
         out.text(" ".repeat(indent)).line(format_args!("{lead}{place}"));

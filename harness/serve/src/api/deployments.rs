@@ -10,8 +10,8 @@ use super::Api;
 use super::lists::page;
 use super::polling::{STATUS, operation_results, pointing};
 use crate::emulator::{Ticket, completed, template_hash};
-use crate::message::{Answer, Incoming, Reply};
-use crate::work::Work;
+use crate::message::{Incoming, Reply, RouteResult};
+use crate::work::ClientWork;
 
 /// The API version from which a validation shows its warnings. A recording of 2021-04-01 has none.
 const FIRST_WITH_DIAGNOSTICS: &str = "2024-07-01";
@@ -23,9 +23,9 @@ impl Api {
         scope: &Scope,
         name: &str,
         rest: &[String],
-    ) -> Answer {
+    ) -> RouteResult {
         let id = &format!("{scope}/providers/{DEPLOYMENTS}/{name}");
-        let work = |operation| Work::deployment(incoming, operation, scope, name);
+        let work = |operation| ClientWork::deployment(incoming, operation, scope, name);
         let rest: Vec<String> = rest.iter().map(|segment| segment.to_lowercase()).collect();
         match (&*incoming.method, &Vec::from_iter(rest.iter().map(String::as_str))[..]) {
             ("PUT", []) => self.create(incoming, id, work(Operation::Deploy)?),
@@ -73,7 +73,7 @@ impl Api {
         }
     }
 
-    fn create(&mut self, incoming: &Incoming, id: &str, work: Work) -> Answer {
+    fn create(&mut self, incoming: &Incoming, id: &str, work: ClientWork) -> RouteResult {
         let status = if self.emulator.look_up(id).is_some() { 200 } else { 201 };
         let token = self.new_token();
         let record = self
@@ -91,7 +91,7 @@ impl Api {
     }
 
     /// The deployment as it would start, with its `validatedResources`.
-    pub(super) fn validate(&mut self, incoming: &Incoming, work: Work) -> Answer<Json> {
+    pub(super) fn validate(&mut self, incoming: &Incoming, work: ClientWork) -> RouteResult<Json> {
         let (work, outcome) = self.emulator.run(work)?;
         let record = outcome.validation.as_ref().ok_or_else(|| refusal(&outcome))?;
         let mut shown = as_received(&completed(record, &work));
@@ -107,7 +107,7 @@ impl Api {
         Ok(shown)
     }
 
-    fn what_if(&mut self, incoming: &Incoming, work: Work) -> Answer {
+    fn what_if(&mut self, incoming: &Incoming, work: ClientWork) -> RouteResult {
         self.emulator.run_around(&work.request.scope.to_string());
         let (work, outcome) = self.emulator.run(work)?;
         let result = match &outcome.error {
@@ -121,20 +121,25 @@ impl Api {
         Ok(self.defer(incoming, &operation_results(&work.request.scope), Reply::ok(result)))
     }
 
-    fn show(&mut self, incoming: &Incoming, scope: &Scope, id: &str) -> Answer<Json> {
+    fn show(&mut self, incoming: &Incoming, scope: &Scope, id: &str) -> RouteResult<Json> {
         self.emulator.run_around(&scope.to_string());
         self.read(incoming, id)
     }
 
     /// The newest first, as in Azure. A deployment that mocks declare has none.
-    fn operations(&mut self, incoming: &Incoming, scope: &Scope, id: &str) -> Answer<Vec<Json>> {
+    fn operations(
+        &mut self,
+        incoming: &Incoming,
+        scope: &Scope,
+        id: &str,
+    ) -> RouteResult<Vec<Json>> {
         self.show(incoming, scope, id)?;
         let operations =
             self.emulator.cloud().deployment(id).map(|record| record.operations_to_json());
         Ok(operations.into_iter().flatten().rev().collect())
     }
 
-    pub(super) fn export(&self, id: &str) -> Answer {
+    pub(super) fn export(&self, id: &str) -> RouteResult {
         let text = self.emulator.cloud().deployment(id).and_then(|record| record.template.clone());
         let template = text.and_then(|text| Document::parse("", text).ok());
         let template = template.ok_or_else(|| {
@@ -144,7 +149,7 @@ impl Api {
     }
 }
 
-pub(super) fn calculate_hash(incoming: &Incoming) -> Answer {
+pub(super) fn calculate_hash(incoming: &Incoming) -> RouteResult {
     let template = Document::parse("", incoming.text()?).map_err(Reply::unreadable)?.to_json();
     Ok(Reply::ok(
         json!({"minifiedTemplate": template.to_string(), "templateHash": template_hash(&template)}),
@@ -175,7 +180,7 @@ fn as_received(record: &DeploymentRecord) -> Json {
     shown
 }
 
-fn prediction(work: &Work, outcome: &Outcome) -> Json {
+fn prediction(work: &ClientWork, outcome: &Outcome) -> Json {
     let correlation = format!("{:x}", md5::compute(work.start.0.to_le_bytes()));
     let mut properties = json!({"correlationId": correlation, "changes": outcome.changes});
     if !outcome.potential_changes.is_empty() {

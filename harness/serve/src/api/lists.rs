@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 
 use super::Api;
 use crate::filter::Filter;
-use crate::message::{Answer, Incoming, Reply};
-use crate::route::{Address, Route};
+use crate::message::{Incoming, Reply, RouteResult};
+use crate::route::{RequestPath, Route};
 
 /// The most items on one page.
 const PAGE: usize = 200;
@@ -32,8 +32,8 @@ const LISTED: [&str; 11] = [
 const ANY_VERSION: &str = "2024-01-01";
 
 impl Api {
-    pub(super) fn list(&mut self, incoming: &Incoming, address: &Address) -> Answer {
-        let Address { path, scope, route } = address;
+    pub(super) fn list(&mut self, incoming: &Incoming, address: &RequestPath) -> RouteResult {
+        let RequestPath { path, scope, route } = address;
         let owner = &scope.to_string();
         self.check_group(incoming, scope)?;
         let items = match route {
@@ -59,7 +59,7 @@ impl Api {
         page(incoming, owner, items)
     }
 
-    pub(super) fn fact(&self, incoming: &Incoming, path: &str) -> Answer {
+    pub(super) fn fact(&self, incoming: &Incoming, path: &str) -> RouteResult {
         let mut fact = self
             .read(incoming, path)
             .map_err(|it| if it.status == 404 { incoming.not_served() } else { it })?;
@@ -108,8 +108,8 @@ impl Api {
     }
 
     /// The resources of one type in a scope, or the children of one type of a resource.
-    fn collection(&mut self, incoming: &Incoming, address: &Address) -> Answer<Vec<Json>> {
-        let Address { path, scope, .. } = address;
+    fn collection(&mut self, incoming: &Incoming, address: &RequestPath) -> RouteResult<Vec<Json>> {
+        let RequestPath { path, scope, .. } = address;
         match self.read(incoming, path) {
             Ok(Json::Object(mut list)) if list.get("value").is_some_and(Json::is_array) => {
                 return Ok(list["value"].as_array_mut().map(std::mem::take).unwrap_or_default());
@@ -145,7 +145,7 @@ impl Api {
     }
 
     /// Those that were written by themselves, and those that stand inside their parent.
-    fn children(&self, incoming: &Incoming, path: &str) -> Answer<Vec<Json>> {
+    fn children(&self, incoming: &Incoming, path: &str) -> RouteResult<Vec<Json>> {
         let (parent, kind) = id::split_last(path);
         let parent = self.read(incoming, parent)?;
         let mut children = self.under(path, |id, _| same(id::split_last(id).0, path));
@@ -194,7 +194,7 @@ fn listed(incoming: &Incoming, shown: &Json) -> Json {
 }
 
 /// The page of `items`, which belong to `owner`, that the query asks for.
-pub(super) fn page(incoming: &Incoming, owner: &str, mut items: Vec<Json>) -> Answer {
+pub(super) fn page(incoming: &Incoming, owner: &str, mut items: Vec<Json>) -> RouteResult {
     let text = incoming.query("$filter").unwrap_or_default();
     let filter =
         Filter::parse(&text).ok_or_else(|| Reply::unsupported(format!("the filter \"{text}\"")))?;

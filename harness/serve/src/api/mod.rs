@@ -15,8 +15,8 @@ use armrepro_arm::{ArmError, DEPLOYER, DefectSet, Fault, Request, TENANT, Time, 
 use armrepro_mocks::Cloud;
 
 use crate::emulator::Emulator;
-use crate::message::{Answer, Incoming, Reply, own_error};
-use crate::route::{Address, Route};
+use crate::message::{Incoming, Reply, RouteResult, own_error};
+use crate::route::{RequestPath, Route};
 use crate::sign_in::{Account, too_large};
 use crate::work::Observer;
 
@@ -70,7 +70,7 @@ impl Api {
                 return Err(too_large());
             }
             api.emulator.catch_up(elapsed);
-            api.route(incoming, &Address::parse(incoming.path()))
+            api.route(incoming, &RequestPath::parse(incoming.path()))
         });
         self.file_endings();
         answer
@@ -97,8 +97,8 @@ impl Api {
         })
     }
 
-    fn route(&mut self, incoming: &Incoming, address: &Address) -> Answer {
-        let (method, Address { path, scope, route }) = (&*incoming.method, address);
+    fn route(&mut self, incoming: &Incoming, address: &RequestPath) -> RouteResult {
+        let (method, RequestPath { path, scope, route }) = (&*incoming.method, address);
         match (route, method) {
             (Route::Metadata, "GET") => return Ok(Reply::ok(self.account.metadata())),
             (Route::OpenIdConfiguration, "GET") => {

@@ -6,8 +6,8 @@ use armrepro_engine::Stack;
 use serde_json::json;
 
 use super::Api;
-use crate::emulator::{Ending, Ticket};
-use crate::message::{Answer, Incoming, Reply};
+use crate::emulator::{OperationEnd, Ticket};
+use crate::message::{Incoming, Reply, RouteResult};
 
 /// How many results are kept for clients that have not polled yet.
 const KEPT: usize = 512;
@@ -28,7 +28,7 @@ impl Api {
         pointing(Reply::empty(202), "location", incoming, &format!("{collection}/{token}"))
     }
 
-    pub(super) fn poll(&mut self, token: &str) -> Answer {
+    pub(super) fn poll(&mut self, token: &str) -> RouteResult {
         token.parse().ok().into_iter().for_each(|token| self.emulator.run_for(token));
         self.file_endings();
         let result = token.parse().ok().and_then(|token| self.results.get(&token).cloned());
@@ -41,9 +41,9 @@ impl Api {
     pub(super) fn file_endings(&mut self) {
         for (Ticket { token, id }, ending) in std::mem::take(&mut self.emulator.ended) {
             let mut status = match ending {
-                Ending::Succeeded => json!({"status": "Succeeded"}),
-                Ending::Canceled => json!({"status": "Canceled"}),
-                Ending::Failed(error) => json!({"status": "Failed", "error": error}),
+                OperationEnd::Succeeded => json!({"status": "Succeeded"}),
+                OperationEnd::Canceled => json!({"status": "Canceled"}),
+                OperationEnd::Failed(error) => json!({"status": "Failed", "error": error}),
             };
             if same(&id::resource_type(&id), Stack::TYPE) {
                 let scope =

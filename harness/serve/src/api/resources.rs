@@ -8,11 +8,11 @@ use serde_json::{Map, Value as Json, json};
 use super::Api;
 use super::deployments::refusal;
 use super::polling::operation_results;
-use crate::message::{Answer, Incoming, Reply};
-use crate::work::Work;
+use crate::message::{Incoming, Reply, RouteResult};
+use crate::work::ClientWork;
 
 impl Api {
-    pub(super) fn resource(&mut self, incoming: &Incoming, id: &str) -> Answer {
+    pub(super) fn resource(&mut self, incoming: &Incoming, id: &str) -> RouteResult {
         let group = id.parse().ok().filter(|scope: &Scope| scope.resource_group().is_some());
         match &*incoming.method {
             "GET" => self.read(incoming, id).map(Reply::ok),
@@ -37,14 +37,14 @@ impl Api {
         }
     }
 
-    pub(super) fn action(&mut self, incoming: &Incoming, path: &str) -> Answer {
+    pub(super) fn action(&mut self, incoming: &Incoming, path: &str) -> RouteResult {
         if id::split(path).is_some_and(|(_, short)| id::segments(short).count() < 4) {
             return self.scripted(incoming, path);
         }
         self.send(incoming, Method::Post, path, optional_body(incoming)?)
     }
 
-    pub(super) fn tags(&mut self, incoming: &Incoming, owner: &str) -> Answer {
+    pub(super) fn tags(&mut self, incoming: &Incoming, owner: &str) -> RouteResult {
         let mut tags = self.read(incoming, owner)?["tags"].as_object().cloned().unwrap_or_default();
         let body = optional_body(incoming)?.unwrap_or_default();
         let given = body["properties"]["tags"].as_object().cloned().unwrap_or_default();
@@ -69,7 +69,7 @@ impl Api {
     }
 
     /// A name is free unless this cloud has it. Whether it is well formed shows when it is written.
-    pub(super) fn name_availability(&mut self, incoming: &Incoming, path: &str) -> Answer {
+    pub(super) fn name_availability(&mut self, incoming: &Incoming, path: &str) -> RouteResult {
         if let Ok(reply) = self.scripted(incoming, path) {
             return Ok(reply);
         }
@@ -88,7 +88,7 @@ impl Api {
     }
 
     /// What the cloud knows of `path`, which names no resource. Only a fact or a mock's reply can answer that.
-    pub(super) fn scripted(&mut self, incoming: &Incoming, path: &str) -> Answer {
+    pub(super) fn scripted(&mut self, incoming: &Incoming, path: &str) -> RouteResult {
         let (method, body) = match &*incoming.method {
             "GET" => (Method::Get, None),
             "POST" => (Method::Post, optional_body(incoming).unwrap_or_default()),
@@ -99,7 +99,7 @@ impl Api {
     }
 
     /// The body of a `GET` of `path`, or the refusal.
-    pub(super) fn read(&self, incoming: &Incoming, path: &str) -> Answer<Json> {
+    pub(super) fn read(&self, incoming: &Incoming, path: &str) -> RouteResult<Json> {
         let (phase, method, api_version) = (Phase::Run, Method::Get, incoming.api_version());
         let response = self.emulator.ask(&Request::Provider {
             phase,
@@ -112,7 +112,7 @@ impl Api {
     }
 
     /// Refuses a scope that is a group which does not exist.
-    pub(super) fn check_group(&self, incoming: &Incoming, scope: &Scope) -> Answer<()> {
+    pub(super) fn check_group(&self, incoming: &Incoming, scope: &Scope) -> RouteResult<()> {
         let id = scope.to_string();
         if scope.resource_group().is_none()
             || self.emulator.cloud().resources_under(self.emulator.now, &id).next().is_some()
@@ -123,7 +123,7 @@ impl Api {
     }
 
     /// Lets a client make the default group anew, in any location, as long as nothing has used it.
-    fn make_room_for(&mut self, incoming: &Incoming, id: &str) -> Answer<()> {
+    fn make_room_for(&mut self, incoming: &Incoming, id: &str) -> RouteResult<()> {
         if !same(id, DEFAULT_SCOPE) || std::mem::replace(&mut self.has_made_default_group, true) {
             return Ok(());
         }
@@ -140,7 +140,7 @@ impl Api {
         Ok(())
     }
 
-    fn patch(&mut self, incoming: &Incoming, id: &str, changes: &Map<String, Json>) -> Answer {
+    fn patch(&mut self, incoming: &Incoming, id: &str, changes: &Map<String, Json>) -> RouteResult {
         let shown = self.read(incoming, id)?;
         let body = self.emulator.cloud().patched(id, &shown, changes);
         self.send(incoming, Method::Put, id, Some(body))
@@ -153,10 +153,10 @@ impl Api {
         method: Method,
         path: &str,
         body: Option<Json>,
-    ) -> Answer {
+    ) -> RouteResult {
         let call =
             DirectCall { method, path: path.into(), api_version: incoming.api_version(), body };
-        let (_, mut outcome) = self.emulator.run(Work::call(call))?;
+        let (_, mut outcome) = self.emulator.run(ClientWork::call(call))?;
         if let Some(error) = &outcome.error {
             return Err(
                 match (
@@ -178,13 +178,13 @@ impl Api {
     }
 }
 
-fn optional_body(incoming: &Incoming) -> Answer<Option<Json>> {
+fn optional_body(incoming: &Incoming) -> RouteResult<Option<Json>> {
     let text = Some(incoming.text()?).filter(|text| !text.trim().is_empty());
     text.map(|text| Document::parse("", text).map(|it| it.to_json()).map_err(Reply::unreadable))
         .transpose()
 }
 
-fn object(incoming: &Incoming) -> Answer<Map<String, Json>> {
+fn object(incoming: &Incoming) -> RouteResult<Map<String, Json>> {
     match optional_body(incoming)? {
         Some(Json::Object(members)) => Ok(members),
         _ => Err(Reply::unreadable("the body must be an object")),

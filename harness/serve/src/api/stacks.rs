@@ -8,9 +8,9 @@ use serde_json::{Map, Value as Json, json};
 use super::Api;
 use super::deployments::refusal;
 use super::polling::{STATUS, pointing, stack_operations};
-use crate::emulator::{Ending, Ticket};
-use crate::message::{Answer, Incoming, Reply};
-use crate::work::Work;
+use crate::emulator::{OperationEnd, Ticket};
+use crate::message::{Incoming, Reply, RouteResult};
+use crate::work::ClientWork;
 
 impl Api {
     pub(super) fn stack(
@@ -19,12 +19,12 @@ impl Api {
         scope: &Scope,
         name: &str,
         rest: &[String],
-    ) -> Answer {
+    ) -> RouteResult {
         let (action_on_unmanage, deny_settings) =
             (ActionOnUnmanage::default(), DenySettings::default());
         let stack =
             Stack { name: name.into(), scope: scope.clone(), action_on_unmanage, deny_settings };
-        let work = |operation| Work::stack(incoming, operation, scope, name);
+        let work = |operation| ClientWork::stack(incoming, operation, scope, name);
         match (&*incoming.method, &*rest.join("/").to_lowercase()) {
             ("PUT", "") => self.create_stack(incoming, &stack, work(Operation::Deploy)?),
             ("POST", "validate") => {
@@ -41,7 +41,12 @@ impl Api {
         }
     }
 
-    fn create_stack(&mut self, incoming: &Incoming, stack: &Stack, work: Work) -> Answer {
+    fn create_stack(
+        &mut self,
+        incoming: &Incoming,
+        stack: &Stack,
+        work: ClientWork,
+    ) -> RouteResult {
         let id = stack.id();
         if self.emulator.is_held(&id) {
             let message = format!("The deployment stack '{id}' is still being deployed.");
@@ -58,7 +63,12 @@ impl Api {
         Ok(polled(Reply::new(status, shown), incoming, stack, token))
     }
 
-    fn validate_stack(&mut self, incoming: &Incoming, stack: &Stack, work: Work) -> Answer {
+    fn validate_stack(
+        &mut self,
+        incoming: &Incoming,
+        stack: &Stack,
+        work: ClientWork,
+    ) -> RouteResult {
         let settings = work.request.stack.as_ref().unwrap_or(stack);
         let (mut action, mut deny) =
             (json!(settings.action_on_unmanage), json!(settings.deny_settings));
@@ -80,7 +90,7 @@ impl Api {
         Ok(self.defer(incoming, &stack_operations(&stack.scope, "Results"), Reply::ok(result)))
     }
 
-    fn show_stack(&mut self, incoming: &Incoming, stack: &Stack) -> Answer<Json> {
+    fn show_stack(&mut self, incoming: &Incoming, stack: &Stack) -> RouteResult<Json> {
         self.emulator.run_around(&stack.scope.to_string());
         self.emulator.stack(&stack.id(), StackAccess::Read).ok_or_else(|| {
             let message = format!("The deployment stack '{}' could not be found.", stack.name);
@@ -93,7 +103,7 @@ impl Api {
     }
 
     /// What becomes of the resources is said by this request's query, whatever the stack was made with.
-    fn delete_stack(&mut self, incoming: &Incoming, stack: Stack) -> Answer {
+    fn delete_stack(&mut self, incoming: &Incoming, stack: Stack) -> RouteResult {
         let action = incoming.queries().filter_map(|(key, value)| {
             let mut key = strip_prefix(&key, "unmanageAction.")?.to_owned();
             key.get_mut(..1).map(str::make_ascii_lowercase);
@@ -101,10 +111,11 @@ impl Api {
         });
         let action_on_unmanage =
             ActionOnUnmanage::read(&action.collect()).map_err(Reply::unreadable)?;
-        let (_, outcome) =
-            self.emulator.run(Work::delete_stack(Stack { action_on_unmanage, ..stack.clone() }))?;
+        let (_, outcome) = self
+            .emulator
+            .run(ClientWork::delete_stack(Stack { action_on_unmanage, ..stack.clone() }))?;
         let token = self.new_token();
-        let ending = outcome.error.map_or(Ending::Succeeded, Ending::Failed);
+        let ending = outcome.error.map_or(OperationEnd::Succeeded, OperationEnd::Failed);
         self.emulator.ended.push((Ticket { token, id: stack.id() }, ending));
         Ok(polled(Reply::empty(202), incoming, &stack, token))
     }

@@ -37,7 +37,7 @@ const MISLEADING: [&str; 5] = [
 ];
 
 /// How to serve.
-pub struct Options<'a> {
+pub struct HostOptions<'a> {
     /// The port, or 0 for any that is free.
     pub port: u16,
     /// The program and its arguments. With none, the server runs until a signal ends it.
@@ -64,7 +64,7 @@ pub struct Host {
 impl Host {
     /// Opens the port, and makes the secret, the certificate and the folder of the Azure CLI.
     pub fn open(
-        options: &Options<'_>,
+        options: &HostOptions<'_>,
         cloud: Cloud,
         defects: DefectSet,
         observer: Observer,

@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 
-use crate::message::{Answer, Incoming, Reply};
+use crate::message::{Incoming, Reply, RouteResult};
 use crate::sign_in::{Account, too_large};
 
 /// How long a client may take over its handshake, its headers or its body.
@@ -93,7 +93,7 @@ async fn converse(
 }
 
 /// Reads a request. Nothing is kept of the body of one that is not admitted.
-async fn receive(request: Request<Stream>, account: &Account) -> Answer<Incoming> {
+async fn receive(request: Request<Stream>, account: &Account) -> RouteResult<Incoming> {
     let (head, mut body) = request.into_parts();
     let header = |name| {
         head.headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default().to_owned()

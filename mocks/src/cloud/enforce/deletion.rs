@@ -4,12 +4,12 @@ use armrepro_arm::{Fault, Response, Time, id};
 use serde_json::{Value as Json, json};
 
 use super::keys::PURGE_DATE;
-use super::mechanisms::{Subject, decided};
+use super::mechanisms::{Examined, decided};
 use super::ruling::Ruling;
 use super::view::View;
 use crate::cloud::Cloud;
 use crate::cloud::store::StoredResource;
-use crate::condition::{Env, Resource, text_of};
+use crate::condition::{Env, RuleResource, text_of};
 use crate::format::RulePhase;
 
 const DAY: f64 = 86_400.0;
@@ -19,7 +19,7 @@ impl Ruling {
     pub(super) fn examine_removal(
         &mut self,
         view: &View<'_>,
-        child: Subject<'_>,
+        child: Examined<'_>,
         target: &str,
     ) -> Result<(), Fault> {
         let rules = view.cloud.rules_for(&child.resource.id);
@@ -42,7 +42,7 @@ impl Cloud {
         let (view, mut ruling) = (View::new(self, now), Ruling::default());
         let Some(own) = view.existing(id).filter(|_| self.has_any_rule()) else { return Ok(None) };
         let facts = json!({"removal": "deleted"});
-        let subject = |resource| Subject { facts: facts.clone(), ..Subject::new(resource) };
+        let subject = |resource| Examined { facts: facts.clone(), ..Examined::new(resource) };
         ruling.examine(&view, subject(own), &[RulePhase::Delete], id)?;
         // What lies in a group is deleted by calls of its own.
         for beneath in self.store.under(id).filter(|_| id::split(id).is_some()) {
@@ -57,7 +57,7 @@ impl Cloud {
         let mut remains = Vec::new();
         for stored in self.store.get(id).into_iter().chain(self.store.under(id)) {
             // What a mocks file does not say of the resource is as Azure has it by default.
-            let resource = Resource::new(&*stored.id, stored.stated());
+            let resource = RuleResource::new(&*stored.id, stored.stated());
             let env = Env::new(&view, &resource);
             for (check, _) in &self.rules_for(&stored.id).checks {
                 let Some(kept) = &check.rule.soft_delete else { continue };
@@ -96,7 +96,7 @@ impl Cloud {
         for (check, _) in &self.rules_for(id).checks {
             let Some(kept) = &check.rule.soft_delete else { continue };
             let view = View::new(self, now);
-            let kept_id = view.fill(json!(kept.id), Env::new(&view, &Resource::new(id, body)));
+            let kept_id = view.fill(json!(kept.id), Env::new(&view, &RuleResource::new(id, body)));
             let kept_id = text_of(&kept_id);
             let Some(remains) = view.existing(&kept_id) else { continue };
             let children = self.store.under(&kept_id).filter(|_| !view.is_purged(&remains));

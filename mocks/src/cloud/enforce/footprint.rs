@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::keys::Keying;
 use super::view::View;
 use crate::cloud::Cloud;
-use crate::condition::{Env, Found, Resource};
+use crate::condition::{Env, Found, RuleResource};
 use crate::format::{Registry, Rule, Side};
 
 /// How one write bears on other resources.
@@ -38,14 +38,16 @@ pub struct Occupancy {
 impl Cloud {
     /// The footprint of a `PUT` of `body` to `id`, under the rules that are on.
     pub fn footprint(&self, id: &str, api_version: &str, body: &Json) -> Footprint {
-        let own = Resource { api_version, ..Resource::new(id, body) };
+        let own = RuleResource { api_version, ..RuleResource::new(id, body) };
         let view = View { written: Some(&own), ..View::new(self, Time::default()) };
         let rules = self.rules_for(id);
         let children = rules.inline.iter().map(|array| {
             let children = array.children(id, body).into_iter();
-            children.map(|it| Resource { api_version, ..Resource::new(it.id, it.body) }).collect()
+            children
+                .map(|it| RuleResource { api_version, ..RuleResource::new(it.id, it.body) })
+                .collect()
         });
-        let children: Vec<Vec<Resource<'_>>> = children.collect();
+        let children: Vec<Vec<RuleResource<'_>>> = children.collect();
         let mut footprint = Footprint {
             occupies: self.occupancies(id, api_version, body),
             lists: children.iter().flatten().map(|child| child.id.to_string()).collect(),
@@ -74,7 +76,7 @@ impl Cloud {
     }
 
     pub(super) fn occupancies(&self, id: &str, api_version: &str, body: &Json) -> Vec<Occupancy> {
-        let resource = Resource { api_version, ..Resource::new(id, body) };
+        let resource = RuleResource { api_version, ..RuleResource::new(id, body) };
         let view = View::new(self, Time::default());
         let env = Env::new(&view, &resource);
         let rules = self.rules_for(id);

@@ -7,7 +7,7 @@ use armrepro_arm::name::{fold, member};
 use serde_json::Value as Json;
 
 use super::view::View;
-use crate::condition::{Env, Field, Resource, networks, text_of};
+use crate::condition::{Env, Field, RuleResource, networks, text_of};
 use crate::format::{KeyPart, Rule};
 use crate::rules::Check;
 
@@ -63,7 +63,7 @@ impl<'a> Keying<'a> {
         Some(key)
     }
 
-    pub(super) fn keys(&self, view: &View<'_>, resource: &Resource<'_>) -> Vec<HeldKey> {
+    pub(super) fn keys(&self, view: &View<'_>, resource: &RuleResource<'_>) -> Vec<HeldKey> {
         let env = Env::new(view, resource);
         // An `if` that a resource fails by itself also keeps it from being the other one.
         let is_symmetric = self.rule.among.is_none() && self.rule.in_use.is_none();
@@ -117,7 +117,7 @@ impl<'a> View<'a> {
         check: &Check,
         key: &str,
         is_exempt: impl Fn(&str) -> bool,
-    ) -> Vec<(Resource<'a>, HeldKey)> {
+    ) -> Vec<(RuleResource<'a>, HeldKey)> {
         let (others, stored) = (Keying::others(&check.rule), View::new(self.cloud, self.now));
         let mut indexes = self.cloud.enforcement.indexes.borrow_mut();
         let index = indexes.entry(std::ptr::from_ref(check).addr()).or_default();
@@ -138,7 +138,7 @@ impl<'a> View<'a> {
     }
 
     /// The resource `id` and its inline children, as far as they are of the types of `keying`.
-    fn indexed(&self, keying: &Keying<'_>, id: &str, own_type: &str) -> Vec<Resource<'a>> {
+    fn indexed(&self, keying: &Keying<'_>, id: &str, own_type: &str) -> Vec<RuleResource<'a>> {
         let arrays = self.cloud.inline_arrays(id, own_type, keying.types);
         let is_indexed = Check::fits(keying.types, own_type);
         let Some(resource) = (is_indexed || !arrays.is_empty()).then(|| self.latest(id)).flatten()
@@ -146,13 +146,14 @@ impl<'a> View<'a> {
             return Vec::new();
         };
         let children = arrays.iter().flat_map(|array| array.children(id, resource.body));
-        let mut all: Vec<_> = children.map(|child| Resource::new(child.id, child.body)).collect();
+        let mut all: Vec<_> =
+            children.map(|child| RuleResource::new(child.id, child.body)).collect();
         all.extend(is_indexed.then_some(resource));
         all
     }
 
     /// Whether this is a soft-deleted resource whose time is up.
-    pub(super) fn is_purged(&self, resource: &Resource<'_>) -> bool {
+    pub(super) fn is_purged(&self, resource: &RuleResource<'_>) -> bool {
         let date = resource.body["properties"][PURGE_DATE].as_str();
         let date = date.and_then(|date| date.parse::<jiff::Timestamp>().ok());
         date.is_some_and(|date| date <= self.now.timestamp())

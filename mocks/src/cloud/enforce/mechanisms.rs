@@ -8,22 +8,24 @@ use serde_json::{Value as Json, json};
 
 use super::keys::{HeldKey, Keying};
 use super::view::View;
-use crate::condition::{Doubt, Env, Found, Resource, Truth, is_expression, loosely_equal, text_of};
+use crate::condition::{
+    Env, Found, RuleResource, Truth, Undecided, is_expression, loosely_equal, text_of,
+};
 use crate::format::{Expect, Immutable, OnOr, Rule, Side};
 use crate::rules::Check;
 
 /// A resource that a call writes or removes, which may be an inline child of the one that it names.
-pub(super) struct Subject<'a> {
-    pub(super) resource: Resource<'a>,
+pub(super) struct Examined<'a> {
+    pub(super) resource: RuleResource<'a>,
     /// Where it stands in the call's body.
     pub(super) path: JsonPath,
     /// The variables that the call gives the rules, such as `$removal`.
     pub(super) facts: Json,
 }
 
-impl<'a> Subject<'a> {
-    pub(super) fn new(resource: Resource<'a>) -> Subject<'a> {
-        Subject { resource, path: JsonPath::default(), facts: Json::Null }
+impl<'a> Examined<'a> {
+    pub(super) fn new(resource: RuleResource<'a>) -> Examined<'a> {
+        Examined { resource, path: JsonPath::default(), facts: Json::Null }
     }
 }
 
@@ -41,8 +43,8 @@ pub(super) struct Offence {
 
 /// What a mechanism found. The rule's `if` has the last word.
 #[derive(Default)]
-struct Finding<'a> {
-    other: Option<Resource<'a>>,
+struct Suspicion<'a> {
+    other: Option<RuleResource<'a>>,
     facts: Vec<(&'static str, Json)>,
     absent: Option<String>,
     additional_info: Option<Json>,
@@ -52,7 +54,7 @@ struct Finding<'a> {
 pub(super) struct Examination<'a> {
     view: &'a View<'a>,
     check: &'a Check,
-    subjects: &'a [Subject<'a>],
+    subjects: &'a [Examined<'a>],
     /// The resource that the call names. What lies beneath it is replaced or removed with it.
     target: &'a str,
     /// The keys of the subjects so far, each with its subject's place.
@@ -64,7 +66,7 @@ impl<'a> Examination<'a> {
         view: &'a View<'a>,
         check: &'a Check,
         target: &'a str,
-        subjects: &'a [Subject<'a>],
+        subjects: &'a [Examined<'a>],
     ) -> Examination<'a> {
         Examination { view, check, subjects, target, keys: BTreeSet::new() }
     }
@@ -89,7 +91,7 @@ impl<'a> Examination<'a> {
                         index,
                         env,
                         JsonPath::default(),
-                        Finding::default(),
+                        Suspicion::default(),
                     )));
                 }
                 for found in &all {
@@ -102,7 +104,7 @@ impl<'a> Examination<'a> {
         Ok(None)
     }
 
-    fn concerns(&self, resource: &Resource<'_>) -> bool {
+    fn concerns(&self, resource: &RuleResource<'_>) -> bool {
         let Rule { min_api_version, only_on_create, .. } = &self.check.rule;
         let exists = || match self.view.cloud.is_version_1 {
             true => self.view.cloud.store.get(&resource.id).is_some(),
@@ -144,9 +146,9 @@ impl<'a> Examination<'a> {
         index: usize,
         env: Env<'_>,
         found: Option<&Found<'_>>,
-    ) -> Result<Vec<Finding<'a>>, Fault> {
+    ) -> Result<Vec<Suspicion<'a>>, Fault> {
         let (rule, view) = (&self.check.rule, self.view);
-        let plain = |is_found: bool| Vec::from_iter(is_found.then(Finding::default));
+        let plain = |is_found: bool| Vec::from_iter(is_found.then(Suspicion::default));
         if let Some(found) = found {
             if rule.pattern.is_some() || rule.expect.is_some() || rule.required == Some(true) {
                 return Ok(plain(decided(self.check, self.is_bad_value(found))?));
@@ -169,10 +171,10 @@ impl<'a> Examination<'a> {
             let is_wanted = rule.condition.as_ref().is_none_or(|it| it.holds(env) != Ok(false));
             let ids = if is_wanted { field.find(env) } else { Vec::new() };
             let mut ids = ids.iter().filter_map(|it| it.value().ok()??.as_str());
-            let missing = ids.find(|id| view.lacks(id)).map(|id| Finding {
+            let missing = ids.find(|id| view.lacks(id)).map(|id| Suspicion {
                 facts: vec![("found", id.into())],
                 absent: Some(id.into()),
-                ..Finding::default()
+                ..Suspicion::default()
             });
             Vec::from_iter(missing)
         } else if rule.unique.is_some() || rule.disjoint.is_some() {
@@ -184,7 +186,7 @@ impl<'a> Examination<'a> {
             plain(is_held && rule.only != Some(Side::Holds))
         } else if let Some(registry) = rule.registry {
             let objection = view.cloud.consult(registry, rule.phase(), env)?;
-            Vec::from_iter(objection.map(|objection| Finding {
+            Vec::from_iter(objection.map(|objection| Suspicion {
                 other: None,
                 facts: vec![("found", objection.found)],
                 absent: objection.absent,
@@ -214,7 +216,7 @@ impl<'a> Examination<'a> {
     }
 
     /// The value that the resource has at the place of `found`, if that differs.
-    fn changed_from(&self, resource: &Resource<'_>, found: &Found<'_>) -> Option<Json> {
+    fn changed_from(&self, resource: &RuleResource<'_>, found: &Found<'_>) -> Option<Json> {
         let plain = Immutable::default();
         let how =
             if let Some(OnOr::Given(how)) = &self.check.rule.immutable { how } else { &plain };
@@ -227,19 +229,19 @@ impl<'a> Examination<'a> {
     }
 
     /// The resources outside the call's target that hold the subject's id.
-    fn users(&self, env: Env<'_>) -> Vec<Finding<'a>> {
+    fn users(&self, env: Env<'_>) -> Vec<Suspicion<'a>> {
         let is_exempt = |id: &str| id::is_within(id, self.target);
         let users = self.view.holders(self.check, &fold(&env.resource.id), is_exempt).into_iter();
-        let finding = |(other, key): (_, HeldKey)| Finding {
+        let finding = |(other, key): (_, HeldKey)| Suspicion {
             other: Some(other),
             facts: vec![("user", key.holder.into())],
-            ..Finding::default()
+            ..Suspicion::default()
         };
         users.map(finding).collect()
     }
 
     /// The resources that have the subject's key: those that exist, then its siblings in the call.
-    fn rivals(&mut self, index: usize, env: Env<'_>) -> Vec<Finding<'a>> {
+    fn rivals(&mut self, index: usize, env: Env<'_>) -> Vec<Suspicion<'a>> {
         let own = Keying::own(&self.check.rule);
         let Some(key) = own.key(env) else { return Vec::new() };
         let is_inline = !same(&env.resource.id, self.target);
@@ -248,7 +250,8 @@ impl<'a> Examination<'a> {
         let stored = self.view.holders(self.check, &key, is_exempt).into_iter().map(|it| it.0);
         let siblings = own.look_up(&self.keys, &key).into_iter().filter(|other| **other != index);
         let all = stored.chain(siblings.map(|other| self.subjects[*other].resource.clone()));
-        let all = all.map(|other| Finding { other: Some(other), ..Finding::default() }).collect();
+        let all =
+            all.map(|other| Suspicion { other: Some(other), ..Suspicion::default() }).collect();
         if self.subjects.len() > 1 && self.check.rule.among.is_none() {
             self.keys.insert((key, index));
         }
@@ -270,7 +273,7 @@ impl<'a> Examination<'a> {
         subject: usize,
         env: Env<'_>,
         path: JsonPath,
-        finding: Finding<'_>,
+        finding: Suspicion<'_>,
     ) -> Offence {
         let rule = &self.check.rule;
         let error = rule.error.as_ref().map(|error| Json::Object(error.0.clone()));
@@ -278,17 +281,17 @@ impl<'a> Examination<'a> {
         if let Some(info) = finding.additional_info.filter(|_| text.is_object()) {
             text["additionalInfo"] = info;
         }
-        let Subject { path: outer, facts, .. } = &self.subjects[subject];
+        let Examined { path: outer, facts, .. } = &self.subjects[subject];
         // What is removed stands nowhere in the body.
         let path = if facts["removal"].is_null() { outer.join(&path) } else { outer.clone() };
         Offence { subject, path, text, absent: finding.absent }
     }
 }
 
-/// A doubt refuses nothing. A user is told if a rule of their own cannot be evaluated.
+/// A condition that is undecided refuses nothing. A user is told if a rule of their own cannot be evaluated.
 pub(super) fn decided(check: &Check, truth: Truth) -> Result<bool, Fault> {
     match truth {
-        Err(Doubt::Unsupported(cause)) if !check.is_builtin => {
+        Err(Undecided::Unsupported(cause)) if !check.is_builtin => {
             let name = check.name();
             Err(Fault::Unsupported(format!("the rule '{name}' cannot be evaluated: {cause}")))
         }

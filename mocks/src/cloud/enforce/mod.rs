@@ -14,14 +14,14 @@ use std::collections::HashSet;
 use armrepro_arm::name::{fold, spelling};
 use armrepro_arm::{Fault, JsonPath, Response, Time};
 pub use footprint::{Footprint, Occupancy};
-use mechanisms::Subject;
+use mechanisms::Examined;
 pub(super) use plan::Enforcement;
 use ruling::Ruling;
 use serde_json::{Value as Json, json};
 use view::View;
 
 use super::Cloud;
-use crate::condition::{Env, Resource};
+use crate::condition::{Env, RuleResource};
 use crate::format::RulePhase;
 
 impl Cloud {
@@ -41,10 +41,10 @@ impl Cloud {
         if !self.has_any_rule() {
             return Ok(ruling);
         }
-        let resource = Resource { api_version, ..Resource::new(id, body) };
+        let resource = RuleResource { api_version, ..RuleResource::new(id, body) };
         let view = View { written: Some(&resource), ..View::new(self, now) };
         let phases = [RulePhase::Preflight, RulePhase::Write];
-        ruling.examine(&view, Subject::new(resource.clone()), &phases, id)?;
+        ruling.examine(&view, Examined::new(resource.clone()), &phases, id)?;
         let Some(old) = self.store.get(id).filter(|_| self.has_rules) else { return Ok(ruling) };
         for array in
             self.rules_for(id).inline.iter().filter(|it| !it.is_kept(id, body, api_version))
@@ -56,8 +56,8 @@ impl Cloud {
             let staying: HashSet<_> = staying.collect();
             for child in array.children(&old.id, &old.shown) {
                 if !staying.contains(&fold(&child.id)) {
-                    let resource = Resource::new(child.id, child.body);
-                    let subject = Subject { resource, path: path.clone(), facts: facts.clone() };
+                    let resource = RuleResource::new(child.id, child.body);
+                    let subject = Examined { resource, path: path.clone(), facts: facts.clone() };
                     ruling.examine_removal(&view, subject, id)?;
                 }
             }
@@ -74,9 +74,9 @@ impl Cloud {
     ) -> Result<Option<Response>, Fault> {
         let (view, mut ruling) = (View::new(self, now), Ruling::default());
         if self.has_any_rule() {
-            let unknown = || Resource { is_sketch: true, ..Resource::new(id, &Json::Null) };
+            let unknown = || RuleResource { is_sketch: true, ..RuleResource::new(id, &Json::Null) };
             let resource = view.existing(id).unwrap_or_else(unknown);
-            ruling.examine(&view, Subject::new(resource), &[phase], id)?;
+            ruling.examine(&view, Examined::new(resource), &[phase], id)?;
         }
         Ok(ruling.refusal().map(|refusal| Response { blame: None, ..refusal }))
     }

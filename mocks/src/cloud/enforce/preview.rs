@@ -7,13 +7,13 @@ use armrepro_arm::resource_type::RESOURCE_GROUPS;
 use armrepro_arm::{Blame, Fault, Response, Time, id};
 use serde_json::{Value as Json, json};
 
-use super::mechanisms::Subject;
+use super::mechanisms::Examined;
 use super::ruling::Ruling;
 use super::view::View;
 use crate::answer::ok;
 use crate::cloud::Cloud;
 use crate::cloud::script::holds;
-use crate::condition::{Env, Resource};
+use crate::condition::{Env, RuleResource};
 use crate::format::{PreflightRule, RulePhase};
 use crate::rules::Check;
 
@@ -36,15 +36,19 @@ impl Cloud {
         }
         let subjects = items.iter().map(|item| {
             let text = |key| item[key].as_str().unwrap_or_default();
-            let resource = Resource::new(item_id(scope, resource_type, text("name")), item);
-            Subject::new(Resource { api_version: text("apiVersion"), is_preview: true, ..resource })
+            let resource = RuleResource::new(item_id(scope, resource_type, text("name")), item);
+            Examined::new(RuleResource {
+                api_version: text("apiVersion"),
+                is_preview: true,
+                ..resource
+            })
         });
         let subjects: Vec<_> = subjects.collect();
         let (mut refused, mut warnings) = (Vec::new(), Vec::new());
-        for (item, Subject { resource, .. }) in subjects.iter().enumerate() {
+        for (item, Examined { resource, .. }) in subjects.iter().enumerate() {
             let view = View { written: Some(resource), ..View::new(self, now) };
             let mut ruling = Ruling::default();
-            ruling.examine(&view, Subject::new(resource.clone()), &PHASES, &resource.id)?;
+            ruling.examine(&view, Examined::new(resource.clone()), &PHASES, &resource.id)?;
             ruling.warnings.iter_mut().for_each(|warning| warning.blame.item = item);
             warnings.append(&mut ruling.warnings);
             refused.extend(ruling.refused.is_some().then_some((item, ruling)));
@@ -76,7 +80,7 @@ fn item_id(scope: &str, resource_type: &str, name: &str) -> String {
 /// The first refusal, ARM's before any provider's, beneath its wrapper.
 fn answer(
     view: &View<'_>,
-    subjects: &[Subject<'_>],
+    subjects: &[Examined<'_>],
     refused: &[(usize, Ruling)],
 ) -> Option<Response> {
     let is_front_door = |ruling: &Ruling| ruling.refused.iter().any(|it| it.0.is_front_door());

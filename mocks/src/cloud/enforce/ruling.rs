@@ -5,9 +5,9 @@ use std::sync::Arc;
 use armrepro_arm::{Absent, Blame, BodyWarning, Fault, JsonPath, Response, id};
 use serde_json::json;
 
-use super::mechanisms::{Examination, Offence, Subject};
+use super::mechanisms::{Examination, Examined, Offence};
 use super::view::View;
-use crate::condition::{Resource, text_of};
+use crate::condition::{RuleResource, text_of};
 use crate::format::RulePhase;
 use crate::rules::Check;
 
@@ -25,7 +25,7 @@ impl Ruling {
         view: &View<'_>,
         check: &Arc<Check>,
         target: &str,
-        subjects: &[Subject<'_>],
+        subjects: &[Examined<'_>],
     ) -> Result<(), Fault> {
         if self.refused.is_some() {
             return Ok(());
@@ -62,19 +62,19 @@ impl Ruling {
     pub(super) fn examine(
         &mut self,
         view: &View<'_>,
-        subject: Subject<'_>,
+        subject: Examined<'_>,
         phases: &[RulePhase],
         target: &str,
     ) -> Result<(), Fault> {
-        let Subject { resource, facts, .. } = &subject;
+        let Examined { resource, facts, .. } = &subject;
         let rules = view.cloud.rules_for(&resource.id);
         let children = rules.inline.iter().map(|array| {
             let children = array.children(&resource.id, resource.body).into_iter();
             // A name that is still an expression is no name yet.
             let known =
                 children.filter(|it| !resource.is_preview || !id::name(&it.id).ends_with(']'));
-            let subjects = known.map(|child| Subject {
-                resource: Resource { id: child.id.into(), body: child.body, ..*resource },
+            let subjects = known.map(|child| Examined {
+                resource: RuleResource { id: child.id.into(), body: child.body, ..*resource },
                 path: child.path,
                 facts: facts.clone(),
             });

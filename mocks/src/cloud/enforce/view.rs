@@ -7,14 +7,14 @@ use serde_json::Value as Json;
 use crate::cloud::Cloud;
 use crate::cloud::inline::position;
 use crate::cloud::store::StoredResource;
-use crate::condition::{Env, Resource, Surroundings};
+use crate::condition::{Env, RuleResource, Surroundings};
 use crate::format::ErrorText;
 
 pub(super) struct View<'a> {
     pub(super) cloud: &'a Cloud,
     pub(super) now: Time,
     /// The resource that the call is about to write, which stands in for the stored one.
-    pub(super) written: Option<&'a Resource<'a>>,
+    pub(super) written: Option<&'a RuleResource<'a>>,
 }
 
 impl<'a> View<'a> {
@@ -23,30 +23,30 @@ impl<'a> View<'a> {
     }
 
     /// The resource as it will be once the write that is under way has ended, or else as it is.
-    pub(super) fn latest(&self, id: &str) -> Option<Resource<'a>> {
+    pub(super) fn latest(&self, id: &str) -> Option<RuleResource<'a>> {
         let operations = &self.cloud.operations;
         let listed = || {
             let parent = operations.under_way(id::parent(id)?)?;
             let siblings = self.cloud.inline_path(id)?.get(&parent.shown)?.as_array()?;
-            Some(Resource::new(id.to_owned(), &siblings[position(siblings, id)?]))
+            Some(RuleResource::new(id.to_owned(), &siblings[position(siblings, id)?]))
         };
         let coming = operations.under_way(id).map(|it| self.resource(it));
         coming.or_else(listed).or_else(|| self.existing(id))
     }
 
-    pub(super) fn existing(&self, id: &str) -> Option<Resource<'a>> {
+    pub(super) fn existing(&self, id: &str) -> Option<RuleResource<'a>> {
         self.cloud.store.get(id).map(|stored| self.resource(stored)).or_else(|| {
             let body = self.cloud.inline_body(id)?;
             let is_sketch = self.cloud.store.is_declared(id::parent(id)?) && is_bare(body);
-            Some(Resource { is_sketch, ..Resource::new(id.to_owned(), body) })
+            Some(RuleResource { is_sketch, ..RuleResource::new(id.to_owned(), body) })
         })
     }
 
-    pub(super) fn resource(&self, stored: &'a StoredResource) -> Resource<'a> {
-        Resource {
+    pub(super) fn resource(&self, stored: &'a StoredResource) -> RuleResource<'a> {
+        RuleResource {
             state: stored.shown["properties"]["provisioningState"].as_str(),
             is_sketch: is_bare(stored.stated()) && self.cloud.store.is_declared(&stored.id),
-            ..Resource::new(&*stored.id, stored.stated())
+            ..RuleResource::new(&*stored.id, stored.stated())
         }
     }
 
@@ -85,7 +85,7 @@ impl Surroundings for View<'_> {
         self.now
     }
 
-    fn follow(&self, id: &str) -> Option<Resource<'_>> {
+    fn follow(&self, id: &str) -> Option<RuleResource<'_>> {
         match self.written {
             Some(written) if same(&written.id, id) => Some(written.clone()),
             // The same deployment may yet change what preflight would find.
@@ -94,7 +94,7 @@ impl Surroundings for View<'_> {
         }
     }
 
-    fn stored(&self, id: &str) -> Option<Resource<'_>> {
+    fn stored(&self, id: &str) -> Option<RuleResource<'_>> {
         self.existing(id)
     }
 
@@ -105,11 +105,11 @@ impl Surroundings for View<'_> {
         all.filter(|it| same(id::split_last(&it.id).0, collection) && !same(&it.id, id)).count()
     }
 
-    fn is_tracked(&self, resource: &Resource<'_>) -> bool {
+    fn is_tracked(&self, resource: &RuleResource<'_>) -> bool {
         self.cloud.is_tracked(&resource.id, resource.api_version)
     }
 
-    fn has_alias(&self, resource: &Resource<'_>, keys: &[&str]) -> bool {
+    fn has_alias(&self, resource: &RuleResource<'_>, keys: &[&str]) -> bool {
         self.cloud.has_alias(&resource.id, resource.api_version, keys)
     }
 

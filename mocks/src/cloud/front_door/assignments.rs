@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use crate::cloud::Cloud;
 use crate::cloud::store::StoredResource;
-use crate::condition::{Doubt, Env, Operand};
+use crate::condition::{Env, Operand, Undecided};
 use crate::merge::Object;
 
 pub(super) const ASSIGNMENTS: &str = "Microsoft.Authorization/policyAssignments";
@@ -50,7 +50,7 @@ impl Cloud {
         &'a self,
         assignment: &'a StoredResource,
         env: Env<'_>,
-    ) -> Result<Vec<AssignedPolicy<'a>>, Doubt> {
+    ) -> Result<Vec<AssignedPolicy<'a>>, Undecided> {
         let scopes = self.scopes_over(&env.resource.id);
         let exemptions = scopes.iter().flat_map(|scope| self.at_scope(scope, EXEMPTIONS));
         let exemptions = exemptions.filter(|exemption| {
@@ -79,10 +79,10 @@ impl Cloud {
         });
         let policies = parts.map(|(part, reference)| {
             let given = list_values(field(part, "parameters")).map(|(name, value)| {
-                let operand = Operand::parse(value).map_err(Doubt::Unsupported)?;
+                let operand = Operand::parse(value).map_err(Undecided::Unsupported)?;
                 Ok((name.clone(), operand.value(Env { facts: &facts, ..env })?.into_owned()))
             });
-            let given = given.collect::<Result<_, Doubt>>()?;
+            let given = given.collect::<Result<_, Undecided>>()?;
             self.assigned(text(field(part, "policyDefinitionId")), reference, given)
         });
         policies.collect()
@@ -93,14 +93,14 @@ impl Cloud {
         id: &'a str,
         reference: Option<&'a str>,
         mut parameters: Object,
-    ) -> Result<AssignedPolicy<'a>, Doubt> {
+    ) -> Result<AssignedPolicy<'a>, Undecided> {
         let stored = self.store.get(id).map(|definition| &definition.stated()["properties"]);
         let built_in =
             || id::split(id).filter(|it| it.0.is_empty()).and(member(&BUILT_IN, id::name(id)));
         let is_whole =
             |it: &&Json| member(it, "policyRule").or(member(it, "policyDefinitions")).is_some();
         let definition = stored.filter(is_whole).or_else(built_in).ok_or_else(|| {
-            Doubt::Unsupported(format!("the mocks' `resources` do not have the rule of {id}"))
+            Undecided::Unsupported(format!("the mocks' `resources` do not have the rule of {id}"))
         })?;
         for (name, declared) in field(definition, "parameters").as_object().into_iter().flatten() {
             if !parameters.keys().any(|given| same(given, name)) {

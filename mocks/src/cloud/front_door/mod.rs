@@ -13,7 +13,7 @@ use objection::Objection;
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
-use crate::condition::{Env, Resource, region};
+use crate::condition::{Env, RuleResource, region};
 use crate::format::{Registry, RulePhase};
 
 const LOCKS: &str = "Microsoft.Authorization/locks";
@@ -63,7 +63,7 @@ impl Cloud {
     }
 
     /// The outermost ancestor that is missing, if ARM tracks it or it has a stand-in.
-    fn missing_ancestor<'r>(&self, now: Time, child: &'r Resource<'_>) -> Option<&'r str> {
+    fn missing_ancestor<'r>(&self, now: Time, child: &'r RuleResource<'_>) -> Option<&'r str> {
         let is_checked =
             |id: &&str| !self.stand_ins.of(id).is_empty() || self.is_tracked(id, child.api_version);
         id::ancestors(&child.id).filter(is_checked).filter(|id| !self.exists(now, id)).last()
@@ -88,7 +88,7 @@ impl Cloud {
         id::split(&lock.id).map(|(scope, _)| scope.into())
     }
 
-    fn deployment_elsewhere(&self, deployment: &Resource<'_>) -> Option<Json> {
+    fn deployment_elsewhere(&self, deployment: &RuleResource<'_>) -> Option<Json> {
         let earlier = self.store.deployment(&deployment.id)?;
         let location = |body| member(body, "location").and_then(Json::as_str).map(region);
         let old = location(&earlier)?;

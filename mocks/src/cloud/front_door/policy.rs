@@ -9,7 +9,7 @@ use super::objection::Objection;
 use crate::cloud::Cloud;
 use crate::cloud::records::is_deployment;
 use crate::cloud::store::StoredResource;
-use crate::condition::{Condition, Doubt, Env, Operand};
+use crate::condition::{Condition, Env, Operand, Undecided};
 use crate::format::RulePhase;
 use crate::merge::Object;
 
@@ -37,7 +37,7 @@ impl Cloud {
         let is_governance = ["Microsoft.Authorization/", "Microsoft.PolicyInsights/"]
             .iter()
             .any(|namespace| strip_prefix(&own_type, namespace).is_some());
-        let (mut violations, mut altering, mut doubt) = (Vec::new(), None, None);
+        let (mut violations, mut altering, mut undecided) = (Vec::new(), None, None);
         for assignment in self.assignments_over(&env.resource.id) {
             let policies = match self.policies_of(assignment, env) {
                 Err(_) if is_governance || phase == RulePhase::Delete => continue,
@@ -55,16 +55,16 @@ impl Cloud {
                 }
                 Ok(())
             });
-            if let Err(Doubt::Unsupported(cause)) = applied {
-                doubt.get_or_insert((assignment, cause));
+            if let Err(Undecided::Unsupported(cause)) = applied {
+                undecided.get_or_insert((assignment, cause));
             }
         }
         let alters = "it may modify a resource that another policy would deny as it is written";
-        let doubt = match violations.is_empty() {
-            true => doubt,
+        let undecided = match violations.is_empty() {
+            true => undecided,
             false => altering.map(|assignment| (assignment, alters.to_owned())),
         };
-        if let Some((assignment, cause)) = doubt {
+        if let Some((assignment, cause)) = undecided {
             let name = id::name(&assignment.id);
             return Err(Fault::Unsupported(format!("the policy assignment '{name}': {cause}")));
         }
@@ -77,7 +77,7 @@ fn effect(
     policy: &AssignedPolicy<'_>,
     phase: RulePhase,
     env: Env<'_>,
-) -> Result<Effect, Doubt> {
+) -> Result<Effect, Undecided> {
     let rule = field(policy.definition, "policyRule");
     let facts = json!({
         "parameters": policy.parameters,
@@ -85,7 +85,7 @@ fn effect(
     });
     let env = Env { facts: &facts, ..env };
     let effect =
-        Operand::parse(field(field(rule, "then"), "effect")).map_err(Doubt::Unsupported)?;
+        Operand::parse(field(field(rule, "then"), "effect")).map_err(Undecided::Unsupported)?;
     let effect = text(&*effect.value(env)?).to_lowercase();
     let is_overridden =
         ["overrides", "resourceSelectors"].map(|key| list(property(assignment, key)).count() > 0);
@@ -96,18 +96,18 @@ fn effect(
     if !matters || !is_in_mode(text(field(policy.definition, "mode")), env) {
         return Ok(Effect::None);
     }
-    let condition = Condition::parse(field(rule, "if")).map_err(Doubt::Unsupported);
-    let holds = condition.as_ref().map_err(Doubt::clone).and_then(|it| it.holds(env));
+    let condition = Condition::parse(field(rule, "if")).map_err(Undecided::Unsupported);
+    let holds = condition.as_ref().map_err(Undecided::clone).and_then(|it| it.holds(env));
     match (holds, &*effect) {
         (Ok(false), _) => Ok(Effect::None),
         (_, "modify" | "append") => Ok(Effect::Alters),
-        (Err(Doubt::Unknown), _) => Ok(Effect::None),
-        (Err(doubt), _) => Err(doubt),
+        (Err(Undecided::Unknown), _) => Ok(Effect::None),
+        (Err(undecided), _) => Err(undecided),
         _ if is_overridden.contains(&true) => {
-            Err(Doubt::Unsupported("it has `overrides` or `resourceSelectors`".into()))
+            Err(Undecided::Unsupported("it has `overrides` or `resourceSelectors`".into()))
         }
         (_, "deny") => Ok(Effect::Denies(condition?.evaluated(env))),
-        _ => Err(Doubt::Unsupported("its effect is denyAction".into())),
+        _ => Err(Undecided::Unsupported("its effect is denyAction".into())),
     }
 }
 

@@ -11,7 +11,7 @@ use strsim::damerau_levenshtein;
 use super::objection::Objection;
 use crate::catalogue::{self, KnownType, locations, roles};
 use crate::cloud::Cloud;
-use crate::condition::{Resource, is_expression, region};
+use crate::condition::{RuleResource, is_expression, region};
 use crate::merge::Object;
 
 const ROLE_DEFINITIONS: &str = "Microsoft.Authorization/roleDefinitions";
@@ -69,7 +69,7 @@ impl Cloud {
     }
 
     /// A top-level type that a known namespace lacks.
-    pub(super) fn unknown_type(&self, resource: &Resource<'_>) -> Option<Json> {
+    pub(super) fn unknown_type(&self, resource: &RuleResource<'_>) -> Option<Json> {
         let (id, own_type) = (resource.top_level(), id::resource_type(resource.top_level()));
         let (namespace, name) = resource_type::split(&own_type);
         if catalogue::find(&own_type).is_some() || self.is_stated(id, "") || id::split(id).is_none()
@@ -91,7 +91,7 @@ impl Cloud {
     }
 
     /// An API version that the type is not known to have.
-    pub(super) fn unknown_version(&self, resource: &Resource<'_>) -> Option<Json> {
+    pub(super) fn unknown_version(&self, resource: &RuleResource<'_>) -> Option<Json> {
         let (version, own_type) = (resource.api_version, id::resource_type(&resource.id));
         let top_type = id::resource_type(resource.top_level());
         let stated = self.stated_list(&own_type, "apiVersions");
@@ -116,7 +116,7 @@ impl Cloud {
     }
 
     /// A location that does not exist, or that the mocks do not list for the type.
-    pub(super) fn unknown_location(&self, resource: &Resource<'_>) -> Option<Json> {
+    pub(super) fn unknown_location(&self, resource: &RuleResource<'_>) -> Option<Json> {
         let location =
             member(resource.body, "location").filter(|it| !is_expression(it))?.as_str()?;
         let (own_type, short) = (id::resource_type(&resource.id), region(location));

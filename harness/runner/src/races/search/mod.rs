@@ -14,7 +14,7 @@ use armrepro_arm::name::same;
 use armrepro_engine::{Job, JobKey, JobKind, Outcome, Position, RunError};
 use serde_json::{Value as Json, json};
 
-use super::ending::Noise;
+use super::ending::TimeDependence;
 use super::pairs::{self, Pair};
 use super::reference::Reference;
 use super::touches::{own_call, subject};
@@ -44,7 +44,7 @@ pub(super) struct RaceSearch<'a, 'd> {
     usual: Rc<Reference>,
     reference: Rc<Reference>,
     /// Found by a control run, when two endings first differ in no more than that might.
-    noise: Option<Noise>,
+    noise: Option<TimeDependence>,
     /// What prevents the races so far.
     prevention: Schedule,
     /// The pairs that have been tried against this reference.
@@ -229,12 +229,12 @@ impl<'a, 'd> RaceSearch<'a, 'd> {
     }
 
     fn differs(&mut self, one: &Trial, other: &Trial) -> bool {
-        let is_alike = |noise: &Noise| {
+        let is_alike = |noise: &TimeDependence| {
             one.ending.has_errors_of(&other.ending, noise)
                 && one.ending.differences(&other.ending, noise).is_empty()
         };
         !one.ending.has_codes_of(&other.ending)
-            || !is_alike(self.noise.as_ref().unwrap_or(&Noise::default()))
+            || !is_alike(self.noise.as_ref().unwrap_or(&TimeDependence::default()))
                 && (self.noise.is_some() || !is_alike(self.noise()))
     }
 
@@ -242,12 +242,12 @@ impl<'a, 'd> RaceSearch<'a, 'd> {
         one.ending.differences(&other.ending, self.noise())
     }
 
-    fn noise(&mut self) -> &Noise {
+    fn noise(&mut self) -> &TimeDependence {
         self.noise.get_or_insert_with(|| {
             let late = Schedule { shift: CONTROL_SHIFT, ..self.reference.schedule.clone() };
             let control = self.lab.run(self.scenario, &late);
             control
-                .map(|it| Noise::between(&self.reference.trial.ending, &it.ending))
+                .map(|it| TimeDependence::between(&self.reference.trial.ending, &it.ending))
                 .unwrap_or_default()
         })
     }

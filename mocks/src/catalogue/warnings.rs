@@ -9,7 +9,7 @@ use armrepro_arm::{Blame, BodyWarning, JsonPath, Segment, resource_type};
 use regex_lite::Regex;
 use serde_json::Value as Json;
 
-use super::data::{Bounds, Kind, Property, Shape};
+use super::data::{Bounds, Property, ShapeKind, TypeShape};
 use super::shapes::{Members, nearest};
 
 /// ARM itself reads these members of a resource, whatever its type.
@@ -30,7 +30,7 @@ const LISTED: usize = 12;
 const QUOTED: usize = 80;
 
 /// A resource as a provider is sent it.
-pub(crate) struct Body<'a> {
+pub(crate) struct SentResource<'a> {
     pub(crate) resource_type: &'a str,
     pub(crate) version: &'a str,
     /// The last part of its name.
@@ -40,21 +40,21 @@ pub(crate) struct Body<'a> {
     pub(crate) item: usize,
 }
 
-pub(crate) fn doubts(body: &Body<'_>) -> Vec<BodyWarning> {
+pub(crate) fn body_warnings(body: &SentResource<'_>) -> Vec<BodyWarning> {
     let mut checker = Checker { body, path: JsonPath::default(), found: Vec::new() };
     checker.resource();
     checker.found
 }
 
 struct Checker<'a> {
-    body: &'a Body<'a>,
+    body: &'a SentResource<'a>,
     path: JsonPath,
     found: Vec<BodyWarning>,
 }
 
 impl Checker<'_> {
     fn resource(&mut self) {
-        let Body { resource_type, version, name, json, .. } = *self.body;
+        let SentResource { resource_type, version, name, json, .. } = *self.body;
         let Some(known) = super::find(resource_type) else { return self.unknown_type() };
         let definition = known.nearest(version);
         // ARM's question whether a deployment's name is free has no API version.
@@ -72,7 +72,7 @@ impl Checker<'_> {
         }
         // Where the name picks the variant, as for a site's `config`, it is the last part alone that does.
         let mut json = Cow::Borrowed(json);
-        if matches!(definition.body().kind(), Kind::Variants { discriminator: "name", .. })
+        if matches!(definition.body().kind(), ShapeKind::Variants { discriminator: "name", .. })
             && json.is_object()
         {
             json.to_mut()["name"] = name.into();
@@ -100,13 +100,13 @@ impl Checker<'_> {
         }
     }
 
-    fn name(&mut self, shape: Shape, name: &str) {
+    fn name(&mut self, shape: TypeShape, name: &str) {
         let expected = match shape.kind() {
             _ if is_expression(name) => return,
-            Kind::Text { length, .. } if !length.holds(name.chars().count() as f64) => {
+            ShapeKind::Text { length, .. } if !length.holds(name.chars().count() as f64) => {
                 format!("have {length} characters")
             }
-            Kind::Text { pattern: Some(pattern), .. } if !matches(pattern, name) => {
+            ShapeKind::Text { pattern: Some(pattern), .. } if !matches(pattern, name) => {
                 format!("match {pattern}")
             }
             _ if !is_listed(shape, name) => format!("be {}", one_of(&shape.literals())),
@@ -119,33 +119,37 @@ impl Checker<'_> {
         );
     }
 
-    fn value(&mut self, shape: Shape, value: &Json) {
+    fn value(&mut self, shape: TypeShape, value: &Json) {
         if value.is_null() || value.as_str().is_some_and(is_expression) {
             return;
         }
         if !has_kind(shape, value) {
-            return self
-                .doubt("wrong-kind", &format!("should be {}, not {}.", shape.noun(), noun(value)));
+            return self.warn_of_value(
+                "wrong-kind",
+                &format!("should be {}, not {}.", shape.noun(), noun(value)),
+            );
         }
         match (shape.kind(), value) {
-            (Kind::Object { .. } | Kind::Variants { .. }, _) => self.object(shape, value),
-            (Kind::Array { item, length }, Json::Array(items)) => {
+            (ShapeKind::Object { .. } | ShapeKind::Variants { .. }, _) => self.object(shape, value),
+            (ShapeKind::Array { item, length }, Json::Array(items)) => {
                 // An empty list is how templates leave a list out.
                 if !items.is_empty() && !length.holds(items.len() as f64) {
-                    self.doubt("out-of-range", &format!("should have {length} elements."));
+                    self.warn_of_value("out-of-range", &format!("should have {length} elements."));
                 }
                 for (index, element) in items.iter().enumerate() {
                     self.within(index, |checker| checker.value(item, element));
                 }
             }
-            (Kind::Integer(bounds), _) if value.as_f64().is_some_and(|it| !bounds.holds(it)) => {
-                self.doubt("out-of-range", &format!("should be {bounds}, not {value}."));
+            (ShapeKind::Integer(bounds), _)
+                if value.as_f64().is_some_and(|it| !bounds.holds(it)) =>
+            {
+                self.warn_of_value("out-of-range", &format!("should be {bounds}, not {value}."));
             }
             (_, Json::String(text)) if text.is_empty() => {}
-            (Kind::Text { length, .. }, Json::String(text))
+            (ShapeKind::Text { length, .. }, Json::String(text))
                 if !length.holds(text.chars().count() as f64) =>
             {
-                self.doubt("out-of-range", &format!("should have {length} characters."));
+                self.warn_of_value("out-of-range", &format!("should have {length} characters."));
             }
             (_, Json::String(text)) if !is_listed(shape, text) => {
                 self.unlisted(text, &shape.literals())
@@ -154,11 +158,11 @@ impl Checker<'_> {
         }
     }
 
-    fn object(&mut self, shape: Shape, value: &Json) {
+    fn object(&mut self, shape: TypeShape, value: &Json) {
         let Some((members, object)) = shape.members(value).zip(value.as_object()) else { return };
         // Without a variant, or with keys that are not known yet, any property may be right or still to come.
         let mut is_whole = !object.keys().any(|key| is_expression(key));
-        if let Kind::Variants { discriminator, variants, .. } = shape.kind()
+        if let ShapeKind::Variants { discriminator, variants, .. } = shape.kind()
             && shape.variant(value).is_none()
         {
             is_whole = false;
@@ -209,7 +213,7 @@ impl Checker<'_> {
         match (members.named(key), members.other) {
             (Some(property), _) if property.is_read_only() => {
                 if !is_blank(value) {
-                    self.doubt("read-only-property", "is read-only: the provider sets it.");
+                    self.warn_of_value("read-only-property", "is read-only: the provider sets it.");
                 }
             }
             (Some(property), _) => self.value(property.shape, value),
@@ -217,7 +221,7 @@ impl Checker<'_> {
             (None, None) if is_whole && members.is_closed() && !is_blank(value) => {
                 let writable = members.properties.iter().filter(|it| !it.is_read_only());
                 let advice = did_you_mean(nearest(key, writable.map(|it| it.name)));
-                let Body { resource_type, version, .. } = self.body;
+                let SentResource { resource_type, version, .. } = self.body;
                 let message =
                     format!("{resource_type}@{version} has no property '{}'.{advice}", self.path);
                 self.warn("unknown-property", message);
@@ -229,7 +233,10 @@ impl Checker<'_> {
     fn unlisted(&mut self, text: &str, known: &[&str]) {
         let advice = did_you_mean(nearest(text, known.iter().copied()).filter(|_| known.len() > 1));
         let given = if text.len() <= QUOTED { format!(", not '{text}'") } else { String::new() };
-        self.doubt("unknown-value", &format!("should be {}{given}.{advice}", one_of(known)));
+        self.warn_of_value(
+            "unknown-value",
+            &format!("should be {}{given}.{advice}", one_of(known)),
+        );
     }
 
     fn within(&mut self, step: impl Into<Segment>, check: impl FnOnce(&mut Self)) {
@@ -239,7 +246,7 @@ impl Checker<'_> {
     }
 
     /// Warns of the value at hand, with the rest of a sentence about it.
-    fn doubt(&mut self, code: &str, rest: &str) {
+    fn warn_of_value(&mut self, code: &str, rest: &str) {
         self.warn(code, format!("'{}' of {} {rest}", self.path, self.body.resource_type));
     }
 
@@ -257,33 +264,35 @@ impl Bounds {
 }
 
 /// Providers read `"30"` as a number, `"true"` as a Boolean, and either kind as text.
-fn has_kind(shape: Shape, value: &Json) -> bool {
+fn has_kind(shape: TypeShape, value: &Json) -> bool {
     shape.possibilities().into_iter().any(|shape| match (shape.kind(), value) {
-        (Kind::Any, _) | (Kind::Array { .. }, Json::Array(_)) => true,
-        (Kind::Object { .. }, Json::Object(_)) => true,
-        (Kind::Boolean, Json::Bool(_)) | (Kind::Integer(_), Json::Number(_)) => true,
-        (Kind::Boolean, Json::String(text)) => {
+        (ShapeKind::Any, _) | (ShapeKind::Array { .. }, Json::Array(_)) => true,
+        (ShapeKind::Object { .. }, Json::Object(_)) => true,
+        (ShapeKind::Boolean, Json::Bool(_)) | (ShapeKind::Integer(_), Json::Number(_)) => true,
+        (ShapeKind::Boolean, Json::String(text)) => {
             ["true", "false", ""].iter().any(|it| same(it, text))
         }
-        (Kind::Integer(_), Json::String(text)) => {
+        (ShapeKind::Integer(_), Json::String(text)) => {
             text.is_empty() || text.trim().parse::<f64>().is_ok()
         }
-        (Kind::Literal(_), Json::String(_)) => true,
-        (Kind::Literal(text), Json::Bool(_) | Json::Number(_)) => same(text, &value.to_string()),
-        (Kind::Text { .. }, _) => !value.is_array() && !value.is_object(),
+        (ShapeKind::Literal(_), Json::String(_)) => true,
+        (ShapeKind::Literal(text), Json::Bool(_) | Json::Number(_)) => {
+            same(text, &value.to_string())
+        }
+        (ShapeKind::Text { .. }, _) => !value.is_array() && !value.is_object(),
         _ => false,
     })
 }
 
 /// Whether `text` is among an enum's values. What is no enum, or an open one, takes any.
-fn is_listed(shape: Shape, text: &str) -> bool {
+fn is_listed(shape: TypeShape, text: &str) -> bool {
     // Identity types are lists, which are written with and without a space.
     let fits =
         |own: &str| same(own, text) || same(&own.replace(", ", ","), &text.replace(", ", ","));
     shape
         .possibilities()
         .into_iter()
-        .any(|shape| !matches!(shape.kind(), Kind::Literal(own) if !fits(own)))
+        .any(|shape| !matches!(shape.kind(), ShapeKind::Literal(own) if !fits(own)))
 }
 
 /// Preflight is sent what is not known yet as the text of its expression.
