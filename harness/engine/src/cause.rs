@@ -114,6 +114,9 @@ impl fmt::Display for Part {
             Part::Output(name) => write!(f, "output '{name}'"),
             Part::Resource(name) => write!(f, "resource '{name}'"),
             Part::Module(name) => write!(f, "module '{name}'"),
+            Part::Property { resource, path } if path.is_empty() => {
+                write!(f, "resource '{resource}'")
+            }
             Part::Property { resource, path } => write!(f, "'{path}' of resource '{resource}'"),
         }
     }
