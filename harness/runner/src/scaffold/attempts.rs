@@ -4,10 +4,10 @@ use armrepro_arm::{ArmError, DefectSet};
 use armrepro_engine::{Operation, ParameterView, ValueType};
 use serde_json::{Value as Json, json};
 
-use super::complete::{Goal, complete};
-use super::inputs::Inputs;
+use super::complete::{CompletionGoal, complete};
+use super::inputs::DraftInputs;
 use super::loaded::LoadedTemplate;
-use super::report::Reported;
+use super::report::Symptoms;
 use super::setup::Setup;
 use super::survey::Survey;
 use super::{parameters, race};
@@ -53,11 +53,13 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
     let reported = inherited.map_or(&loaded.reported, |root| &root.reported);
     let made_up = parameters::missing_for(&loaded.template, &loaded.parameters);
     let mocks = root.map_or(&loaded.mocks, |root| root.inputs.mocks());
-    let start = Inputs::new(loaded.parameters.clone(), made_up, mocks.clone());
+    let start = DraftInputs::new(loaded.parameters.clone(), made_up, mocks.clone());
     let deployment = loaded.setup.with_steps(Operation::Deploy, false);
-    let deploy =
-        |inputs: &Inputs| race::outcome_without_races(&loaded.scenario(&deployment, inputs).ok()?);
-    let goal = |keeps_reported| Goal { scope: &loaded.setup.scope, reported, keeps_reported };
+    let deploy = |inputs: &DraftInputs| {
+        race::outcome_without_races(&loaded.scenario(&deployment, inputs).ok()?)
+    };
+    let goal =
+        |keeps_reported| CompletionGoal { scope: &loaded.setup.scope, reported, keeps_reported };
     let working = complete(start.clone(), &goal(false), &deploy);
 
     let setup = match inherited {
@@ -90,12 +92,12 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
     if reported.is_empty() || inherited.is_some() {
         return Ok(plain);
     }
-    let shows = |setup: &Setup, inputs: &Inputs, reported: &Reported| {
+    let shows = |setup: &Setup, inputs: &DraftInputs, reported: &Symptoms| {
         Survey::new(loaded, setup.clone(), inputs.clone(), reported)
             .ok()
             .filter(|it| !it.shown.is_empty())
     };
-    let by_race = |inputs: &Inputs| {
+    let by_race = |inputs: &DraftInputs| {
         reported.errors.first()?;
         let pinned = race::find(inputs, reported, |it| loaded.scenario(&deployment, it).ok())?;
         let survey = shows(&deployment, &pinned.inputs, &pinned.reported)?;
@@ -165,7 +167,7 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
 }
 
 /// The words of the error that the report is about.
-fn cause_of(reported: &Reported) -> &str {
+fn cause_of(reported: &Symptoms) -> &str {
     reported.errors.first().and_then(|error| error.cause()).map_or("", |cause| &cause.message)
 }
 
@@ -198,8 +200,8 @@ fn fresh_values(loaded: &LoadedTemplate) -> ParameterEntries {
 /// Values that the reporter may have had, each with whether only a defect makes it count.
 fn other_values(
     loaded: &LoadedTemplate,
-    inputs: &Inputs,
-    reported: &Reported,
+    inputs: &DraftInputs,
+    reported: &Symptoms,
 ) -> Vec<(String, Json, bool)> {
     let mut values = Vec::new();
     for declared in loaded
@@ -238,7 +240,12 @@ fn other_values(
 }
 
 /// Whether the report shows with no defect, with today's or with all. That costs less than a survey.
-fn may_show(loaded: &LoadedTemplate, setup: &Setup, inputs: &Inputs, reported: &Reported) -> bool {
+fn may_show(
+    loaded: &LoadedTemplate,
+    setup: &Setup,
+    inputs: &DraftInputs,
+    reported: &Symptoms,
+) -> bool {
     let Ok(scenario) = loaded.scenario(setup, inputs) else { return false };
     let defects = Defects::new([]);
     let sets = [

@@ -57,11 +57,20 @@ impl Candidate {
     /// The thread's templates, in order. A block that another names is a module, and no candidate.
     pub(super) fn from_thread(blocks: &[Block]) -> Result<Vec<Candidate>> {
         let deploys = regex!(r"(?m)^\s*(resource|module|output)\s");
+        // A report may be about nothing but a parameter.
+        let any_deploys = blocks.iter().any(|it| {
+            it.kind == BlockKind::Template
+                || it.kind == BlockKind::Bicep && deploys.is_match(&it.text)
+        });
+        let is_main = |text: &str| {
+            deploys.is_match(text)
+                || !any_deploys && regex!(r"(?m)^\s*(param|var)\s").is_match(text)
+        };
         let (mut found, mut modules) = (Vec::new(), BTreeSet::new());
         for (index, block) in blocks.iter().enumerate() {
             let bundle = match block.kind {
                 BlockKind::Template => Bundle::json(block.text.clone()),
-                BlockKind::Bicep if deploys.is_match(&block.text) => {
+                BlockKind::Bicep if is_main(&block.text) => {
                     with_modules(blocks, index, &mut modules)?
                 }
                 _ => continue,
@@ -78,6 +87,10 @@ impl Candidate {
                     source: None,
                 },
             ));
+        }
+        // Where each block was taken for another's module, the first is the likeliest to be none.
+        if found.iter().all(|(index, _)| modules.contains(index)) {
+            modules.pop_first();
         }
         found.retain(|(index, _)| !modules.contains(index));
 
@@ -145,7 +158,9 @@ fn with_modules(blocks: &[Block], main: usize, modules: &mut BTreeSet<usize>) ->
                 && has_extension(Path::new(name), "bicep")
                 && !taken.iter().any(|(_, other)| *other == index)
                 && !wanted.iter().any(|path| named(block, base_name(path)))
-                && !references(&block.text).contains(&path)
+                && !references(&block.text)
+                    .iter()
+                    .any(|it| *it == path || named(&blocks[main], base_name(it)))
         };
         let known = taken.iter().find(|(other, _)| other == path).map(|(_, index)| *index);
         let by_name = || {
@@ -194,6 +209,23 @@ mod tests {
         );
         assert_eq!(main.bundle.texts["a.bicep"], "output a int = 1\n");
         assert_eq!(main.bundle.texts["b.bicep"], "output b int = 2\n");
+    }
+
+    #[test]
+    fn a_caller_is_not_the_module_that_its_own_module_lacks() {
+        let found = candidates(
+            "```\nmodule a 'a.bicep' = {}\n```\na.bicep\n```\nmodule b 'b.bicep' = {}\n```",
+        );
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|it| it.bundle.sources())),
+            [["a.bicep", "template.bicep"]]
+        );
+    }
+
+    #[test]
+    fn parameters_alone_are_a_template_if_nothing_else_is() {
+        assert_eq!(candidates("```\nparam a string?\n```").len(), 1);
+        assert_eq!(candidates("```\nparam a string?\n```\n```\noutput b int = 1\n```").len(), 1);
     }
 
     #[test]

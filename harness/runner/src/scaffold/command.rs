@@ -8,7 +8,7 @@ use crate::regex::regex;
 
 /// What a deployment command says. A value that is a shell variable or a blank is absent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Command {
+pub(super) struct QuotedCommand {
     pub(super) operation: Operation,
     /// The scope, with our own name for a group that the command does not name.
     pub(super) scope: Option<Scope>,
@@ -23,11 +23,11 @@ pub(super) struct Command {
 }
 
 /// Options by name, each with the words after it. A name is in lower case, with no hyphens.
-struct Options(Vec<(String, Vec<String>)>);
+struct CommandWords(Vec<(String, Vec<String>)>);
 
-impl Command {
+impl QuotedCommand {
     /// The first command in `text` that has options, or else the first that is mentioned.
-    pub(super) fn find(text: &str) -> Command {
+    pub(super) fn find(text: &str) -> QuotedCommand {
         let line = regex!(concat!(
             r"(?i)\b(az(?: +group)? +(?:deployment|stack)(?: +(?:group|sub|mg|tenant))? +(?:create|validate|what-if)|",
             r"(?:New|Set|Test|Get)-Az(?:ureRm)?(?:ResourceGroup|Subscription|ManagementGroup|Tenant)?",
@@ -35,14 +35,14 @@ impl Command {
         ));
         let mut found: Vec<_> = line
             .captures_iter(text)
-            .map(|found| (found[1].to_lowercase(), Options::read(&found[2])))
+            .map(|found| (found[1].to_lowercase(), CommandWords::read(&found[2])))
             .filter(|(head, _)| !head.starts_with("get-") || head.ends_with("whatifresult"))
             .collect();
         found.sort_by_key(|(_, options)| options.0.is_empty());
-        found.first().map(|(head, options)| Command::read(head, options)).unwrap_or_default()
+        found.first().map(|(head, options)| QuotedCommand::read(head, options)).unwrap_or_default()
     }
 
-    fn read(head: &str, options: &Options) -> Command {
+    fn read(head: &str, options: &CommandWords) -> QuotedCommand {
         let has = |parts: &[&str]| parts.iter().any(|part| head.contains(part));
         let operation = if has(&["what-if", "whatif"]) || options.has(&["whatif", "w"]) {
             Operation::WhatIf
@@ -73,7 +73,7 @@ impl Command {
         let stack = has(&["stack"]).then(|| stack(name.as_deref(), options));
         let location =
             options.words(&["l", "location"]).next().map(|it| it.to_lowercase().replace(' ', ""));
-        Command {
+        QuotedCommand {
             operation,
             scope: Some(scope),
             names_scope,
@@ -86,7 +86,7 @@ impl Command {
     }
 }
 
-fn stack(name: Option<&str>, options: &Options) -> Json {
+fn stack(name: Option<&str>, options: &CommandWords) -> Json {
     let one_of = |names: &[&str], words: [&'static str; 3]| {
         let given = options.value(names).unwrap_or_default();
         let is_given =
@@ -101,7 +101,7 @@ fn stack(name: Option<&str>, options: &Options) -> Json {
 }
 
 /// The Azure CLI takes `NAME=VALUE` and inline JSON. PowerShell makes an option of each parameter.
-fn assignments(options: &Options, is_powershell: bool) -> Vec<(String, String)> {
+fn assignments(options: &CommandWords, is_powershell: bool) -> Vec<(String, String)> {
     let mut pairs = Vec::new();
     for word in options.words(&["p", "parameters"]) {
         let Ok(inline) = Document::parse("", word.as_str()).map(|it| it.to_json()) else {
@@ -129,8 +129,8 @@ fn assignments(options: &Options, is_powershell: bool) -> Vec<(String, String)> 
     pairs
 }
 
-impl Options {
-    fn read(line: &str) -> Options {
+impl CommandWords {
+    fn read(line: &str) -> CommandWords {
         // After a colon comes the cmdlet's error.
         let line = if line.trim_start().starts_with(':') { "" } else { line };
         let mut options: Vec<(String, Vec<String>)> = Vec::new();
@@ -148,7 +148,7 @@ impl Options {
                 words.push(unquoted(word));
             }
         }
-        Options(options)
+        CommandWords(options)
     }
 
     fn has(&self, names: &[&str]) -> bool {
@@ -179,13 +179,13 @@ fn unquoted(word: &str) -> String {
 mod tests {
     use super::*;
 
-    fn pairs(command: &Command) -> Vec<String> {
+    fn pairs(command: &QuotedCommand) -> Vec<String> {
         command.assignments.iter().map(|(name, value)| format!("{name}={value}")).collect()
     }
 
     #[test]
     fn the_azure_cli() {
-        let command = Command::find(
+        let command = QuotedCommand::find(
             "I use `az deployment group create`:\n```\naz deployment group what-if -g shop --mode=Complete \\\n  \
              -n first -p a='x y' b=$B '{\"c\": {\"value\": 1}}' | tee -n log\n```",
         );
@@ -197,7 +197,7 @@ mod tests {
 
     #[test]
     fn powershell() {
-        let command = Command::find(
+        let command = QuotedCommand::find(
             "New-AzDeployment : 10:00 - Error: x -y\nTest-AzManagementGroupDeployment -ManagementGroupId top `\n \
              -Location 'East US' -Name $name -isOpen $true",
         );
@@ -214,7 +214,7 @@ mod tests {
             "az stack sub create --name s --aou deleteAll --deny-settings-mode denyDelete",
             "Set-AzSubscriptionDeploymentStack -Name s -DeleteAll -DenySettingsMode DenyDelete",
         ] {
-            let command = Command::find(line);
+            let command = QuotedCommand::find(line);
             assert_eq!(command.stack.as_ref(), Some(&stack));
             assert_eq!(command.scope, Some(Scope::Subscription(SUBSCRIPTION.into())));
         }

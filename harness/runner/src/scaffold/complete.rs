@@ -5,25 +5,25 @@ use armrepro_arm::{JsonPath, Scope, id};
 use armrepro_engine::{Cause, Missing, Outcome};
 use serde_json::json;
 
-use super::inputs::Inputs;
+use super::inputs::DraftInputs;
 use super::linked;
-use super::report::Reported;
+use super::report::Symptoms;
 use super::shapes::{RUNS, ShapeSearch, progress};
 use crate::missing_mocks::{add_missing, get_or_create};
 
-pub(super) struct Goal<'a> {
+pub(super) struct CompletionGoal<'a> {
     pub(super) scope: &'a Scope,
-    pub(super) reported: &'a Reported,
+    pub(super) reported: &'a Symptoms,
     /// Whether the reported failure is left as it is. To mend it may be to hide the bug.
     pub(super) keeps_reported: bool,
 }
 
 /// Adds to `inputs` until `run` succeeds, or fails only as `goal` wants, or nothing helps any more.
 pub(super) fn complete(
-    mut inputs: Inputs,
-    goal: &Goal<'_>,
-    run: &dyn Fn(&Inputs) -> Option<Outcome>,
-) -> Inputs {
+    mut inputs: DraftInputs,
+    goal: &CompletionGoal<'_>,
+    run: &dyn Fn(&DraftInputs) -> Option<Outcome>,
+) -> DraftInputs {
     let Some(mut outcome) = run(&inputs) else { return inputs };
     let mut search = ShapeSearch::new(run);
     let is_reported = |cause: &Cause| goal.reported.fit_error(&cause.error).is_some();
@@ -72,7 +72,7 @@ pub(super) fn complete(
 }
 
 /// Adds to the mocks what `cause` found missing, unless it is there already.
-fn supply(inputs: &mut Inputs, outcome: &Outcome, cause: &Cause, scope: &Scope) -> bool {
+fn supply(inputs: &mut DraftInputs, outcome: &Outcome, cause: &Cause, scope: &Scope) -> bool {
     let mocks = &mut inputs.both["mocks"];
     if let Some((address, path, template)) = linked::stub(outcome, cause, scope) {
         let Some(place) = get_or_create(mocks, &path).filter(|place| place.is_null()) else {
@@ -88,7 +88,7 @@ fn supply(inputs: &mut Inputs, outcome: &Outcome, cause: &Cause, scope: &Scope) 
 }
 
 /// Where a made-up name asks for a resource, gives it the name of one of that type that the evidence has.
-fn name_the_evidence(inputs: &mut Inputs, cause: &Cause) -> bool {
+fn name_the_evidence(inputs: &mut DraftInputs, cause: &Cause) -> bool {
     let Some(Missing::Resource(wanted)) = &cause.missing else { return false };
     let evidence = inputs.mocks()["resources"].as_object().into_iter().flat_map(|all| all.keys());
     let is_given =

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::Draft;
 use super::finding::FindingKind;
-use super::report::{Reported, ReportedError, is_specific};
+use super::report::{ReportedError, Symptoms, is_specific};
 use crate::case::{CASE, Case, Expectation, Test, Transport, discover};
 use crate::error_pattern::leaves;
 use crate::profile::Era;
@@ -86,7 +86,7 @@ pub(super) fn find(dir: &Path, draft: &Draft) -> Vec<Neighbour> {
 }
 
 /// How much `case` has in common with a report about `types`. A code that says much counts most.
-fn nearness(case: &Case, reported: &Reported, types: &[String]) -> usize {
+fn nearness(case: &Case, reported: &Symptoms, types: &[String]) -> usize {
     let entries = || case.expected.known.iter().chain([&case.expected.correct]);
     let errors: Vec<_> =
         entries().filter_map(|entry| entry.error.as_ref()).map(ArmError::from_json).collect();

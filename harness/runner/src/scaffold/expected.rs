@@ -5,14 +5,14 @@ use std::cmp::Reverse;
 use armrepro_engine::{Operation, Status};
 use serde_json::{Value as Json, json};
 
-use super::report::{Fit, Reported};
-use super::survey::{Ending, Survey};
+use super::report::{Fit, Symptoms};
+use super::survey::{Survey, SurveyedEnding};
 use super::{CaseTemplate, unshown};
 use crate::error_pattern::{self, fits_any_error};
 use crate::mask::Mask;
 
 /// An outcome, and the comment above it.
-type Entry = (&'static str, Json);
+type CommentedEntry = (&'static str, Json);
 
 const ADD_MORE: &str = "Add what else must hold: outputs, resources, graph or calls.";
 const BY_ITSELF: &str = "It fails like this with no defect on. If it should, make this 'correct'.";
@@ -51,11 +51,11 @@ pub(super) fn text(
         .then(|| unshown::entry(&survey.reported, Some((loaded, survey))))
         .flatten();
     // Beside a report, a fixed defect only blocks the case. An open one must be named, or it fails.
-    let is_needed = |other: &&Ending| {
+    let is_needed = |other: &&SurveyedEnding| {
         other.error.is_some() && (survey.shown.is_empty() && unshown.is_none() || other.is_open())
     };
     // Where two entries apply the first counts, so one that hides another goes before it.
-    let mut endings: Vec<&Ending> = survey
+    let mut endings: Vec<&SurveyedEnding> = survey
         .shown
         .iter()
         .filter(|_| !is_no_news)
@@ -83,7 +83,7 @@ pub(super) fn text(
 }
 
 /// The file of a case that has no template yet.
-pub(super) fn without_template(schema: &str, reported: &Reported) -> String {
+pub(super) fn without_template(schema: &str, reported: &Symptoms) -> String {
     let correct = match reported.changes.first() {
         Some(change) => json!({"status": Status::Predicted, "changes": change.pattern("$none")}),
         None => json!({"status": Status::Succeeded}),
@@ -92,8 +92,8 @@ pub(super) fn without_template(schema: &str, reported: &Reported) -> String {
     file(schema, &Mask::default(), (ADD_MORE, correct), Vec::from_iter(known))
 }
 
-fn file(schema: &str, mask: &Mask, correct: Entry, known: Vec<Entry>) -> String {
-    let print = |indent: &str, key: &str, (comment, mut entry): Entry| {
+fn file(schema: &str, mask: &Mask, correct: CommentedEntry, known: Vec<CommentedEntry>) -> String {
+    let print = |indent: &str, key: &str, (comment, mut entry): CommentedEntry| {
         entry.get_mut("error").into_iter().for_each(|error| mask.json(error));
         let entry = format!("{entry:#}").replace('\n', &format!("\n{indent}"));
         format!("{indent}// {comment}\n{indent}{key}{entry}")
@@ -109,7 +109,7 @@ fn file(schema: &str, mask: &Mask, correct: Entry, known: Vec<Entry>) -> String 
     format!("{{\n{}\n}}\n", members.join(",\n"))
 }
 
-fn entry(survey: &Survey, ending: &Ending) -> Json {
+fn entry(survey: &Survey, ending: &SurveyedEnding) -> Json {
     let mut entry = json!({});
     if !ending.defects.is_empty() {
         entry["defects"] = json!(ending.defects);

@@ -1,14 +1,14 @@
 //! Says where a report belongs.
 //!
 //! A finding that would close the report needs a run that shows it, or an error that names its own
-//! cause. Whatever else there is to doubt makes it `incomplete` or `unexplained`.
+//! cause. Anything less makes it `incomplete` or `unexplained`.
 
 use armrepro_engine::{Missing, Operation};
 use serde::Serialize;
 
 use super::loaded::LoadedTemplate;
-use super::report::{Fit, OutsideCause, Reported};
-use super::survey::{Ending, Survey};
+use super::report::{Fit, OutsideCause, Symptoms};
+use super::survey::{Survey, SurveyedEnding};
 use crate::error_pattern::fits_any_error;
 use crate::placeholder;
 use crate::profile::Defects;
@@ -30,16 +30,16 @@ pub(super) enum FindingKind {
 }
 
 #[derive(Default)]
-pub(super) struct Finding {
+pub(super) struct TriageFinding {
     pub(super) kind: FindingKind,
     /// The finding in one line.
     pub(super) summary: String,
     /// The ending that it rests on.
-    pub(super) ending: Option<Ending>,
+    pub(super) ending: Option<SurveyedEnding>,
     pub(super) defects: Vec<DefectSummary>,
     pub(super) outside: Option<&'static str>,
     /// What a person should check before they rely on it.
-    pub(super) doubts: Vec<String>,
+    pub(super) caveats: Vec<String>,
     /// What the case lacks. It fails until that is there.
     pub(super) supply: Vec<String>,
     /// Whether the template fails under `ideal` through no doing of ours.
@@ -48,8 +48,10 @@ pub(super) struct Finding {
 
 /// What the thread says beside its templates and its errors.
 #[derive(Default)]
-pub(super) struct Context {
+pub(super) struct ThreadContext {
     pub(super) speaks_of_failure: bool,
+    /// Whether it names a release of Bicep before 0.29.
+    pub(super) predates_bicep_29: bool,
     pub(super) speaks_of_wrong_result: bool,
     /// The code of an error of Bicep's own.
     pub(super) compiler_error: Option<String>,
@@ -57,13 +59,20 @@ pub(super) struct Context {
     pub(super) left_out: Vec<String>,
 }
 
+/// A day by which Bicep 0.29 was out.
+const BICEP_29_DAY: &str = "2024-07-31";
+
 const ASK_FOR_ERROR: &str = "get the whole error as text, from `az deployment operation group list`, and give it to `new` with --evidence";
 
 const ASK_FOR_RESULT: &str = "state the right outputs, resources or changes in expected.json";
 
-impl Finding {
-    pub(super) fn new(loaded: &LoadedTemplate, survey: &Survey, context: &Context) -> Finding {
-        let mut finding = Finding::default();
+impl TriageFinding {
+    pub(super) fn new(
+        loaded: &LoadedTemplate,
+        survey: &Survey,
+        context: &ThreadContext,
+    ) -> TriageFinding {
+        let mut finding = TriageFinding::default();
         finding.account_for_ideal(loaded, survey);
         match survey.by_the_rules().or(survey.shown.first()) {
             Some(ending) => finding.explain(loaded, survey, ending),
@@ -72,7 +81,7 @@ impl Finding {
         }
         let off = Vec::from_iter(survey.inputs.rules_off().map(String::as_str));
         if !off.is_empty() {
-            finding.doubts.push(format!(
+            finding.caveats.push(format!(
                 "As it was pasted, the template also breaks {}, which mocks.json switches off.",
                 off.join(", ")
             ));
@@ -85,11 +94,11 @@ impl Finding {
 
     /// The finding for a report that gives nothing to run. `supply` says what it lacks.
     pub(super) fn without_template(
-        reported: &Reported,
-        context: &Context,
+        reported: &Symptoms,
+        context: &ThreadContext,
         supply: String,
-    ) -> Finding {
-        let mut finding = Finding { supply: vec![supply], ..Finding::default() };
+    ) -> TriageFinding {
+        let mut finding = TriageFinding { supply: vec![supply], ..TriageFinding::default() };
         match (reported.outside_cause(), &context.compiler_error) {
             (Some(cause), _) => finding.blame_outside(cause),
             (None, Some(code)) if reported.is_empty() => finding.blame_compiler(code),
@@ -114,6 +123,7 @@ impl Finding {
         let has_stubs = !loaded.repairs.notes.is_empty();
         let is_ours = match &failure.cause {
             _ if loaded.repairs.has_cuts => true,
+            _ if failure.is_typo && !has_stubs => false,
             Some(cause) => survey.inputs.may_cause(cause, has_stubs),
             None => has_stubs || !survey.inputs.placeholders.is_empty(),
         };
@@ -148,33 +158,35 @@ impl Finding {
     }
 
     /// A run shows the report.
-    fn explain(&mut self, loaded: &LoadedTemplate, survey: &Survey, ending: &Ending) {
+    fn explain(&mut self, loaded: &LoadedTemplate, survey: &Survey, ending: &SurveyedEnding) {
         self.blame(survey, ending);
         match &ending.fit {
-            Some(Fit::Error { has_same_words: false, .. }) => self.doubt_the_words(),
+            Some(Fit::Error { has_same_words: false, .. }) => self.note_other_words(),
             Some(Fit::Change(shown))
                 if !survey.reported.changes.iter().all(|it| {
                     it.paths.len() == shown.paths.len() && it.resource_type == shown.resource_type
                 }) =>
             {
-                self.doubts.push(format!("The report has more changes than this one, which is all that was compared: {shown}."));
+                self.caveats.push(format!("The report has more changes than this one, which is all that was compared: {shown}."));
             }
-            None if self.kind == FindingKind::Race => self.doubt_the_words(),
+            None if self.kind == FindingKind::Race => self.note_other_words(),
             _ => {}
         }
         if self.kind == FindingKind::Race
             && ending.error.as_ref().is_some_and(|it| survey.reported.fit_error(it).is_none())
         {
-            self.doubt_the_words();
+            self.note_other_words();
         }
         if matches!(&ending.fit, Some(Fit::Change(shown)) if !shown.is_surprising()) {
-            self.doubts.push("Only the changes that the report lists were compared. If it is about one that is absent, add that to expected.json.".into());
-            self.doubts.extend(
+            self.caveats.push("Only the changes that the report lists were compared. If it is about one that is absent, add that to expected.json.".into());
+            self.caveats.extend(
                 survey.fired.iter().map(|name| format!("The defect {name} changes the result.")),
             );
         }
         let is_by_design = [FindingKind::Rule, FindingKind::Template].contains(&self.kind);
-        let Some(cause) = ending.cause.as_ref().filter(|_| is_by_design) else { return };
+        let Some(cause) = ending.cause.as_ref().filter(|_| is_by_design && !ending.is_typo) else {
+            return;
+        };
         let absent = match &cause.missing {
             Some(
                 Missing::Resource(id)
@@ -199,25 +211,25 @@ impl Finding {
             self.supply
                 .push(format!("get the declaration of {symbol}: it says why that was not there"));
         } else if let Some(absent) = absent {
-            self.doubts.push(format!(
+            self.caveats.push(format!(
                 "It shows only while the cloud lacks {absent}. If the reporter's had that, this is not the cause: ask for `az resource show`."
             ));
         } else if survey.inputs.may_cause(cause, !loaded.repairs.stubs.is_empty()) {
-            self.doubts.push("It may rest on a value that was made up. Check parameters.json against the reporter's values.".into());
+            self.caveats.push("It may rest on a value that was made up. Check parameters.json against the reporter's values.".into());
         }
     }
 
-    fn doubt_the_words(&mut self) {
-        self.doubts.push(
+    fn note_other_words(&mut self) {
+        self.caveats.push(
             "Check that it is the same error: it has the reported code, with other words.".into(),
         );
     }
 
     /// Names what brings `ending` about.
-    fn blame(&mut self, survey: &Survey, ending: &Ending) {
+    fn blame(&mut self, survey: &Survey, ending: &SurveyedEnding) {
         self.ending = Some(ending.clone());
         let known = Defects::new([]);
-        let summaries = |ending: &Ending| {
+        let summaries = |ending: &SurveyedEnding| {
             Vec::from_iter(
                 ending.defects.iter().filter_map(|it| known.get(it)).map(DefectSummary::from),
             )
@@ -235,7 +247,7 @@ impl Finding {
             let names = Vec::from_iter(ending.defects.iter().map(String::as_str)).join(" with ");
             self.set(FindingKind::Defect, format!("a known defect, {state}: {names}"));
             if let Some(day) = fixed {
-                self.doubts.push(format!(
+                self.caveats.push(format!(
                     "If it was seen after {day}, the defect is back or the cause is another."
                 ));
             }
@@ -258,7 +270,12 @@ impl Finding {
         }
     }
 
-    fn without_report(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+    fn without_report(
+        &mut self,
+        loaded: &LoadedTemplate,
+        survey: &Survey,
+        context: &ThreadContext,
+    ) {
         if let Some(code) = &context.compiler_error {
             self.supply.push(
                 "give a deployment's error, if there is one: this case does not test the compiler"
@@ -274,33 +291,46 @@ impl Finding {
         let complains = context.speaks_of_failure
             || context.speaks_of_wrong_result
             || survey.reported.is_cut_short;
+        // "Fixed" closes a report, so with no error to compare it must be older than the fix.
+        let known = Defects::new([]);
+        let held_then = |name: &String| {
+            known
+                .get(name)
+                .and_then(|it| it.until.as_ref())
+                .is_none_or(|day| day.to_string().as_str() > BICEP_29_DAY)
+        };
+        let is_old = complains && context.predates_bicep_29 && survey.races.is_empty();
         let fixed = survey
             .others
             .iter()
-            .find(|other| other.error.is_some())
-            .filter(|_| complains && survey.races.is_empty());
+            .find(|it| is_old && it.error.is_some() && it.defects.iter().all(held_then));
         match (own.or(open).or(fixed), survey.races.first()) {
             (Some(ending), _) => self.blame(survey, ending),
             (None, Some(race)) => self.set(FindingKind::Race, race.summary.clone()),
             (None, None) => return self.without_failure(loaded, survey, context),
         }
         if complains {
-            self.doubts.push(
+            self.caveats.push(
                 "Check that this is what the report is about: it does not quote this error.".into(),
             );
         }
     }
 
     /// No error was read, and the template runs through today.
-    fn without_failure(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+    fn without_failure(
+        &mut self,
+        loaded: &LoadedTemplate,
+        survey: &Survey,
+        context: &ThreadContext,
+    ) {
         let failing = || survey.others.iter().filter(|other| other.error.is_some());
         for other in failing() {
             let names = Vec::from_iter(other.defects.iter().map(String::as_str)).join(" with ");
-            self.doubts.push(format!("It failed while the defect {names} held, which is fixed."));
+            self.caveats.push(format!("It failed while the defect {names} held, which is fixed."));
         }
         let is_quiet = |name: &&String| !failing().any(|other| other.defects.contains(*name));
         let quiet = Vec::from_iter(survey.fired.iter().filter(is_quiet).map(String::as_str));
-        self.doubts.extend(
+        self.caveats.extend(
             quiet
                 .iter()
                 .map(|name| format!("The defect {name} changes its result, with no error.")),
@@ -319,7 +349,7 @@ impl Finding {
                 FindingKind::Defect,
                 format!("a known defect changes this what-if: {}", quiet.join(", ")),
             );
-            self.doubts = vec![
+            self.caveats = vec![
                 "Check that this is what the report is about: it has no result to compare.".into(),
             ];
             self.supply.push(ASK_FOR_RESULT.into());
@@ -343,14 +373,14 @@ impl Finding {
                 if survey.setup.operation == Operation::Deploy { "deploys" } else { "is accepted" };
             self.set(FindingKind::None, format!("no error was given, and the template {verb}"));
             if loaded.is_from_thread {
-                self.doubts.push("Only its status was checked.".into());
+                self.caveats.push("Only its status was checked.".into());
             }
-            self.doubts
+            self.caveats
                 .extend(stubs(loaded, survey).map(|it| format!("What {it} deploys was not run.")));
         }
     }
 
-    fn unshown(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &Context) {
+    fn unshown(&mut self, loaded: &LoadedTemplate, survey: &Survey, context: &ThreadContext) {
         if let Some(cause) = survey.reported.outside_cause() {
             return self.blame_outside(cause);
         }
@@ -385,7 +415,7 @@ impl Finding {
         }
     }
 
-    fn ask_for_left_out(&mut self, context: &Context) {
+    fn ask_for_left_out(&mut self, context: &ThreadContext) {
         self.supply.extend(
             context.left_out.iter().map(|it| {
                 format!("mend the template at {it}, and give it to `new` with --template")
@@ -399,7 +429,8 @@ impl Finding {
             FindingKind::Outside,
             format!("the error is about {}, which armrepro does not emulate", cause.subject),
         );
-        self.doubts.push("This goes by the error's code and words alone. No run showed it.".into());
+        self.caveats
+            .push("This goes by the error's code and words alone. No run showed it.".into());
     }
 
     fn blame_compiler(&mut self, code: &str) {

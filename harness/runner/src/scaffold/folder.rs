@@ -17,7 +17,7 @@ use crate::files::{absolute, cannot, parameters_file, pretty, write_folder};
 const OWN_SCHEMAS: &str = ".schemas";
 
 /// The files of a case, by their paths from its folder.
-struct CaseFiles {
+struct NewFiles {
     contents: BTreeMap<PathBuf, Vec<u8>>,
     /// The way from the case's folder to the schemas.
     schemas: String,
@@ -25,7 +25,7 @@ struct CaseFiles {
 
 pub(super) fn write(dir: &Path, issue: &Issue, draft: &Draft) -> Result<()> {
     let absolute = absolute(dir).map_err(|error| cannot("write", dir, &error))?;
-    let mut files = CaseFiles::new(&absolute);
+    let mut files = NewFiles::new(&absolute);
     let mut settings = heading(&absolute, issue);
     let mask = draft.parts().first().map(|root| &root.survey.mask);
     let supply = Vec::from_iter(
@@ -86,11 +86,11 @@ pub(super) fn write(dir: &Path, issue: &Issue, draft: &Draft) -> Result<()> {
     write_folder(dir, files.contents)
 }
 
-impl CaseFiles {
-    fn new(dir: &Path) -> CaseFiles {
+impl NewFiles {
+    fn new(dir: &Path) -> NewFiles {
         let shared = shared_schemas(dir);
         let schemas = shared.clone().unwrap_or(OWN_SCHEMAS.into());
-        let mut files = CaseFiles { contents: BTreeMap::new(), schemas };
+        let mut files = NewFiles { contents: BTreeMap::new(), schemas };
         for file in SchemaFile::value_variants().iter().filter(|_| shared.is_none()) {
             files.add(OWN_SCHEMAS, &file.name(), pretty(&file.schema()));
         }

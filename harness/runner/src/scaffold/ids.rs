@@ -11,12 +11,12 @@ const GUID: &str = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 
 /// Each id that was found, in lower case, with its replacement.
 #[derive(Debug, Default)]
-pub(super) struct Ids(HashMap<String, String>);
+pub(super) struct ForeignIds(HashMap<String, String>);
 
-impl Ids {
+impl ForeignIds {
     /// Finds the ids by the words before them. The first of each kind becomes the default one, and
     /// the others stay distinct from it, since a bug may need two subscriptions.
-    pub(super) fn find<'a>(texts: impl IntoIterator<Item = &'a str>) -> Ids {
+    pub(super) fn find<'a>(texts: impl IntoIterator<Item = &'a str>) -> ForeignIds {
         let labelled = regex!(&format!(
             r#"(?i)(?:(subscription\w*|sub_?id\b|resourceGroup\(|resourceId\()|tenant\w*|directory\w*|microsoftonline\.com|sts\.windows\.net)(?:\W|\b(?:id|is|string|securestring|type|value|defaultValue)\b){{1,80}}?({GUID})"#
         ));
@@ -28,7 +28,7 @@ impl Ids {
                 found.push((id, if captures.get(1).is_some() { SUBSCRIPTION } else { TENANT }));
             }
         }
-        let mut ids = Ids::default();
+        let mut ids = ForeignIds::default();
         for ours in [SUBSCRIPTION, TENANT] {
             let others = (2..).map(|number| format!("{}{number:012}", &ours[..24]));
             let free =
@@ -69,7 +69,7 @@ mod tests {
                 .replace("$TENANT", TENANT)
         };
         let text = fill(text);
-        assert_eq!(Ids::find([text.as_str()]).replace(&text), fill(expected));
+        assert_eq!(ForeignIds::find([text.as_str()]).replace(&text), fill(expected));
     }
 
     #[test]

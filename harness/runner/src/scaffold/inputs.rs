@@ -10,7 +10,7 @@ use crate::missing_mocks::get_or_create;
 use crate::placeholder;
 
 #[derive(Clone, Debug)]
-pub(super) struct Inputs {
+pub(super) struct DraftInputs {
     /// `{"parameters": …, "mocks": …}`, so that one path can lead into either.
     pub(super) both: Json,
     /// Where the made-up values are. Nothing else is ever changed.
@@ -19,15 +19,15 @@ pub(super) struct Inputs {
     pub(super) stubs: Vec<String>,
 }
 
-impl Inputs {
+impl DraftInputs {
     pub(super) fn new(
         mut given: ParameterEntries,
         made_up: ParameterEntries,
         mocks: Json,
-    ) -> Inputs {
+    ) -> DraftInputs {
         let placeholders = made_up.keys().map(|name| parameter(name)).collect();
         given.extend(made_up);
-        Inputs {
+        DraftInputs {
             both: json!({"parameters": given, "mocks": mocks}),
             placeholders,
             stubs: Vec::new(),
@@ -44,21 +44,21 @@ impl Inputs {
         &self.both["mocks"]
     }
 
-    pub(super) fn with(&self, path: &[Segment], value: Json) -> Option<Inputs> {
+    pub(super) fn with(&self, path: &[Segment], value: Json) -> Option<DraftInputs> {
         let mut changed = self.clone();
         *get_or_create(&mut changed.both, path)? = value;
         Some(changed)
     }
 
     /// These with a made-up value for the parameter `name`.
-    pub(super) fn with_parameter(&self, name: &str, value: Json) -> Option<Inputs> {
+    pub(super) fn with_parameter(&self, name: &str, value: Json) -> Option<DraftInputs> {
         let (path, mut changed) = (parameter(name), self.with(&parameter(name), value)?);
         changed.placeholders.extend(Some(path).filter(|path| !self.placeholders.contains(path)));
         Some(changed)
     }
 
     /// These without the made-up value of the parameter `name`.
-    pub(super) fn without_parameter(&self, name: &str) -> Inputs {
+    pub(super) fn without_parameter(&self, name: &str) -> DraftInputs {
         let mut changed = self.clone();
         changed.both["parameters"].as_object_mut().map(|entries| entries.shift_remove(name));
         changed.placeholders.retain(|path| *path != parameter(name));
@@ -66,7 +66,7 @@ impl Inputs {
     }
 
     /// These with a second element in each made-up array of one, if there is such an array.
-    pub(super) fn with_longer_arrays(&self) -> Option<Inputs> {
+    pub(super) fn with_longer_arrays(&self) -> Option<DraftInputs> {
         let mut longer = None;
         for (path, value) in
             self.values().into_iter().filter(|(path, _)| path[0].as_key() == Some("parameters"))
@@ -82,7 +82,7 @@ impl Inputs {
     }
 
     /// These with `more` in their mocks: whole sections, or entries of those that they have.
-    pub(super) fn with_mocks(&self, more: &Json) -> Inputs {
+    pub(super) fn with_mocks(&self, more: &Json) -> DraftInputs {
         let mut changed = self.clone();
         for (name, section) in more.as_object().into_iter().flatten() {
             match (&mut changed.both["mocks"][name], section) {

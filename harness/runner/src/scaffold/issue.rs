@@ -7,10 +7,10 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag, TagEnd};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::command::Command;
+use super::command::QuotedCommand;
 use super::evidence::{self, Resources};
 use super::excerpt;
-use super::report::{Reported, ReportedChange, ReportedError};
+use super::report::{ReportedChange, ReportedError, Symptoms};
 use crate::regex::regex;
 
 /// A bug report. The fields are those of `gh issue view --json title,body,url,comments`.
@@ -82,8 +82,8 @@ impl Issue {
     }
 
     /// The deployment command of the description.
-    pub(super) fn command(&self) -> Command {
-        Command::find(&self.body)
+    pub(super) fn command(&self) -> QuotedCommand {
+        QuotedCommand::find(&self.body)
     }
 
     /// The release of Bicep that the description names.
@@ -108,7 +108,7 @@ impl Issue {
         let failure = regex!(concat!(
             r"(?i)\b(error\w*|fail\w*|exception|refuse[sd]|reject(s|ed)|throws?|hangs?|stuck|time[sd]? ?out|",
             r"invalid\w*|denied|forbidden|unauthori[sz]ed|conflict\w*|crash\w*|broken?|breaks|bad ?request|noise|",
-            r"(not|n.t) (be )?(work\w*|deploy\w*|found|valid|allowed|supported|permitted|exist)|",
+            r"(not|\w+n.t) (be )?(work\w*|deploy\w*|found|valid|allowed|supported|permitted|exist)|",
             r"already (exists?|in use|taken)|cannot|can.t|could ?n.t|could not|unable)\b|!\[|<img\b"
         ));
         let error_code = regex!(
@@ -159,7 +159,7 @@ impl Issue {
 }
 
 /// The errors and the changes in `blocks`.
-pub(super) fn reported<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Reported {
+pub(super) fn reported<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Symptoms {
     let (mut errors, mut changes) = (Vec::new(), Vec::new());
     for block in blocks {
         match &block.kind {
@@ -168,7 +168,7 @@ pub(super) fn reported<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Repor
             _ => {}
         }
     }
-    Reported::new(errors, changes)
+    Symptoms::new(errors, changes)
 }
 
 /// A web page gives no-break spaces, which neither Markdown nor Bicep takes for spaces.

@@ -9,10 +9,10 @@ use serde_json::{Map, Value as Json, json};
 use super::bundle::{self, Bundle};
 use super::candidate::Candidate;
 use super::excerpt;
-use super::inputs::Inputs;
+use super::inputs::DraftInputs;
 use super::issue::{self, BlockKind};
 use super::repair::{self, Repairs};
-use super::report::Reported;
+use super::report::Symptoms;
 use super::setup::Setup;
 use crate::bicep::{BicepOptions, Failure};
 use crate::case::{BICEP, Scenario, TEMPLATE};
@@ -36,7 +36,7 @@ pub(super) struct LoadedTemplate {
     pub(super) setup: Setup,
     /// What the evidence says of the reporter's cloud.
     pub(super) mocks: Json,
-    pub(super) reported: Reported,
+    pub(super) reported: Symptoms,
 }
 
 /// A candidate that cannot be run.
@@ -134,7 +134,7 @@ impl LoadedTemplate {
         }
     }
 
-    pub(super) fn scenario(&self, setup: &Setup, inputs: &Inputs) -> Result<Scenario> {
+    pub(super) fn scenario(&self, setup: &Setup, inputs: &DraftInputs) -> Result<Scenario> {
         setup.scenario(&self.template, inputs.parameters(&self.settings), inputs.mocks())
     }
 

@@ -41,12 +41,12 @@ use std::path::PathBuf;
 use armrepro_arm::Scope;
 
 use self::bundle::Bundle;
-use self::finding::{Context, Finding};
+use self::finding::{ThreadContext, TriageFinding};
 use self::loaded::LoadedTemplate;
 pub(crate) use self::parameters::{made_up as made_up_parameter, missing as missing_parameters};
-use self::report::Reported;
+use self::report::Symptoms;
 use self::setup::Setup;
-use self::summary::Summary;
+use self::summary::TriageSummary;
 use self::survey::Survey;
 use self::thread::{Templates, Thread};
 use crate::bicep::BicepOptions;
@@ -93,7 +93,7 @@ struct CaseTemplate {
     name: String,
     loaded: LoadedTemplate,
     survey: Survey,
-    finding: Finding,
+    finding: TriageFinding,
 }
 
 struct Outline {
@@ -101,8 +101,8 @@ struct Outline {
     bundle: Bundle,
     setup: Setup,
     mocks: serde_json::Value,
-    reported: Reported,
-    finding: Finding,
+    reported: Symptoms,
+    finding: TriageFinding,
 }
 
 impl Draft {
@@ -110,14 +110,14 @@ impl Draft {
         if let Draft::Runnable(parts) = self { parts } else { &[] }
     }
 
-    fn finding(&self) -> &Finding {
+    fn finding(&self) -> &TriageFinding {
         match self {
             Draft::Runnable(parts) => &parts[0].finding,
             Draft::Outline(outline) => &outline.finding,
         }
     }
 
-    fn reported(&self) -> &Reported {
+    fn reported(&self) -> &Symptoms {
         match self {
             Draft::Runnable(parts) => &parts[0].survey.reported,
             Draft::Outline(outline) => &outline.reported,
@@ -130,7 +130,7 @@ pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions, as_json: b
     files::check_free(&options.dir)?;
     let mut notes = Vec::new();
     let thread = Thread::read(options, &mut notes)?;
-    let mut tell = |summary: Summary| match as_json {
+    let mut tell = |summary: TriageSummary| match as_json {
         true => console.out.json(&summary),
         false => summary.print(&mut console.out),
     };
@@ -139,11 +139,11 @@ pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions, as_json: b
         Templates::Loaded(templates) => Draft::Runnable(parts(templates, &context, &mut notes)?),
         Templates::Unusable { bundle, supply, refusal } => {
             let reported = thread.reported();
-            let finding = Finding::without_template(&reported, &context, supply);
+            let finding = TriageFinding::without_template(&reported, &context, supply);
             if let Some(error) =
                 refusal.filter(|_| reported.is_empty() || options.template.is_some())
             {
-                tell(Summary::without_case(&finding, notes));
+                tell(TriageSummary::without_case(&finding, notes));
                 return Err(error);
             }
             let (mut setup, mocks) = thread.surroundings(options, None)?;
@@ -158,14 +158,14 @@ pub(crate) fn create(console: &mut Console<'_>, options: &NewOptions, as_json: b
     };
     let neighbours = duplicates::find(&options.dir, &draft);
     folder::write(&options.dir, &thread.issue, &draft)?;
-    tell(Summary::new(&options.dir, &draft, notes, neighbours)?);
+    tell(TriageSummary::new(&options.dir, &draft, notes, neighbours)?);
     Ok(())
 }
 
 /// Surveys each template. The case itself is the first that shows the report, or else the first.
 fn parts(
     mut templates: Vec<LoadedTemplate>,
-    context: &Context,
+    context: &ThreadContext,
     notes: &mut Vec<String>,
 ) -> Result<Vec<CaseTemplate>> {
     let mut root = templates.remove(0);
@@ -176,19 +176,19 @@ fn parts(
             if let Some(shows) =
                 secrets::search_without(other, None).ok().filter(|it| !it.shown.is_empty())
             {
-                (survey, root.reported) = (shows, Reported::default());
+                (survey, root.reported) = (shows, Symptoms::default());
                 std::mem::swap(&mut root, other);
                 break;
             }
-            other.reported = Reported::default();
+            other.reported = Symptoms::default();
         }
     }
-    let finding = Finding::new(&root, &survey, context);
+    let finding = TriageFinding::new(&root, &survey, context);
     let mut parts = vec![CaseTemplate { name: String::new(), loaded: root, survey, finding }];
     for (number, mut loaded) in (2..).zip(templates) {
         let surveyed =
             secrets::search_without(&mut loaded, Some(&parts[0].survey)).and_then(|survey| {
-                let finding = Finding::new(&loaded, &survey, &Context::default());
+                let finding = TriageFinding::new(&loaded, &survey, &ThreadContext::default());
                 // A variant that cannot run would only make the case fail.
                 match survey.ideal.is_err()
                     || survey.other_failure().is_some() && !finding.fails_by_itself

@@ -2,16 +2,16 @@
 
 use armrepro_mocks::builtin_rules;
 
-use super::finding::{Finding, FindingKind};
-use super::report::{Reported, is_specific};
+use super::finding::{FindingKind, TriageFinding};
+use super::report::{Symptoms, is_specific};
 use crate::regex::regex;
 use crate::shell::shell;
 
 /// Each step, as words and perhaps a command.
 pub(super) fn next_steps(
     dir: &str,
-    finding: &Finding,
-    reported: &Reported,
+    finding: &TriageFinding,
+    reported: &Symptoms,
     has_placeholders: bool,
 ) -> Vec<(String, Option<String>)> {
     let command =
@@ -51,7 +51,7 @@ pub(super) fn next_steps(
 }
 
 /// What most often stands between a template and an error of this kind.
-fn for_error(reported: &Reported) -> &'static [&'static str] {
+fn for_error(reported: &Symptoms) -> &'static [&'static str] {
     let Some(report) = reported.errors.first() else {
         return &[
             "what-if compares with what the provider returns: ask for `az resource show` of the resource, and give it with --evidence",

@@ -4,7 +4,7 @@ use armrepro_arm::name;
 use armrepro_engine::{DeclaredType, ParameterView, TemplateView, ValueType};
 use serde_json::{Value as Json, json};
 
-use super::uses::{self, Use};
+use super::uses::{self, TypedRead};
 use crate::files::{JsonFile, ParameterEntries};
 use crate::missing_mocks::get_or_create;
 use crate::placeholder;
@@ -52,7 +52,7 @@ pub(super) fn missing_for(template: &JsonFile, given: &ParameterEntries) -> Para
         reads.retain(|it| it.path[0].as_key().is_some() == value.is_object());
         // A longer path makes an object of the text that a shorter one has put there.
         reads.sort_by_key(|it| (it.path.len(), it.kind.is_none()));
-        for Use { path, kind } in reads {
+        for TypedRead { path, kind } in reads {
             let text = placeholder::text("", path.last_key().unwrap_or(&parameter.name));
             let is_free =
                 |it: &&mut Json| it.is_null() || path.last_key().is_none() && **it == json!({});

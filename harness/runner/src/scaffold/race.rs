@@ -4,8 +4,8 @@ use armrepro_arm::DefectSet;
 use armrepro_engine::{Outcome, Stage};
 use serde_json::json;
 
-use super::inputs::Inputs;
-use super::report::{Fit, Reported};
+use super::inputs::DraftInputs;
+use super::report::{Fit, Symptoms};
 use crate::case::{Scenario, Transport};
 use crate::race_report::RaceReport;
 use crate::races::{self, Aim};
@@ -17,9 +17,9 @@ const REPLICATION_DELAY: u32 = 60;
 pub(super) struct PinnedRace {
     /// Its secrets are masked.
     pub(super) race: RaceReport,
-    pub(super) inputs: Inputs,
+    pub(super) inputs: DraftInputs,
     /// The report itself, or the race's own error if the two share only a code.
-    pub(super) reported: Reported,
+    pub(super) reported: Symptoms,
 }
 
 /// How `scenario` ends with no defect on, once it wins the races that the usual order loses.
@@ -44,9 +44,9 @@ pub(super) fn all(scenario: &Scenario) -> Vec<RaceReport> {
 }
 
 pub(super) fn find(
-    inputs: &Inputs,
-    reported: &Reported,
-    scenario: impl Fn(&Inputs) -> Option<Scenario>,
+    inputs: &DraftInputs,
+    reported: &Symptoms,
+    scenario: impl Fn(&DraftInputs) -> Option<Scenario>,
 ) -> Option<PinnedRace> {
     let replicating = inputs.with_mocks(&json!({"replicationDelay": REPLICATION_DELAY}));
     [inputs, &replicating].into_iter().find_map(|inputs| {
@@ -72,7 +72,7 @@ pub(super) fn find(
             .or_else(|| causes().find(|(_, cause)| cause.code.as_deref().is_some_and(has_code)))?;
         let reported = match reported.fit_error(cause) {
             Some(_) => reported.clone(),
-            None => Reported::new(vec![cause.clone().into()], Vec::new()),
+            None => Symptoms::new(vec![cause.clone().into()], Vec::new()),
         };
         let inputs = inputs.with_mocks(&races.found[index].mocks);
         races.mask(&usual, false);

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::attempts;
 use super::loaded::LoadedTemplate;
-use super::survey::{Ending, Survey};
+use super::survey::{Survey, SurveyedEnding};
 use crate::error::Result;
 use crate::error_pattern::leaves;
 use crate::mask::Mask;
@@ -56,7 +56,7 @@ fn replace(json: &mut Json, mask: &Mask) {
 fn ends_alike(one: &Survey, other: &Survey) -> bool {
     let summary = |survey: &Survey| {
         let endings = survey.ideal.iter().chain(&survey.shown).chain(&survey.others);
-        let endings = endings.map(|Ending { status, defects, error, .. }| {
+        let endings = endings.map(|SurveyedEnding { status, defects, error, .. }| {
             let codes = error.iter().flat_map(leaves).map(|leaf| leaf.code.clone());
             (*status, defects.clone(), codes.collect::<Vec<_>>())
         });

@@ -8,7 +8,7 @@ use armrepro_arm::{JsonPath, Segment};
 use armrepro_engine::{Cause, JsonType, Outcome, Part, Position, Problem, Stage, Status, Term};
 use serde_json::{Value as Json, json};
 
-use super::inputs::Inputs;
+use super::inputs::DraftInputs;
 use crate::placeholder;
 
 /// How often a template is run at most.
@@ -20,7 +20,7 @@ const SUSPECTS: usize = 6;
 const READER_ROLE: &str = "acdd72a7-3385-48ef-bd42-f606fba81ae7";
 
 pub(super) struct ShapeSearch<'a> {
-    run: &'a dyn Fn(&Inputs) -> Option<Outcome>,
+    run: &'a dyn Fn(&DraftInputs) -> Option<Outcome>,
     pub(super) runs: usize,
     /// The failures that were left behind, so that the search never comes back to one.
     seen: BTreeSet<Signature>,
@@ -30,17 +30,17 @@ pub(super) struct ShapeSearch<'a> {
 type Signature = (Vec<Option<JsonPath>>, Option<String>, Option<String>);
 
 impl<'a> ShapeSearch<'a> {
-    pub(super) fn new(run: &'a dyn Fn(&Inputs) -> Option<Outcome>) -> ShapeSearch<'a> {
+    pub(super) fn new(run: &'a dyn Fn(&DraftInputs) -> Option<Outcome>) -> ShapeSearch<'a> {
         ShapeSearch { run, runs: 1, seen: BTreeSet::new() }
     }
 
     /// Inputs with one placeholder changed, such that `cause` goes away.
     pub(super) fn reshape(
         &mut self,
-        inputs: &Inputs,
+        inputs: &DraftInputs,
         outcome: &Outcome,
         cause: &Cause,
-    ) -> Option<(Inputs, Outcome)> {
+    ) -> Option<(DraftInputs, Outcome)> {
         self.seen.insert(signature(cause));
         let refused = refused_value(outcome, cause);
         for (path, value) in suspects(inputs, cause, refused) {
@@ -116,6 +116,13 @@ fn forms(name: &str, value: &Json) -> Vec<Json> {
     if !value.is_string() {
         return Vec::new();
     }
+    if placeholder::words(name).ends_with("location") {
+        return ["global", armrepro_arm::DEFAULT_LOCATION]
+            .map(Json::from)
+            .into_iter()
+            .filter(|it| it != value)
+            .collect();
+    }
     let short = placeholder::compact(name);
     let guid = placeholder::guid(name);
     let network = format!("10.0.{}.0/24", u8::from_str_radix(&guid[34..], 16).unwrap_or_default());
@@ -144,7 +151,7 @@ fn forms(name: &str, value: &Json) -> Vec<Json> {
 
 /// The placeholders that a failure most likely comes from.
 fn suspects<'a>(
-    inputs: &'a Inputs,
+    inputs: &'a DraftInputs,
     cause: &Cause,
     refused: Option<&Json>,
 ) -> Vec<(JsonPath, &'a Json)> {

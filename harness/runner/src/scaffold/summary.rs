@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::duplicates::Neighbour;
-use super::finding::{Finding, FindingKind};
+use super::finding::{FindingKind, TriageFinding};
 use super::next_steps::next_steps;
-use super::report::{Fit, Reported};
+use super::report::{Fit, Symptoms};
 use super::{CaseTemplate, Draft};
 use crate::case::{Test, discover};
 use crate::error::Result;
@@ -29,7 +29,7 @@ const ERRORS: usize = 3;
 /// What `new --output json` prints. Its keys are only ever added to, and its secrets are masked.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Summary {
+pub(super) struct TriageSummary {
     finding: FindingKind,
     summary: String,
     /// The folder, if a case was written.
@@ -43,22 +43,22 @@ pub(super) struct Summary {
     error: Option<ArmError>,
     changes: Vec<String>,
     defects: Vec<DefectSummary>,
-    rule: Option<Rule>,
-    place: Option<Place>,
+    rule: Option<BrokenRule>,
+    place: Option<BlamedPlace>,
     races: Vec<RaceReport>,
     outside: Option<&'static str>,
-    doubts: Vec<String>,
+    caveats: Vec<String>,
     supply: Vec<String>,
-    templates: Vec<Written>,
+    templates: Vec<WrittenCase>,
     notes: Vec<String>,
     duplicates: Vec<Neighbour>,
     nearest: Vec<Neighbour>,
     results: Vec<Judged>,
-    next: Vec<Step>,
+    next: Vec<NextStep>,
 }
 
 #[derive(Serialize)]
-struct Rule {
+struct BrokenRule {
     name: String,
     summary: String,
     link: Option<String>,
@@ -66,7 +66,7 @@ struct Rule {
 
 /// The part of the template that is at fault.
 #[derive(Serialize)]
-struct Place {
+struct BlamedPlace {
     name: String,
     file: Option<String>,
     line: Option<usize>,
@@ -75,7 +75,7 @@ struct Place {
 /// The case or one of its variants.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Written {
+struct WrittenCase {
     folder: String,
     from: String,
     placeholders: Vec<String>,
@@ -93,15 +93,15 @@ struct Judged {
 }
 
 #[derive(Serialize)]
-struct Step {
+struct NextStep {
     text: String,
     command: Option<String>,
 }
 
-impl Summary {
+impl TriageSummary {
     /// For a report of which no case could be made.
-    pub(super) fn without_case(finding: &Finding, notes: Vec<String>) -> Summary {
-        Summary::of_finding(finding, &Reported::default(), notes, &Mask::default())
+    pub(super) fn without_case(finding: &TriageFinding, notes: Vec<String>) -> TriageSummary {
+        TriageSummary::of_finding(finding, &Symptoms::default(), notes, &Mask::default())
     }
 
     /// For the case that was written to `dir`. Its verdicts come from the files, as those of `armrepro test` do.
@@ -110,10 +110,10 @@ impl Summary {
         draft: &Draft,
         notes: Vec<String>,
         neighbours: Vec<Neighbour>,
-    ) -> Result<Summary> {
+    ) -> Result<TriageSummary> {
         let no_mask = Mask::default();
         let (finding, reported, root) = (draft.finding(), draft.reported(), draft.parts().first());
-        let mut summary = Summary::of_finding(
+        let mut summary = TriageSummary::of_finding(
             finding,
             reported,
             notes,
@@ -121,12 +121,13 @@ impl Summary {
         );
         let name = dir.to_string_lossy();
         summary.case = Some(name.clone().into());
-        summary.templates = draft.parts().iter().map(|part| Written::new(dir, part)).collect();
+        summary.templates = draft.parts().iter().map(|part| WrittenCase::new(dir, part)).collect();
         (summary.duplicates, summary.nearest) =
             neighbours.into_iter().partition(|it| it.is_duplicate);
         let has_placeholders = root.is_some_and(|it| !it.survey.inputs.placeholders.is_empty());
         let steps = next_steps(&name, finding, reported, has_placeholders);
-        summary.next = steps.into_iter().map(|(text, command)| Step { text, command }).collect();
+        summary.next =
+            steps.into_iter().map(|(text, command)| NextStep { text, command }).collect();
 
         let tests = discover(&[dir.into()])?;
         let results: Vec<Vec<TestResult>> =
@@ -152,11 +153,11 @@ impl Summary {
     }
 
     fn of_finding(
-        finding: &Finding,
-        reported: &Reported,
+        finding: &TriageFinding,
+        reported: &Symptoms,
         notes: Vec<String>,
         mask: &Mask,
-    ) -> Summary {
+    ) -> TriageSummary {
         let masked = |error: &ArmError| {
             let mut error = error.clone();
             mask.error(&mut error);
@@ -165,8 +166,9 @@ impl Summary {
         let all =
             |texts: &[String]| texts.iter().map(|text| mask.text(text).into_owned()).collect();
         let ending = finding.ending.as_ref();
-        let rule = |RuleInfo { name, summary, link, .. }: RuleInfo| Rule { name, summary, link };
-        Summary {
+        let rule =
+            |RuleInfo { name, summary, link, .. }: RuleInfo| BrokenRule { name, summary, link };
+        TriageSummary {
             finding: finding.kind,
             summary: mask.text(&finding.summary).into(),
             reported: reported.errors.first().map(|report| masked(report.error())),
@@ -182,10 +184,10 @@ impl Summary {
                 .filter(|_| finding.kind == FindingKind::Rule)
                 .map(rule),
             outside: finding.outside,
-            doubts: all(&finding.doubts),
+            caveats: all(&finding.caveats),
             supply: all(&finding.supply),
             notes: all(&notes),
-            ..Summary::default()
+            ..TriageSummary::default()
         }
     }
 
@@ -198,7 +200,7 @@ impl Summary {
         out.paint(BOLD, "Finding: ").paint(style.bold(), kind.as_str().unwrap_or_default()).end();
         out.block(2, &format!("{}.", capitalised(&self.summary)));
         self.print_grounds(out);
-        self.doubts.iter().for_each(|doubt| out.block(2, doubt));
+        self.caveats.iter().for_each(|caveat| out.block(2, caveat));
         if !self.supply.is_empty() {
             out.line("  To complete the case:");
             self.supply.iter().for_each(|item| out.block(4, item));
@@ -229,7 +231,7 @@ impl Summary {
         }
         out.end();
         out.paint(BOLD, "Next:").end();
-        for Step { text, command } in &self.next {
+        for NextStep { text, command } in &self.next {
             out.line(
                 command
                     .as_ref()
@@ -245,10 +247,10 @@ impl Summary {
             }
         };
         self.defects.iter().for_each(|defect| render::defect(out, 4, defect));
-        if let Some(Rule { summary, link, .. }) = &self.rule {
+        if let Some(BrokenRule { summary, link, .. }) = &self.rule {
             [summary].into_iter().chain(link).for_each(|text| out.block(4, text));
         }
-        if let Some(Place { name, file, line }) = &self.place {
+        if let Some(BlamedPlace { name, file, line }) = &self.place {
             let at = file.as_ref().zip(*line).map(|(file, line)| format!(" ({file}:{line})"));
             let lead = if self.finding == FindingKind::Rule { "Change" } else { "It fails at" };
             out.block(2, &format!("{lead} {name}{}.", at.unwrap_or_default()));
@@ -276,7 +278,7 @@ impl Summary {
 }
 
 /// Where the cause of the finding stands, in the files as they were written.
-fn place(test: &Test, root: &CaseTemplate) -> Option<Place> {
+fn place(test: &Test, root: &CaseTemplate) -> Option<BlamedPlace> {
     let cause = root
         .finding
         .ending
@@ -296,11 +298,14 @@ fn place(test: &Test, root: &CaseTemplate) -> Option<Place> {
         step.locate(&step.template.document.locate(&position.path()))
     });
     let line = location.as_ref().and_then(|it| Some(it.position?.0));
-    Some(Place { name, file: location.map(|it| it.file), line })
+    Some(BlamedPlace { name, file: location.map(|it| it.file), line })
 }
 
-impl Written {
-    fn new(dir: &Path, CaseTemplate { name, loaded, survey, finding }: &CaseTemplate) -> Written {
+impl WrittenCase {
+    fn new(
+        dir: &Path,
+        CaseTemplate { name, loaded, survey, finding }: &CaseTemplate,
+    ) -> WrittenCase {
         let mut mocks = BTreeMap::new();
         survey
             .inputs
@@ -317,7 +322,7 @@ impl Written {
         let shown = |(name, value): (&str, &Json)| {
             if value.is_boolean() { format!("{name} ({value})") } else { name.into() }
         };
-        Written {
+        WrittenCase {
             folder: if name.is_empty() { dir.into() } else { dir.join(name) }
                 .to_string_lossy()
                 .into(),

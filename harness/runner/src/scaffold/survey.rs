@@ -3,30 +3,31 @@
 use armrepro_arm::{ArmError, DefectSet, Fault, Method, RuleInfo};
 use armrepro_engine::{Cause, RunError, Status};
 
-use super::inputs::Inputs;
+use super::inputs::DraftInputs;
 use super::loaded::LoadedTemplate;
-use super::report::{Fit, Reported};
+use super::report::{Fit, Symptoms};
 use super::setup::Setup;
 use crate::case::{ScenarioRun, Transport};
 use crate::error::{Error, Result};
 use crate::mask::Mask;
+use crate::missing_mocks::typo;
 use crate::profile::{Defects, Era};
 use crate::race_report::RaceReport;
 
 /// What is known about one template of the new case.
 pub(super) struct Survey {
-    pub(super) inputs: Inputs,
+    pub(super) inputs: DraftInputs,
     pub(super) setup: Setup,
     /// What the thread says of it, or else of the case.
-    pub(super) reported: Reported,
+    pub(super) reported: Symptoms,
     /// How it ends under `ideal`, or what the emulator lacks to say so.
-    pub(super) ideal: Result<Ending, RunError>,
+    pub(super) ideal: Result<SurveyedEnding, RunError>,
     /// The ids that it writes under `ideal`.
     pub(super) written: Vec<String>,
     /// The report, once for each cause that gives it, the latest first.
-    pub(super) shown: Vec<Ending>,
+    pub(super) shown: Vec<SurveyedEnding>,
     /// The other errors that defects give it.
-    pub(super) others: Vec<Ending>,
+    pub(super) others: Vec<SurveyedEnding>,
     /// Every defect that changed anything in any profile.
     pub(super) fired: DefectSet,
     /// The race that gives the report, which the mocks pin. With no report, all that it has.
@@ -36,7 +37,7 @@ pub(super) struct Survey {
 
 /// One way in which the template ends.
 #[derive(Clone)]
-pub(super) struct Ending {
+pub(super) struct SurveyedEnding {
     /// The fewest defects that bring it about.
     pub(super) defects: DefectSet,
     pub(super) status: Status,
@@ -49,6 +50,8 @@ pub(super) struct Ending {
     pub(super) cause: Option<Cause>,
     /// The provider rule behind that cause.
     pub(super) rule: Option<RuleInfo>,
+    /// Whether that cause is a read of something that the resource's type does not have.
+    pub(super) is_typo: bool,
     /// How many of the other endings give way to this one where the defects of both hold.
     pub(super) hides: usize,
 }
@@ -57,8 +60,8 @@ impl Survey {
     pub(super) fn new(
         loaded: &LoadedTemplate,
         setup: Setup,
-        inputs: Inputs,
-        reported: &Reported,
+        inputs: DraftInputs,
+        reported: &Symptoms,
     ) -> Result<Survey> {
         let scenario = loaded.scenario(&setup, &inputs)?;
         let run = |defects: &DefectSet| scenario.run(defects, Transport::InProcess);
@@ -79,12 +82,12 @@ impl Survey {
                 let writes =
                     run.outcome.calls.iter().filter(|call| call.method == Some(Method::Put));
                 written.extend(writes.map(|call| call.path.clone()));
-                Ok(Ending::of(&run, DefectSet::new(), reported))
+                Ok(SurveyedEnding::of(&run, DefectSet::new(), reported))
             }
         };
 
         let (mut shown, mut others, mut fired) =
-            (Vec::<Ending>::new(), Vec::<Ending>::new(), DefectSet::new());
+            (Vec::<SurveyedEnding>::new(), Vec::<SurveyedEnding>::new(), DefectSet::new());
         let defects = Defects::new([]);
         // Most templates meet no defect, and one run with all of them on shows that.
         let meets_none = run(&defects.names().map(String::from).collect())
@@ -96,13 +99,14 @@ impl Survey {
             secrets.append(std::mem::take(&mut ran.outcome.secrets));
             let outcome = &ran.outcome;
             fired.extend(outcome.fired.iter().cloned());
-            let same_as =
-                |ending: &Ending| ending.status == outcome.status && ending.error == outcome.error;
+            let same_as = |ending: &SurveyedEnding| {
+                ending.status == outcome.status && ending.error == outcome.error
+            };
             if fits(&ran) {
                 if !shown.iter().any(|ending| ending.defects.is_subset(&active)) {
                     let defects =
                         fewest(active, &outcome.fired, |set| run(set).is_ok_and(|it| fits(&it)));
-                    shown.push(Ending::of(&ran, defects, reported));
+                    shown.push(SurveyedEnding::of(&ran, defects, reported));
                 }
             } else if ideal.as_ref().is_ok_and(|ideal| !same_as(ideal))
                 && !others.iter().any(same_as)
@@ -110,7 +114,7 @@ impl Survey {
                 let defects = fewest(active, &outcome.fired, |set| {
                     run(set).is_ok_and(|it| it.outcome.error == outcome.error)
                 });
-                others.push(Ending::of(&ran, defects, &Reported::default()));
+                others.push(SurveyedEnding::of(&ran, defects, &Symptoms::default()));
             }
         }
         let all: Vec<DefectSet> =
@@ -128,12 +132,12 @@ impl Survey {
     }
 
     /// The ending that shows the report with no defect at all.
-    pub(super) fn by_the_rules(&self) -> Option<&Ending> {
+    pub(super) fn by_the_rules(&self) -> Option<&SurveyedEnding> {
         self.shown.iter().find(|ending| ending.defects.is_empty())
     }
 
     /// How it fails under `ideal`, if that is not the report.
-    pub(super) fn other_failure(&self) -> Option<&Ending> {
+    pub(super) fn other_failure(&self) -> Option<&SurveyedEnding> {
         self.ideal
             .as_ref()
             .ok()
@@ -141,12 +145,12 @@ impl Survey {
     }
 }
 
-impl Ending {
-    fn of(run: &ScenarioRun, defects: DefectSet, reported: &Reported) -> Ending {
+impl SurveyedEnding {
+    fn of(run: &ScenarioRun, defects: DefectSet, reported: &Symptoms) -> SurveyedEnding {
         let outcome = &run.outcome;
         let is_reported = |cause: &&Cause| reported.fit_error(&cause.error).is_some();
         let cause = outcome.causes.iter().find(is_reported).or(outcome.causes.first());
-        Ending {
+        SurveyedEnding {
             defects,
             status: outcome.status,
             step: run.step,
@@ -154,6 +158,7 @@ impl Ending {
             fit: reported.fit(outcome),
             cause: cause.cloned(),
             rule: cause.and_then(|cause| outcome.rule_of(cause)).cloned(),
+            is_typo: cause.is_some_and(|cause| typo(outcome, cause).is_some()),
             hides: 0,
         }
     }

@@ -8,13 +8,13 @@ use serde_json::Value as Json;
 
 use super::bundle::Bundle;
 use super::candidate::Candidate;
-use super::command::Command;
+use super::command::QuotedCommand;
 use super::evidence::{self, Resources};
-use super::finding::Context;
-use super::ids::Ids;
+use super::finding::ThreadContext;
+use super::ids::ForeignIds;
 use super::issue::{self, Block, BlockKind, Issue};
 use super::loaded::{LoadedTemplate, Unloadable};
-use super::report::Reported;
+use super::report::Symptoms;
 use super::setup::Setup;
 use super::{NewOptions, excerpt};
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ pub(super) struct Thread {
     blocks: Vec<Block>,
     /// The files of `--evidence`.
     evidence: Vec<Block>,
-    command: Command,
+    command: QuotedCommand,
     /// The template of the command line, then those of the thread.
     candidates: Vec<Candidate>,
     scope: Option<Scope>,
@@ -69,7 +69,7 @@ impl Thread {
             .chain(&mut parameters)
             .chain(&mut evidence);
         let mut texts: Vec<&mut String> = texts.collect();
-        let ids = Ids::find(texts.iter().map(|text| text.as_str()));
+        let ids = ForeignIds::find(texts.iter().map(|text| text.as_str()));
         if ids.count() > 0 {
             texts.iter_mut().for_each(|text| **text = ids.replace(text));
             notes.push(format!(
@@ -119,21 +119,25 @@ impl Thread {
         })
     }
 
-    pub(super) fn context(&self) -> Context {
-        Context {
+    pub(super) fn context(&self) -> ThreadContext {
+        ThreadContext {
             speaks_of_failure: self.issue.speaks_of_failure(&self.blocks),
             speaks_of_wrong_result: self.issue.speaks_of_wrong_result(&self.blocks),
+            predates_bicep_29: self
+                .issue
+                .bicep_version()
+                .is_some_and(|it| regex!(r"^0\.(1?\d|2[0-8])\.").is_match(&it)),
             compiler_error: self.issue.compiler_error(),
             left_out: Vec::new(),
         }
     }
 
     /// What the evidence says went wrong, or else what the description says, or else anyone.
-    pub(super) fn reported(&self) -> Reported {
+    pub(super) fn reported(&self) -> Symptoms {
         self.reported_for(&[])
     }
 
-    fn reported_for(&self, own: &[Block]) -> Reported {
+    fn reported_for(&self, own: &[Block]) -> Symptoms {
         let description = self.blocks.iter().filter(|block| block.post == 0);
         let sources =
             [issue::reported(&self.evidence), issue::reported(own), issue::reported(description)];
@@ -145,7 +149,7 @@ impl Thread {
     pub(super) fn templates(
         &self,
         options: &NewOptions,
-        context: &mut Context,
+        context: &mut ThreadContext,
         notes: &mut Vec<String>,
     ) -> Result<Templates> {
         let (mut templates, mut unusable) = (Vec::<LoadedTemplate>::new(), None);
@@ -241,7 +245,7 @@ impl Thread {
                 resources.extend(more.iter().cloned());
             }
         }
-        let Command { operation, mode, name, location, stack, .. } = self.command.clone();
+        let QuotedCommand { operation, mode, name, location, stack, .. } = self.command.clone();
         let scope = self.scope_of(loaded, &resources);
         for block in all().filter(|block| block.kind == BlockKind::Exported) {
             let path = block

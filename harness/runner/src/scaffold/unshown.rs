@@ -5,7 +5,7 @@ use armrepro_engine::{Operation, Status};
 use serde_json::{Value as Json, json};
 
 use super::loaded::LoadedTemplate;
-use super::report::{Reported, ReportedError};
+use super::report::{ReportedError, Symptoms};
 use super::survey::Survey;
 use crate::case::Transport;
 use crate::error_pattern::fits_any_error;
@@ -14,7 +14,7 @@ use crate::regex::regex;
 const STACK_FAILED: &str = "DeploymentStackDeploymentFailed";
 
 /// The entry for `reported`, with the levels that ARM puts above its error and the reporter left out.
-pub(super) fn entry(reported: &Reported, run: Option<(&LoadedTemplate, &Survey)>) -> Option<Json> {
+pub(super) fn entry(reported: &Symptoms, run: Option<(&LoadedTemplate, &Survey)>) -> Option<Json> {
     let Some(report) = reported.errors.first() else {
         return Some(
             json!({"status": Status::Predicted, "changes": reported.changes.first()?.pattern("$some")}),

@@ -8,9 +8,9 @@ use armrepro_engine::Term;
 use serde_json::Value as Json;
 
 /// What is read of each parameter, by its folded name.
-pub(super) type Uses = HashMap<String, Vec<Use>>;
+pub(super) type ParameterReads = HashMap<String, Vec<TypedRead>>;
 
-pub(super) struct Use {
+pub(super) struct TypedRead {
     /// The way from the parameter to the member. It is never empty.
     pub(super) path: JsonPath,
     /// The name of the type that the member must have, where its use says so.
@@ -29,21 +29,21 @@ const ARGUMENTS: [(&str, &[&str]); 4] = [
 const HOPS: usize = 8;
 
 /// What `template` reads whatever its conditions say, also in the modules that it hands a value to.
-pub(super) fn of(template: &Json) -> Uses {
+pub(super) fn of(template: &Json) -> ParameterReads {
     let variables = template["variables"].as_object().into_iter().flatten();
     let aliases = variables.filter_map(|(name, it)| Some((fold(name), Term::parse(it.as_str()?)?)));
-    let mut reader = Reader { aliases: aliases.collect(), uses: Uses::new() };
+    let mut reader = ReadCollector { aliases: aliases.collect(), uses: ParameterReads::new() };
     reader.value(template, None);
     reader.uses
 }
 
-struct Reader {
+struct ReadCollector {
     /// The variables that are one expression, which may be a part of a parameter.
     aliases: HashMap<String, Term>,
-    uses: Uses,
+    uses: ParameterReads,
 }
 
-impl Reader {
+impl ReadCollector {
     fn value(&mut self, json: &Json, kind: Option<&'static str>) {
         match json {
             Json::String(text) if text.contains("arameters(") || text.contains("ariables(") => {
@@ -77,14 +77,14 @@ impl Reader {
             let Some((outer, prefix)) = self.chain(&term, HOPS) else { continue };
             self.term(&term, member(&template["parameters"], name).and_then(declared_kind));
             let deeper = inner.get(&fold(name)).into_iter().flatten();
-            let deeper = deeper.map(|it| Use { path: prefix.join(&it.path), kind: it.kind });
+            let deeper = deeper.map(|it| TypedRead { path: prefix.join(&it.path), kind: it.kind });
             self.uses.entry(outer).or_default().extend(deeper);
         }
     }
 
     fn term(&mut self, term: &Term, kind: Option<&'static str>) {
         if let Some((name, path)) = self.chain(term, HOPS) {
-            let found = (!path.is_empty()).then_some(Use { path, kind });
+            let found = (!path.is_empty()).then_some(TypedRead { path, kind });
             return self.uses.entry(name).or_default().extend(found);
         }
         let calls = |names: &[&str]| names.iter().any(|name| term.arguments_of(name).is_some());

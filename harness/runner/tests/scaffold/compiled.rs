@@ -18,6 +18,7 @@ crate::tests![
     new_takes_graph_under_each_spelling,
     new_copies_loaded_files_byte_for_byte,
     new_keeps_a_source_that_it_cannot_mend,
+    new_drops_stray_lines_and_repeated_declarations,
 ];
 
 const GREETING: &str = "param who string\noutput greeting string = 'hello ${who}'\n";
@@ -151,4 +152,12 @@ fn new_keeps_a_source_that_it_cannot_mend() {
         triage(&fenced(&["output odd string = (]", &failed("Odd", "It is odd.")]));
     assert_eq!(found["finding"], "incomplete");
     assert_holds(&workspace.text("a/template.bicep"), &["output odd"]);
+}
+
+fn new_drops_stray_lines_and_repeated_declarations() {
+    let source =
+        "var a = 'first'\nvar a = [\n  2\n]\nsize: 3\noutput o string = '${a}${environment}'";
+    let (workspace, found) = triage(&fenced(&[source]));
+    assert_holds(&found["notes"].to_string(), &["from line 2", "parameters: environment"]);
+    assert_holds(&workspace.run("deploy a/template.json -p environment=X", 0), &["firstX"]);
 }

@@ -47,6 +47,9 @@ fn arms_own_refusal_is_the_templates_fault() {
         json!({"variables": {"v": {"a": 1}}, "outputs": outputs(&[("int", "[variables('v').b]")])}),
     );
     let unset = template(json!({"parameters": {"size": {"type": "int"}}}));
+    let misspelt = template(
+        json!({"resources": [account("store")], "outputs": outputs(&[("object", "[reference('store').primaryEndpoint]")])}),
+    );
     let child = of_resources(&[resource("Example.Shop/tills/drawers", "one", json!({}))]);
     for (template, error) in [
         (
@@ -58,6 +61,7 @@ fn arms_own_refusal_is_the_templates_fault() {
             "The template resource 'x' for type 'Example.Shop/tills/drawers' has incorrect segment lengths.",
         ),
         (&blanked, ""),
+        (&misspelt, ""),
         (
             &unset,
             "Deployment template validation failed: 'The value for the template parameter 'size' at line '1' and column '2' is not provided.",
@@ -158,6 +162,7 @@ fn a_failure_that_cannot_be_read_is_never_none() {
         "![image](a.png)",
         "It fails every second time.",
         "I get TillNotReady.",
+        "Its size doesn't exist.",
         "```\nthe size has an invalid value\n```",
         r#"{"code": "DeploymentFailed", "message": "At least one resource deployment operation failed."}"#,
     ] {

@@ -42,9 +42,11 @@ fn a_defect_explains_the_report() {
         &["fixed on 2024-10-31", "false-resource-evaluated", "reproduced  tills::2024-"],
     );
     assert!(printed.starts_with("Finding: defect\n") && !printed.contains("passed"), "{printed}");
-    let (_, unquoted) = triage(&(fenced(&[&optional(SPLIT)]) + "It fails."));
+    let (_, unquoted) = triage(&(fenced(&[&optional(SPLIT)]) + "It fails with Bicep 0.20.4."));
+    let (_, recent) = triage(&(fenced(&[&optional(SPLIT)]) + "It fails with Bicep 0.38.3."));
+    assert_eq!(recent["finding"], "incomplete");
     assert_eq!(unquoted["finding"], "defect");
-    assert_holds(&unquoted["doubts"].to_string(), &["does not quote this error"]);
+    assert_holds(&unquoted["caveats"].to_string(), &["does not quote this error"]);
     let case = workspace.json("cases/tills/case.json");
     assert_eq!([&case["title"], &case["issue"]], ["Tills", "https://example.com/7"]);
     assert!(workspace.path("cases/tills").join(case["$schema"].as_str().unwrap()).is_file());

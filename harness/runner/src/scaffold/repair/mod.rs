@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use armrepro_arm::Scope;
 
 use super::bundle::{Bundle, base_name};
-use crate::bicep::{Bicep, Diagnostics, Failure};
+use crate::bicep::{Bicep, Diagnostics, Failure, syntax};
 use crate::case::{BICEP, TEMPLATE};
 use crate::regex::regex;
 
@@ -100,6 +100,7 @@ impl Workshop<'_> {
                 self.name_modules(file, complaints);
                 self.follow_scope(file, complaints);
                 self.declare(file, complaints);
+                self.drop_strays(file, complaints);
             }
         }
     }
@@ -158,6 +159,39 @@ impl Workshop<'_> {
             None => self.append(file, &line(scope)),
         }
         self.scopes.insert(file.into(), scope);
+    }
+
+    /// Comments out the lines that declare nothing, and each later declaration of one name.
+    fn drop_strays(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let source = self.source(file);
+        let strays = complaints.iter().filter(|it| ["BCP007", "BCP016"].contains(&it.code));
+        let mut dropped = BTreeSet::from_iter(strays.map(|it| it.line));
+        self.repairs.has_cuts |= !dropped.is_empty();
+        if complaints.iter().any(|it| it.code == "BCP028") {
+            let line = |offset: usize| source[..offset].matches('\n').count() + 1;
+            let (tokens, mut seen) = (syntax::tokens(&source).unwrap_or_default(), BTreeSet::new());
+            for it in syntax::declarations(&tokens) {
+                let is_repeated = ["resource", "module", "var", "param"].contains(&it.keyword())
+                    && !seen.insert(it.name());
+                let spans = [it.decorators, it.tokens]
+                    .into_iter()
+                    .filter_map(syntax::span)
+                    .filter(|_| is_repeated);
+                dropped.extend(spans.flat_map(|span| line(span.start)..=line(span.end)));
+            }
+        }
+        let Some(first) = dropped.first() else { return };
+        self.repairs.notes.push(format!(
+            "from line {first}, what {file} repeats or does not declare is now a comment"
+        ));
+        let lines = (1..).zip(source.split('\n'));
+        let lines =
+            lines.map(
+                |(number, line)| {
+                    if dropped.contains(&number) { format!("// {line}") } else { line.into() }
+                },
+            );
+        self.bundle.texts.insert(file.into(), Vec::from_iter(lines).join("\n"));
     }
 
     /// Names the modules that have no name, which an older compiler asks for.

@@ -52,7 +52,7 @@ impl Workshop<'_> {
                 .notes
                 .push(format!("the type {name} is not declared; it is now any object"));
         }
-        for name in names(&["BCP057", "BCP082"]) {
+        for name in names(&["BCP057", "BCP063", "BCP082"]) {
             let is_used = |usage: &str| {
                 Regex::new(&usage.replace("NAME", name)).is_ok_and(|it| it.is_match(&source))
             };

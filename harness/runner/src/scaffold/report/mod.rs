@@ -20,7 +20,7 @@ const DEPTH: usize = 16;
 
 /// All that a thread says of one template's run.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Reported {
+pub(super) struct Symptoms {
     /// Those that name a cause, the likeliest first.
     pub(super) errors: Vec<ReportedError>,
     /// What-if's changes, if there is no such error.
@@ -40,18 +40,18 @@ pub(super) enum Fit {
     Change(ReportedChange),
 }
 
-impl Reported {
+impl Symptoms {
     pub(super) fn new(
         mut errors: Vec<ReportedError>,
         mut changes: Vec<ReportedChange>,
-    ) -> Reported {
+    ) -> Symptoms {
         let is_cut_short = errors.iter().any(|error| !error.is_telling());
         errors.retain(ReportedError::is_telling);
         // One with a code was pasted whole, and the others only quote it.
         errors.sort_by_key(|report| report.error().code.is_none());
         let has_surprise = changes.iter().any(ReportedChange::is_surprising);
         changes.retain(|change| errors.is_empty() && (change.is_surprising() || !has_surprise));
-        Reported { errors, changes, is_cut_short }
+        Symptoms { errors, changes, is_cut_short }
     }
 
     pub(super) fn is_empty(&self) -> bool {
