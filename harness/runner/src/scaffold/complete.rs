@@ -2,8 +2,8 @@
 
 use armrepro_arm::name::same;
 use armrepro_arm::{JsonPath, Scope, id};
-use armrepro_engine::{Cause, Missing, Outcome};
-use serde_json::json;
+use armrepro_engine::{Cause, Missing, Outcome, Problem};
+use serde_json::{Value as Json, json};
 
 use super::inputs::DraftInputs;
 use super::linked;
@@ -82,9 +82,23 @@ fn supply(inputs: &mut DraftInputs, outcome: &Outcome, cause: &Cause, scope: &Sc
         inputs.stubs.push(address);
         return true;
     }
-    let added = add_missing(mocks, outcome, cause, scope);
+    let added = add_missing(mocks, outcome, cause, scope).or_else(|| add_tags(mocks, cause, scope));
     inputs.placeholders.extend(added.as_ref().map(|path| JsonPath::of(["mocks"]).join(path)));
     added.is_some()
+}
+
+/// Gives the deployment's resource group tags, if `cause` is a read of those. ARM omits them while there are none.
+fn add_tags(mocks: &mut Json, cause: &Cause, scope: &Scope) -> Option<JsonPath> {
+    let is_read = matches!(&cause.problem, Problem::MissingMember { name, .. } if name == "tags")
+        && cause.expression.as_ref().is_some_and(|it| it.to_string().contains("resourceGroup()"));
+    let path = JsonPath::of(["resources", &scope.to_string(), "tags"]);
+    scope.resource_group().filter(|_| is_read)?;
+    *get_or_create(mocks, &path).filter(|it| it.is_null())? = json!({"example": "tag"});
+    let location = get_or_create(mocks, &path.parent()?.child("location"))?;
+    if location.is_null() {
+        *location = armrepro_arm::DEFAULT_LOCATION.into();
+    }
+    Some(path)
 }
 
 /// Where a made-up name asks for a resource, gives it the name of one of that type that the evidence has.

@@ -92,7 +92,7 @@ impl NewFiles {
         let schemas = shared.clone().unwrap_or(OWN_SCHEMAS.into());
         let mut files = NewFiles { contents: BTreeMap::new(), schemas };
         for file in SchemaFile::value_variants().iter().filter(|_| shared.is_none()) {
-            files.add(OWN_SCHEMAS, &file.name(), pretty(&file.schema()));
+            files.add(OWN_SCHEMAS, file.name(), pretty(&file.schema()));
         }
         files
     }

@@ -148,6 +148,7 @@ impl DraftInputs {
             .any(|it| it.len() > 4 && cause.error.message.contains(it));
         is_quoted
             || !term.reads().is_empty()
+            || has_mocks && term.to_string().contains("resourceGroup().tags")
             || cause.call.is_some()
                 && cause.expression.is_none()
                 && has_mocks

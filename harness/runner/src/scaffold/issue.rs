@@ -102,9 +102,6 @@ impl Issue {
     /// Whether anything but a template says that something goes wrong, or a screenshot may.
     pub(super) fn speaks_of_failure(&self, blocks: &[Block]) -> bool {
         let text = self.words(blocks);
-        let denial = regex!(
-            r"(?i)(\b(no|not|never|without)|n't)\s+(\w+\s+){0,2}(errors?|fail\w*)\b|only-show-errors"
-        );
         let failure = regex!(concat!(
             r"(?i)\b(error\w*|fail\w*|exception|refuse[sd]|reject(s|ed)|throws?|hangs?|stuck|time[sd]? ?out|",
             r"invalid\w*|denied|forbidden|unauthori[sz]ed|conflict\w*|crash\w*|broken?|breaks|bad ?request|noise|",
@@ -114,16 +111,17 @@ impl Issue {
         let error_code = regex!(
             r"\b[A-Z][a-z]\w*(Failed|Failure|NotFound|Exceeded|Error|Invalid|InProgress|InUse|Exists|Not[A-Z]\w+)\b"
         );
-        failure.is_match(&denial.replace_all(&text, "")) || error_code.is_match(&text)
+        failure.is_match(&without_denials(&text)) || error_code.is_match(&text)
     }
 
     /// Whether it says that a result is not what it should be.
     pub(super) fn speaks_of_wrong_result(&self, blocks: &[Block]) -> bool {
         let complaint = regex!(concat!(
             r"(?i)\b(describe the bug|(expected|actual) (behaviou?r|result|output)|i (would )?expect\w*|should|wrong\w*|",
-            r"incorrect\w*|unexpected\w*|missing|ignore[sd]|instead of|lost|won.t|(will|does|did|is|are) ?n[o']t)\b"
+            r"incorrect\w*|unexpected\w*|missing|ignore[sd]|instead of|lost|differ\w*|inconsistent\w*|",
+            r"not|\w+n['’]t|never|but|however|why|bug|problem|regression in|no longer|any ?more)\b"
         ));
-        complaint.is_match(&self.words(blocks))
+        complaint.is_match(&without_denials(&self.words(blocks)))
     }
 
     /// Whether the title or the description names what-if, or its noise.
@@ -174,6 +172,12 @@ pub(super) fn reported<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Sympt
 /// A web page gives no-break spaces, which neither Markdown nor Bicep takes for spaces.
 fn with_plain_spaces(text: &str) -> String {
     text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "")
+}
+
+/// `text` without phrases such as "no error".
+fn without_denials(text: &str) -> std::borrow::Cow<'_, str> {
+    let denial = regex!(r"(?i)\b(no|not|never|without|\w+n't)\s+(\w+\s+){0,2}(errors?|fail\w*|problem)\b|only-show-errors");
+    denial.replace_all(text, "")
 }
 
 fn without_comments(text: &str) -> std::borrow::Cow<'_, str> {

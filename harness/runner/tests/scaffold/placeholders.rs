@@ -14,6 +14,7 @@ crate::tests![
     a_value_that_cannot_be_guessed_is_asked_for,
     many_objects_get_members_of_the_right_types,
     a_name_that_clashes_is_not_hidden_by_spoiling_its_placeholder,
+    the_resource_group_gets_the_tags_that_are_read,
 ];
 
 /// Makes a case of a template alone, and checks that it deploys with every rule on.
@@ -134,4 +135,9 @@ fn a_name_that_clashes_is_not_hidden_by_spoiling_its_placeholder() {
     let found = workspace.new_case("--template t.json");
     assert_eq!(found["finding"], "incomplete");
     assert!(found["error"].to_string().contains("Duplicate parent and nested"), "{found}");
+}
+
+fn the_resource_group_gets_the_tags_that_are_read() {
+    let reads = [("object", "[resourceGroup().tags]"), ("string", "[resourceGroup().tags.owner]"), ("string", "[resourceGroup().location]")];
+    deploying(json!({"outputs": outputs(&reads)}));
 }

@@ -236,10 +236,10 @@ fn empty_value(kind: &str) -> &'static str {
 /// The type that the uses of `name` suggest. `name` is a regular expression.
 fn type_by_use(source: &str, name: &str) -> &'static str {
     let uses = [
-        (r"\bin\s+NAME\s*:|\bNAME\[\w+\]|length\(NAME\)", "array"),
+        (r"\bin\s+NAME\s*:|\bNAME\[[\w %*+-]+\]|length\(NAME\)", "array"),
         (r"\bNAME[.\[]|[tT]ags:\s*NAME\b|(union|items)\(NAME\b", "object"),
         (r"(if\s*\(|&&|\|\|)\s*!?NAME\s*(\)|&&|\|\|)|(:|=)\s*\(?!?NAME\)?\s+\?\s|!NAME\s", "bool"),
-        (r"range\(\d+,\s*NAME\)", "int"),
+        (r"range\(\d+,\s*NAME\)|\bNAME [%*+<>-] \d", "int"),
     ];
     let used = |usage: &str| {
         regex_lite::Regex::new(&usage.replace("NAME", name)).is_ok_and(|it| it.is_match(source))
