@@ -176,7 +176,9 @@ fn with_plain_spaces(text: &str) -> String {
 
 /// `text` without phrases such as "no error".
 fn without_denials(text: &str) -> std::borrow::Cow<'_, str> {
-    let denial = regex!(r"(?i)\b(no|not|never|without|\w+n't)\s+(\w+\s+){0,2}(errors?|fail\w*|problem)\b|only-show-errors");
+    let denial = regex!(
+        r"(?i)\b(no|not|never|without|\w+n't)\s+(\w+\s+){0,2}(errors?|fail\w*|problem)\b|only-show-errors"
+    );
     denial.replace_all(text, "")
 }
 

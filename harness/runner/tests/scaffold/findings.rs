@@ -254,11 +254,13 @@ fn the_absence_of_another_resource_is_not_the_report() {
 }
 
 fn a_wrong_result_is_never_none() {
-    for complaint in ["The till should be larger.", "It not shows my change.", "Fine at first, but then odd."] {
- let (_, found) = triage(&(fenced(&[&of_resources(&[till()])]) + complaint));
-    assert_eq!(found["finding"], "incomplete");
-    assert_holds(&found["supply"].to_string(), &["expected.json"]);
-}
+    for complaint in
+        ["The till should be larger.", "It not shows my change.", "Fine at first, but then odd."]
+    {
+        let (_, found) = triage(&(fenced(&[&of_resources(&[till()])]) + complaint));
+        assert_eq!(found["finding"], "incomplete");
+        assert_holds(&found["supply"].to_string(), &["expected.json"]);
+    }
 
     let mut site = resource("Microsoft.Web/sites", "shop", json!({"siteConfig": {}}));
     site["apiVersion"] = "2022-03-01".into();

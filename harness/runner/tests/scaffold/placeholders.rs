@@ -138,6 +138,10 @@ fn a_name_that_clashes_is_not_hidden_by_spoiling_its_placeholder() {
 }
 
 fn the_resource_group_gets_the_tags_that_are_read() {
-    let reads = [("object", "[resourceGroup().tags]"), ("string", "[resourceGroup().tags.owner]"), ("string", "[resourceGroup().location]")];
+    let reads = [
+        ("object", "[resourceGroup().tags]"),
+        ("string", "[resourceGroup().tags.owner]"),
+        ("string", "[resourceGroup().location]"),
+    ];
     deploying(json!({"outputs": outputs(&reads)}));
 }
