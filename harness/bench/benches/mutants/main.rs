@@ -102,10 +102,11 @@ fn measure(binary: &Path, scenario: Json, counts: &Mutex<Counts>) {
         races.iter().for_each(|race| println!("race: {name}: {}", race["summary"]));
         return count(&|counts| counts.racy += 1);
     }
-    let noise = ending::differences(&usual, &subject.deploy(&subject::all_late()));
     let judge = |what: &str, own: &Json, is_found: bool| {
+        // A mutant may come further than its template, and so have dates that the template has not.
+        let noise = ending::differences(own, &subject.deploy(&subject::all_late()));
         let differs = |seed| {
-            let other = subject.deploy(&subject::random_schedule(&usual, seed));
+            let other = subject.deploy(&subject::random_schedule([&usual, own], seed));
             ending::differences(own, &other).difference(&noise).next().cloned()
         };
         let difference = (0..SCHEDULES).find_map(differs);

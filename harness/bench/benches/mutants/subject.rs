@@ -62,8 +62,8 @@ pub(crate) fn all_late() -> Json {
     json!({"writes": late, "reads": late})
 }
 
-/// Mocks under which each job starts late, and each write of `usual` and each module takes time.
-pub(crate) fn random_schedule(usual: &Json, seed: u64) -> Json {
+/// Mocks under which each job starts late, and each write of these `runs` and each module takes time.
+pub(crate) fn random_schedule(runs: [&Json; 2], seed: u64) -> Json {
     let mut drawn = 0;
     let mut seconds = || {
         let mut hasher = DefaultHasher::new();
@@ -72,7 +72,7 @@ pub(crate) fn random_schedule(usual: &Json, seed: u64) -> Json {
         // The cube makes most times short and a few long, so that one job can outlast a chain of others.
         ((hasher.finish() as f64 / u64::MAX as f64).powi(3) * LONGEST).ceil()
     };
-    let calls = usual["calls"].as_array().map_or(&[][..], Vec::as_slice);
+    let calls = Vec::from_iter(runs.iter().flat_map(|run| run["calls"].as_array()).flatten());
     let mut mocks = json!({"writes": {}});
     let writes = calls.iter().filter(|call| call["method"] == "PUT");
     for path in writes.filter_map(|call| call["path"].as_str()) {
