@@ -9,6 +9,8 @@ use armrepro_arm::Time;
 #[derive(Default)]
 pub(crate) struct Guids {
     issued: Cell<u32>,
+    /// How many earlier runs started at the same time as this one.
+    pub(crate) simultaneous: Cell<u32>,
 }
 
 impl Guids {
@@ -21,7 +23,10 @@ impl Guids {
     /// The result of one deployment's `number`th `newGuid()`, whatever the order of the run's jobs.
     pub(crate) fn new_guid(&self, lineage: &str, number: u32) -> String {
         self.issued.update(|issued| issued + 1);
-        derived_from(&format!("newGuid/{lineage}/{number}"))
+        match self.simultaneous.get() {
+            0 => derived_from(&format!("newGuid/{lineage}/{number}")),
+            earlier => derived_from(&format!("newGuid/{lineage}/{number}/{earlier}")),
+        }
     }
 }
 

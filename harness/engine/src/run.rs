@@ -50,6 +50,8 @@ pub struct RunOptions {
     pub operation: Operation,
     /// The virtual time at which the run starts.
     pub start: Time,
+    /// How many earlier runs on the same world started at that time too. It keeps their `newGuid()` apart.
+    pub simultaneous: u32,
     /// The defects that are switched on.
     pub defects: DefectSet,
     /// Secrets that are known beforehand, such as those of an earlier run on the same world.
@@ -84,9 +86,10 @@ impl Run {
         request: &DeploymentRequest,
         options: RunOptions,
     ) -> Result<Run, RunError> {
-        let RunOptions { operation, start, defects, mut secrets } = options;
+        let RunOptions { operation, start, simultaneous, defects, mut secrets } = options;
         let request = stack::named(request, start);
         let services = Services::new(world, request.sources(), defects, start);
+        services.guids.simultaneous.set(simultaneous);
         secrets.append(declared_secrets(&request));
         services.secrets.replace(secrets);
         let mut scheduler = Scheduler::new(services.clone());

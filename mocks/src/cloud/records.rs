@@ -2,11 +2,13 @@
 
 use armrepro_arm::name::same;
 use armrepro_arm::resource_type::{DEPLOYMENTS, MANAGEMENT_GROUPS};
-use armrepro_arm::{Scope, id};
+use armrepro_arm::{DEFAULT_LOCATION, Scope, id};
 use serde_json::{Value as Json, json};
 
 use super::Cloud;
 use super::stacks::is_stack;
+use super::store::StoredResource;
+use crate::merge::Object;
 
 impl Cloud {
     pub(super) fn look_up(&self, path: &str) -> Option<Json> {
@@ -50,6 +52,15 @@ impl Cloud {
             }
             _ => None,
         }
+    }
+
+    /// The group `path`, if the mocks declare something in it and not the group itself.
+    pub(super) fn implied_group(&self, path: &str) -> Option<Json> {
+        let is_group = id::resource_group_id(path) == Some(path);
+        let is_known = !self.is_version_1 && self.stand_ins.has_builtins();
+        let body = Object::from_iter([("location".into(), DEFAULT_LOCATION.into())]);
+        (is_group && is_known && self.missing_group(path).is_none())
+            .then(|| StoredResource::plain(path, &body).shown)
     }
 
     /// The group of `id`, if no mocks file and no template has put that group, or anything in it, there.

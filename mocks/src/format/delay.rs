@@ -17,6 +17,7 @@ pub(crate) enum Delay {
 /// How late a read is.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a read's timing")]
+#[schemars(rename = "Read")]
 pub(crate) struct LateRead {
     /// The virtual seconds before it reaches its provider. A list has one for each read in turn.
     pub(crate) delay: Delay,

@@ -53,6 +53,7 @@ impl StandIn {
 /// One way in which what-if misjudges the resources of a type.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a kind of noise")]
+#[schemars(rename = "Noise")]
 pub(crate) struct WhatIfNoise {
     /// The defect that this depends on.
     pub(crate) defect: String,

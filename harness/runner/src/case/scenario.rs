@@ -210,13 +210,17 @@ impl Scenario {
         // The engine finds the first step's own secrets itself.
         let secrets = self.secrets_of(later_steps);
         let (mut number, mut outcome) = (0, Outcome { secrets, ..Outcome::default() });
+        let mut starts = Vec::new();
         for step in &self.steps {
             let Outcome { end, mut fired, secrets, warnings, .. } = outcome;
             if let Some(mocks) = &step.mocks {
                 lay_over(mocks, &mut world.borrow_mut(), end);
             }
             let (operation, start) = (step.operation, end.after(step.wait));
-            let options = RunOptions { operation, start, defects: defects.clone(), secrets };
+            // A snapshot of version 1 holds the same `newGuid()` for steps that start at one time.
+            let simultaneous = starts.iter().filter(|earlier| **earlier == start).count() as u32;
+            starts.extend((self.version != Version::One).then_some(start));
+            let options = RunOptions { operation, start, simultaneous, defects: defects.clone(), secrets };
             let mut run = Run::start(world.clone(), &self.request(step), options)?;
             number += 1;
             steer(number, &mut run)?;

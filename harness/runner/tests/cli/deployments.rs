@@ -188,6 +188,34 @@ fn a_read_in_a_missing_group_misses_the_group() {
 }
 
 #[test]
+fn a_module_finds_a_group_that_only_holds_a_mocked_resource() {
+    let mut elsewhere = module("inner", json!([thing("b", json!({}))]));
+    elsewhere["resourceGroup"] = "spare".into();
+    let main = template(json!({"resources": [elsewhere]}));
+    assert_eq!(innermost_code(&deploy(main.clone(), json!({}), "")), "ResourceGroupNotFound");
+    let id = format!("{}/A.B/things/a", PROVIDERS.replace("/rg/", "/spare/"));
+    assert_eq!(deploy(main, json!({"resources": {id: {}}}), "")["status"], "Succeeded");
+}
+
+#[test]
+fn each_step_gets_new_guids_of_its_own_from_version_2() {
+    for (version, status, verdict) in [(1, 1, "1 regressed"), (2, 0, "1 passed")] {
+        let project = Project::new();
+        let name = json!({"name": {"type": "string", "defaultValue": "[newGuid()]"}});
+        let resources = [thing("[parameters('name')]", json!({}))];
+        // The first step writes this thing. The judged one must write another.
+        let first = "A.B/things/9d0cc006-9c82-51a6-8c37-2ddce5ce6051";
+        let correct = json!({"status": "Succeeded", "resources": {first: {}}, "noCalls": [{"path": format!("*/{first}")}]});
+        let settings = json!({"version": version, "title": "Twice", "steps": [{}, {}]});
+        project
+            .case("twice", json!({"correct": correct}))
+            .json("cases/twice/case.json", settings)
+            .json("cases/twice/template.json", template(json!({"parameters": name, "resources": resources})));
+        project.run("test --profile ideal").check(status, &[verdict]);
+    }
+}
+
+#[test]
 fn a_deletion_is_retried_and_polled_as_a_write_is() {
     let with =
         |replies: Json| deletions(json!({"resources": {"A.B/things/old": {}}, "replies": replies}));
