@@ -1,9 +1,20 @@
-//! Lists the stand-in files `providers/<namespace>/<type>.json`, so that adding one takes no other change.
+//! Lists the stand-in files and the catalogue's namespaces.
+
+#[path = "src/catalogue/data.rs"]
+#[expect(dead_code, reason = "only the names of the types are read here")]
+mod data;
 
 use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    let output = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
+    fs::write(Path::new(&output).join("families.rs"), families()?)?;
+    fs::write(Path::new(&output).join("namespaces.rs"), namespaces()?)
+}
+
+/// The files `providers/<namespace>/<type>.json`, so that adding one takes no other change.
+fn families() -> io::Result<String> {
     println!("cargo::rerun-if-changed=providers");
     let mut types = Vec::new();
     for folder in fs::read_dir("providers")? {
@@ -19,6 +30,14 @@ fn main() -> io::Result<()> {
     }
     types.sort();
     let names: String = types.iter().map(|name| format!("{name:?}, ")).collect();
-    let output = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
-    fs::write(Path::new(&output).join("families.rs"), format!("files! {{ FAMILIES: {names}}}"))
+    Ok(format!("files! {{ FAMILIES: {names}}}"))
+}
+
+/// Each namespace once. To find them as it runs, a small deployment would take a third longer.
+fn namespaces() -> io::Result<String> {
+    println!("cargo::rerun-if-changed=catalogue/types.bin");
+    let types = data::TypeTable(fs::read("catalogue/types.bin")?.leak()).from("");
+    let mut all = Vec::from_iter(types.filter_map(|known| known.name().split('/').next()));
+    all.dedup_by(|one, other| one.eq_ignore_ascii_case(other));
+    Ok(format!("{:?}", all.join(" ")))
 }

@@ -11,10 +11,7 @@ mod summary;
 mod values;
 mod warnings;
 
-use std::sync::LazyLock;
-
 use armrepro_arm::name::{same, strip_prefix};
-use armrepro_arm::resource_type;
 use data::TypeTable;
 pub(crate) use data::{Definition, KnownType, ShapeKind, TypeShape};
 pub(crate) use shapes::nearest;
@@ -37,14 +34,9 @@ pub(crate) fn types_of(namespace: &str) -> impl Iterator<Item = KnownType> + use
         .take_while(move |known| strip_prefix(known.name(), &prefix).is_some())
 }
 
-/// Every namespace, once. The first call reads the name of each type, which [`has_namespace`] does not.
-pub(crate) fn namespaces() -> Vec<&'static str> {
-    static ALL: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let mut all = Vec::from_iter(types().map(|known| resource_type::namespace(known.name())));
-        all.dedup_by(|one, other| same(one, other));
-        all
-    });
-    ALL.clone()
+/// Every namespace, once.
+pub(crate) fn namespaces() -> impl Iterator<Item = &'static str> {
+    include!(concat!(env!("OUT_DIR"), "/namespaces.rs")).split(' ')
 }
 
 pub(crate) fn has_namespace(namespace: &str) -> bool {

@@ -67,7 +67,7 @@ pub fn type_names(
     namespace: Option<&str>,
 ) -> Result<Vec<(&'static str, &'static str)>, UnknownType> {
     if let Some(wanted) = namespace.filter(|name| !super::has_namespace(name)) {
-        return Err(UnknownType { nearest: nearest(wanted, super::namespaces().into_iter()) });
+        return Err(UnknownType { nearest: nearest(wanted, super::namespaces()) });
     }
     let is_wanted = |name| namespace.is_none_or(|it| same(it, resource_type::namespace(name)));
     let types = super::types().filter(|known| is_wanted(known.name()));

@@ -228,7 +228,9 @@ impl World for Cloud {
                 refused.unwrap_or_else(|| self.secret(vault, name))
             }
             Request::Link { uri } => self.script.link(uri).cloned().map_or_else(absent, ok),
-            Request::Lookup { path } => self.look_up(path).or_else(|| self.implied_group(path)).map_or_else(absent, ok),
+            Request::Lookup { path } => {
+                self.look_up(path).or_else(|| self.implied_group(path)).map_or_else(absent, ok)
+            }
             Request::Stack { id, access } => self.access_stack(id, access),
             Request::Deployer => ok(json!(self.deployer)),
             Request::Record(record) => {

@@ -220,7 +220,8 @@ impl Scenario {
             // A snapshot of version 1 holds the same `newGuid()` for steps that start at one time.
             let simultaneous = starts.iter().filter(|earlier| **earlier == start).count() as u32;
             starts.extend((self.version != Version::One).then_some(start));
-            let options = RunOptions { operation, start, simultaneous, defects: defects.clone(), secrets };
+            let options =
+                RunOptions { operation, start, simultaneous, defects: defects.clone(), secrets };
             let mut run = Run::start(world.clone(), &self.request(step), options)?;
             number += 1;
             steer(number, &mut run)?;

@@ -210,7 +210,10 @@ fn each_step_gets_new_guids_of_its_own_from_version_2() {
         project
             .case("twice", json!({"correct": correct}))
             .json("cases/twice/case.json", settings)
-            .json("cases/twice/template.json", template(json!({"parameters": name, "resources": resources})));
+            .json(
+                "cases/twice/template.json",
+                template(json!({"parameters": name, "resources": resources})),
+            );
         project.run("test --profile ideal").check(status, &[verdict]);
     }
 }

@@ -55,16 +55,17 @@ impl Cloud {
         if catalogue::has_namespace(namespace) || self.is_stated(id, namespace) {
             return None;
         }
+        let whole = fold(namespace);
         let is_near = |known: &&str| {
             let short = fold(strip_prefix(known, "Microsoft.").unwrap_or(known));
             let has_type = || catalogue::find(&format!("{known}/{}", top_level(rest))).is_some();
             let is_longer = own.starts_with(&short) && own.len() - short.len() <= 3;
             let is_close = is_longer
                 || is_slip(&own, &short)
-                || is_slip(&fold(namespace), &fold(known)) && short.len() > 6;
+                || short.len() > 6 && is_slip(&whole, &fold(known));
             is_close && has_type()
         };
-        let near = catalogue::namespaces().into_iter().find(is_near)?;
+        let near = catalogue::namespaces().find(is_near)?;
         Some(json!({"isCertain": true, "namespace": namespace, "nearest": near}))
     }
 
