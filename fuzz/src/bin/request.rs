@@ -25,7 +25,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         };
         let elapsed = Duration::from_secs(3 * seconds);
         let reply = api.handle(&incoming, elapsed);
-        let is_sign_in = ["authentication", "issuer", "access_token"].map(|key| reply.body.get(key).is_some());
+        let is_sign_in =
+            ["authentication", "issuer", "access_token"].map(|key| reply.body.get(key).is_some());
         assert!(reply.status >= 400 || is_sign_in.contains(&true), "{reply:?}");
         incoming.authorization = "Bearer secret".into();
         let reply = api.handle(&incoming, elapsed);
