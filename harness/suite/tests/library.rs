@@ -40,11 +40,15 @@ fn at_most_one_report_in_ten_is_unmodelled() {
 
 /// Lint also notes a case that is not of the newest version.
 #[test]
-fn the_cases_have_no_finding_and_no_warning() {
+fn the_cases_have_no_finding_and_no_warning_but_for_a_reported_fault() {
     let ended = armrepro(&["lint", CASES]);
     assert!(ended.status == 0 && ended.stdout.trim() == "0 findings", "{}", ended.stdout);
     let warnings = PLAIN.iter().filter_map(|result| result["warnings"].as_array()).flatten();
-    assert_eq!(Vec::from_iter(warnings), [] as [&Json; 0]);
+    let warnings = Vec::from_iter(warnings.map(|warning| text(warning, "message")));
+    // That name is what `storage-name-in-capitals` is about.
+    let name =
+        "The name 'LOGS4711' of a Microsoft.Storage/storageAccounts should match ^[a-z0-9]+$.";
+    assert_eq!(warnings, [name]);
 }
 
 #[test]
