@@ -33,7 +33,7 @@ fn families() -> io::Result<String> {
     Ok(format!("files! {{ FAMILIES: {names}}}"))
 }
 
-/// Each namespace once. To find them as it runs, a small deployment would take a third longer.
+/// Each namespace once, so that a run need not read the name of every type to list them.
 fn namespaces() -> io::Result<String> {
     println!("cargo::rerun-if-changed=catalogue/types.bin");
     let types = data::TypeTable(fs::read("catalogue/types.bin")?.leak()).from("");

@@ -18,7 +18,8 @@ use crate::merge::Object;
 pub(crate) struct BuiltinProvider {
     pub(crate) name: &'static str,
     text: &'static str,
-    parsed: OnceLock<Mocks>,
+    /// Boxed, because every start of the program pays for the size of these tables.
+    parsed: OnceLock<Box<Mocks>>,
 }
 
 macro_rules! files {
@@ -76,7 +77,9 @@ impl BuiltinProvider {
 
     /// Every run asks for these, so only that section is parsed. It is the last in its file.
     fn defects(&self) -> Vec<DefectInfo> {
-        let Some(start) = self.text.find("\"defects\"") else { return Vec::new() };
+        let Some(start) = memchr::memmem::find(self.text.as_bytes(), b"\"defects\"") else {
+            return Vec::new();
+        };
         let section = serde_json::from_str::<Mocks>(&format!("{{{}", &self.text[start..]));
         section.expect("the tests parse every built-in file").defects()
     }

@@ -18,6 +18,15 @@ pub fn same(left: &str, right: &str) -> bool {
         || !left.is_ascii() && left.chars().map(upper).eq(right.chars().map(upper))
 }
 
+/// Whether `text` is the ASCII `word` but for letter case. It is [`same`], but quicker for a fixed word.
+#[inline(always)]
+pub fn is_word(text: &str, word: &str) -> bool {
+    let first = |text: &str| text.bytes().next().map(|byte| byte | 0x20);
+    text.len() == word.len()
+        && first(text) == first(word)
+        && (text == word || text.eq_ignore_ascii_case(word))
+}
+
 /// The key under which a name is stored in a map: names that are the [`same`] have equal keys.
 ///
 /// It is the name in upper case, so it is not for showing.

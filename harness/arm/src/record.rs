@@ -1,5 +1,7 @@
 //! The record that ARM keeps of each deployment, the root's and every module's.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
@@ -26,7 +28,9 @@ pub struct DeploymentRecord {
     /// What the request has beside its `properties`, such as `location` and `tags`.
     pub envelope: Map<String, Json>,
     /// What ARM repeats of the request's `properties`, such as `parameters` and `mode`.
-    pub request: Map<String, Json>,
+    ///
+    /// It is shared, because the record is copied whenever a job changes it after it was filed.
+    pub request: Arc<Map<String, Json>>,
     /// The id that ties its operations together.
     pub correlation_id: String,
     /// When it started.
@@ -155,7 +159,7 @@ impl DeploymentRecord {
     pub fn to_json(&self) -> Json {
         let ended = self.completion.as_ref().map(|completion| completion.time);
         let error = self.completion.as_ref().and_then(|completion| completion.error.as_ref());
-        let mut properties = self.request.clone();
+        let mut properties = Map::clone(&self.request);
         properties.extend(progress(self.started, ended, error));
         properties.insert("correlationId".into(), json!(self.correlation_id));
         properties.insert("providers".into(), json!(self.providers));

@@ -52,7 +52,7 @@ impl SecretSearch {
             Value::Object(members) => members,
             _ => return,
         };
-        for (key, member) in members.iter().filter(|(_, member)| member.summary().depth > 1) {
+        for (key, member) in members.iter().filter(|(_, it)| it.summary().names_secure_type) {
             let is_nested = same(key, "template");
             if is_nested || member.member("$schema").is_some() {
                 let given = value.member("parameters").filter(|_| is_nested);

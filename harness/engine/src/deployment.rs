@@ -104,6 +104,23 @@ impl Deployment {
         })
     }
 
+    /// Whether `other` was made from the same request, for the same declaration and the same group.
+    pub(crate) fn is_identical(&self, other: &Deployment) -> bool {
+        let are_identical = |one: &Option<Value>, other: &Option<Value>| match (one, other) {
+            (Some(one), Some(other)) => one.is_identical(other),
+            _ => one.is_none() && other.is_none(),
+        };
+        self.lineage == other.lineage
+            && self.modules == other.modules
+            && self.api_version == other.api_version
+            && self.template.address() == other.template.address()
+            && self.envelope.is_identical(&other.envelope)
+            && self.properties.is_identical(&other.properties)
+            && self.parameters.is_identical(&other.parameters)
+            && are_identical(&self.link, &other.link)
+            && are_identical(&self.group, &other.group)
+    }
+
     /// Fetches what the request links to. `parent_link` is where its parent's template came from.
     fn new(
         services: &Services,

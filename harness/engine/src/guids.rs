@@ -6,14 +6,17 @@ use std::cell::Cell;
 
 use armrepro_arm::Time;
 
-#[derive(Default)]
 pub(crate) struct Guids {
     issued: Cell<u32>,
     /// How many earlier runs started at the same time as this one.
-    pub(crate) simultaneous: Cell<u32>,
+    simultaneous: u32,
 }
 
 impl Guids {
+    pub(crate) fn new(simultaneous: u32) -> Guids {
+        Guids { issued: Cell::new(0), simultaneous }
+    }
+
     /// A tracking or a correlation id, which depends on the time and on how many GUIDs came before it.
     pub(crate) fn next_support_id(&self, purpose: &str, now: Time) -> String {
         self.issued.update(|issued| issued + 1);
@@ -23,7 +26,7 @@ impl Guids {
     /// The result of one deployment's `number`th `newGuid()`, whatever the order of the run's jobs.
     pub(crate) fn new_guid(&self, lineage: &str, number: u32) -> String {
         self.issued.update(|issued| issued + 1);
-        match self.simultaneous.get() {
+        match self.simultaneous {
             0 => derived_from(&format!("newGuid/{lineage}/{number}")),
             earlier => derived_from(&format!("newGuid/{lineage}/{number}/{earlier}")),
         }

@@ -27,6 +27,7 @@ mod message;
 mod order;
 mod outcome;
 mod plan;
+mod plans;
 mod preflight;
 mod refusal;
 mod request;

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::client::{Call, SharedWorld};
 use crate::declared_secrets::declared_secrets;
 use crate::deployment::Deployment;
+use crate::guids::Guids;
 use crate::job::{Event, Job, JobId};
 use crate::outcome::{Outcome, RunError, Status};
+use crate::plans::Plans;
 use crate::refusal::{Halt, Refusal, Stop};
 use crate::request::DeploymentRequest;
 use crate::scheduler::{Scheduler, of_validation};
@@ -88,8 +90,8 @@ impl Run {
     ) -> Result<Run, RunError> {
         let RunOptions { operation, start, simultaneous, defects, mut secrets } = options;
         let request = stack::named(request, start);
-        let services = Services::new(world, request.sources(), defects, start);
-        services.guids.simultaneous.set(simultaneous);
+        let guids = Guids::new(simultaneous);
+        let services = Services::new(world, request.sources(), defects, start, guids);
         secrets.append(declared_secrets(&request));
         services.secrets.replace(secrets);
         let mut scheduler = Scheduler::new(services.clone());
@@ -211,7 +213,7 @@ fn begin(
             Some(Outcome { status: Status::Valid, diagnostics, validation, ..Outcome::default() })
         }
         Operation::Validate => {
-            let (_, diagnostics) = validation::validate(services, root()?)?;
+            let (_, diagnostics) = validation::validate(services, &Plans::default(), root()?)?;
             Some(Outcome { status: Status::Valid, diagnostics, ..Outcome::default() })
         }
         Operation::WhatIf => {

@@ -39,13 +39,14 @@ impl Services {
         sources: Sources,
         defects: DefectSet,
         start: Time,
+        guids: Guids,
     ) -> Rc<Services> {
         let budget = Rc::<Budget>::default();
         Rc::new(Services {
             client: Client::new(world, budget.clone(), start),
             defects: DefectSwitches::new(defects),
             expressions: Expressions::new(budget.clone()),
-            guids: Guids::default(),
+            guids,
             registries: RefCell::default(),
             secrets: RefCell::default(),
             shapes: ShapeChecker::default(),

@@ -1,6 +1,5 @@
 //! What ARM does before it starts a deployment: it plans the template and its modules, then preflights them.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -9,97 +8,65 @@ use armrepro_arm::name::{fold, same};
 use armrepro_arm::resource_type::RESOURCE_GROUPS;
 use rustc_hash::FxHashMap;
 
+use crate::declared_secrets;
 use crate::defects::Defect;
 use crate::deployment::{Deployment, Occasion, find_group, missing_group};
 use crate::expression::{Object, Value};
 use crate::message::message;
 use crate::outcome::Diagnostic;
-use crate::plan::{Graph, Plan, Resource};
+use crate::plan::{Plan, Resource};
+use crate::plans::{Foreseen, Plans, Validated};
 use crate::preflight::Preflight;
-use crate::refusal::{Result, Stop, tried};
+use crate::refusal::{Result, Stop};
 use crate::services::Services;
-use crate::{declared_secrets, expression};
 
 /// How many modules ARM expands for one validation or what-if.
 const MOST_MODULES: usize = 500;
 
-/// A deployment that has passed validation.
-pub(crate) struct Validated {
-    pub(crate) plan: Plan,
-    pub(crate) graph: Graph,
-}
-
 /// Checks a deployment and the modules that can be expanded now. It also gives the warnings about the others.
 pub(crate) fn validate(
     services: &Rc<Services>,
+    plans: &Plans,
     deployment: Deployment,
 ) -> Result<(Rc<Validated>, Vec<Diagnostic>)> {
-    validate_each(services, deployment, &mut |_| {})
+    validate_each(services, plans, deployment, &mut |_| {})
 }
 
 /// The same, and `visit` sees the plan of the root and of each module that is expanded.
 pub(crate) fn validate_each(
     services: &Rc<Services>,
+    plans: &Plans,
     deployment: Deployment,
     visit: &mut dyn FnMut(&Plan),
 ) -> Result<(Rc<Validated>, Vec<Diagnostic>)> {
     let mut expansion = Expansion::new(services, &deployment);
-    let root = plan(services, deployment)?;
+    let root = plans.take(services, deployment)?;
     expansion.note_groups(&root.plan);
     let mut waiting = VecDeque::from([root.clone()]);
     while let Some(parent) = waiting.pop_front() {
-        let Validated { plan, graph } = &*parent;
+        let plan = &parent.plan;
         visit(plan);
         let within = |stop: Stop| stop.within(&plan.frame.deployment.modules);
         for index in 0..plan.resources.len() {
-            expansion.note(plan, graph, index).map_err(within)?;
+            expansion.note(&parent, index).map_err(within)?;
         }
-        for module in plan
-            .resources
-            .iter()
-            .filter(|resource| resource.is_written() && resource.declaration.is_module)
-        {
-            let (pending, is_whole) = whole_or_nothing(plan, module).map_err(within)?;
+        for (index, module) in plan.resources.iter().enumerate() {
+            if !module.is_written() || !module.declaration.is_module {
+                continue;
+            }
+            let Foreseen { members, is_whole } = parent.foresee(index).map_err(within)?;
             if !is_whole {
-                expansion.skip(module, &pending);
+                expansion.skip(module, members);
             } else if let Some(deployment) =
-                expansion.enter(plan, module, &pending).map_err(within)?
+                expansion.enter(plan, module, members).map_err(within)?
             {
-                let inner = self::plan(services, deployment)?;
+                let inner = plans.keep(services, deployment)?;
                 expansion.note_groups(&inner.plan);
                 waiting.push_back(inner);
             }
         }
     }
     Ok((root, expansion.finish()?))
-}
-
-fn plan(services: &Rc<Services>, deployment: Deployment) -> Result<Rc<Validated>> {
-    let modules = deployment.modules.clone();
-    let plan = Plan::new(services, deployment, false).map_err(|stop| stop.within(&modules))?;
-    let graph = Graph::new(&plan).map_err(|stop| stop.within(&modules))?;
-    Ok(Rc::new(Validated { plan, graph }))
-}
-
-/// A resource's pending members with each string evaluated whole or left as written, and whether none was left.
-fn whole_or_nothing(plan: &Plan, resource: &Resource) -> Result<(Value, bool)> {
-    let site = plan.site(resource);
-    let is_whole = Cell::new(true);
-    let whole_properties = resource.pending.member("properties").and_then(Value::as_str);
-    let pending = site.evaluate_or(&resource.pending, &mut |text| {
-        is_whole.set(false);
-        if whole_properties != Some(text) {
-            return Ok(None);
-        }
-        let reprinted = || -> expression::Result<_> {
-            let parsed = plan.frame.services.expressions.parse(text)?;
-            parsed.map(|parsed| site.reprint(&parsed.expression).map(Value::from)).transpose()
-        };
-        Ok(tried(reprinted())?.flatten())
-    });
-    let is_whole = is_whole.get();
-    Ok(tried(pending)?
-        .map_or_else(|| (resource.pending.clone(), false), |pending| (pending, is_whole)))
 }
 
 /// The state of one walk through a template and its modules, for validation or for what-if.
@@ -128,26 +95,20 @@ impl<'s> Expansion<'s> {
     }
 
     /// Takes note of the resource at `index` for preflight.
-    fn note(&mut self, plan: &Plan, graph: &Graph, index: usize) -> Result<()> {
+    fn note(&mut self, validated: &Validated, index: usize) -> Result<()> {
+        let Validated { plan, graph, .. } = validated;
         let resource = &plan.resources[index];
         if resource.is_extension() {
-            let (pending, is_whole) = whole_or_nothing(plan, resource)?;
-            return if is_whole {
-                self.preflight.add_extension(plan, resource, &pending)
-            } else {
-                Ok(())
+            let Foreseen { members, is_whole: true } = validated.foresee(index)? else {
+                return Ok(());
             };
+            return self.preflight.add_extension(plan, resource, members);
         }
         if !resource.is_written() || resource.declaration.is_module {
             return Ok(());
         }
-
-        self.preflight.add(
-            plan,
-            resource,
-            &whole_or_nothing(plan, resource)?.0,
-            graph.written_before(plan, index),
-        )
+        let members = &validated.foresee(index)?.members;
+        self.preflight.add(plan, resource, members, graph.written_before(plan, index))
     }
 
     /// Remembers the resource groups that `plan` writes, so that modules can be aimed at them.

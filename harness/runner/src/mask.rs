@@ -7,6 +7,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use armrepro_arm::{ArmError, Segment};
 use armrepro_engine::{Change, Outcome, PropertyChange, RunError, SHORTEST_INSIDE_TEXT, Secrets};
+use memchr::memmem;
 use serde_json::{Map, Value as Json};
 
 use crate::error::Error;
@@ -15,10 +16,15 @@ use crate::regex::regex;
 /// What stands in a secret's place.
 pub(crate) const MASKED: &str = "***";
 
+/// Up to this many, searching for each spelling alone is faster than for all at once.
+const FEW_SPELLINGS: usize = 16;
+
 /// Finds a set of secrets: alone, inside longer text, and escaped as JSON or ARM would.
 #[derive(Debug, Default)]
 pub(crate) struct Mask {
     finder: Option<AhoCorasick>,
+    /// One search for each spelling, if they are few. That rules a text out faster than `finder`.
+    quick: Vec<memmem::Finder<'static>>,
 }
 
 impl Mask {
@@ -43,18 +49,24 @@ impl Mask {
 
     pub(crate) fn new(secrets: &Secrets) -> Mask {
         let spellings: BTreeSet<String> = secrets.iter().flat_map(spellings).collect();
+        let few = spellings.iter().filter(|_| spellings.len() <= FEW_SPELLINGS);
+        let quick = few.map(|spelling| memmem::Finder::new(spelling).into_owned()).collect();
         let finder = (!spellings.is_empty()).then(|| {
             // This kind is the quickest to build, and it is built for each run.
             let kind = Some(AhoCorasickKind::NoncontiguousNFA);
             let finder = AhoCorasick::builder().kind(kind).build(spellings);
             finder.expect("the limits on files and values keep secrets far below 2 GiB")
         });
-        Mask { finder }
+        Mask { finder, quick }
     }
 
     /// The text with each secret replaced. Secrets that overlap become one mark.
     pub(crate) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let Some(finder) = &self.finder else { return text.into() };
+        let is_absent = |spelling: &memmem::Finder| spelling.find(text.as_bytes()).is_none();
+        if !self.quick.is_empty() && self.quick.iter().all(is_absent) {
+            return text.into();
+        }
         let mut hidden: Vec<Range<usize>> = Vec::new();
         for mut found in finder.find_overlapping_iter(text).map(|found| found.range()) {
             if found.len() >= SHORTEST_INSIDE_TEXT || stands_alone(text, &found) {

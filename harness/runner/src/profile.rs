@@ -63,7 +63,7 @@ pub(crate) fn parse_day(text: &str) -> Result<Date, String> {
     day.ok_or_else(|| format!("'{text}' is not a date: give YYYY-MM or YYYY-MM-DD"))
 }
 
-/// Defects switched on or off by hand.
+// Defects switched on or off by hand.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 pub(crate) struct Switches {
     /// Switch a defect on

@@ -259,13 +259,13 @@ impl Emulator {
 pub(crate) fn completed(record: &DeploymentRecord, work: &ClientWork) -> DeploymentRecord {
     let mut record = record.clone();
     if let Some(template) = &work.template {
-        record.request.shift_insert(
+        Arc::make_mut(&mut record.request).shift_insert(
             0,
             "templateHash".into(),
             template_hash(&template.to_json()).into(),
         );
         if template.has_key("parameters") {
-            record.request.entry("parameters").or_insert(json!({}));
+            Arc::make_mut(&mut record.request).entry("parameters").or_insert(json!({}));
         }
         record.template = Some(template.text().into());
     }

@@ -1,11 +1,14 @@
 //! A JSON file that knows where each of its values stands.
 
 mod parser;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use armrepro_arm::{JsonPath, Segment};
 use serde_json::Value as Json;
 
@@ -19,7 +22,7 @@ pub struct Document(Arc<Content>);
 struct Content {
     name: String,
     /// Empty if the document was made from a JSON value.
-    text: String,
+    text: ArcStr,
     root: Value,
     /// The offsets that its values lie in, from that of the top value.
     offsets: Range<Offset>,
@@ -50,9 +53,10 @@ impl std::error::Error for SyntaxError {}
 impl Document {
     /// Reads the `text` of the file `name`. Of two members with one key the later wins, as in ARM.
     pub fn parse(name: &str, text: impl Into<String>) -> Result<Document, SyntaxError> {
-        let text: String = text.into();
+        let text = ArcStr::from(text.into());
         let mut parser = JsonParser::new(&text);
-        let (root, start) = parser.document().map_err(|(message, offset)| {
+        let (root, start) = parser.document().map_err(|error| {
+            let (message, offset) = *error;
             let (line, column) = line_and_column(&text, offset);
             SyntaxError { message, offset, line, column }
         })?;
@@ -69,7 +73,7 @@ impl Document {
     pub(crate) fn numbered_from(first: Offset, name: &str, json: &Json) -> Document {
         let mut last = first;
         let root = numbered(json, &mut last);
-        let (name, text, offsets) = (name.into(), String::new(), first..last + 1);
+        let (name, text, offsets) = (name.into(), ArcStr::new(), first..last + 1);
         Document(Arc::new(Content { name, text, root, offsets, duplicate: None }))
     }
 
@@ -231,7 +235,7 @@ fn numbered(json: &Json, last: &mut Offset) -> Value {
 
 fn line_and_column(text: &str, offset: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(offset)];
-    let line_start = before.rfind('\n').map_or(0, |index| index + 1);
-    let line = before.bytes().filter(|&byte| byte == b'\n').count() + 1;
+    let line_start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |index| index + 1);
+    let line = memchr::memchr_iter(b'\n', &before.as_bytes()[..line_start]).count() + 1;
     (line, before[line_start..].chars().count() + 1)
 }

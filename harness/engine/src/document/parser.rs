@@ -5,9 +5,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
-use rustc_hash::FxHashSet;
 
 use crate::expression::{Array, Entry, Object, Offset, Text, Value};
 use crate::limits::VALUE_DEPTH;
@@ -25,19 +25,16 @@ pub(super) fn scanner(text: &str) -> Scanner<'_> {
 }
 
 /// The error is a cause and its offset.
-type ParseResult<T> = Result<T, (String, usize)>;
-
-/// Longer text is mostly descriptions, which are not worth looking up.
-const LONGEST_SHARED: usize = 48;
+type ParseResult<T> = Result<T, Box<(String, usize)>>;
 
 /// Reads punctuation and strings with no escape itself, since they are nearly all of a template.
 /// Every other token, and every error in one, is left to the [`scanner`].
 pub(super) struct JsonParser<'a> {
+    source: &'a ArcStr,
+    /// The same, as a slice.
     text: &'a str,
     /// The offset of the first byte that is not read yet.
     next: usize,
-    /// A template repeats a few hundred keys and short values thousands of times.
-    shared: FxHashSet<Text>,
     /// The members of the objects that are open, so that each object is allocated once.
     open: Vec<Entry>,
     /// The first key that stands twice in one object, and the offset of its second value.
@@ -45,9 +42,8 @@ pub(super) struct JsonParser<'a> {
 }
 
 impl<'a> JsonParser<'a> {
-    pub(super) fn new(text: &'a str) -> JsonParser<'a> {
-        let (shared, open, duplicate) = Default::default();
-        JsonParser { text, next: 0, shared, open, duplicate }
+    pub(super) fn new(source: &'a ArcStr) -> JsonParser<'a> {
+        JsonParser { source, text: source, next: 0, open: Vec::new(), duplicate: None }
     }
 
     /// The top value, and its offset.
@@ -63,61 +59,102 @@ impl<'a> JsonParser<'a> {
     fn value(&mut self, depth: usize) -> ParseResult<(Value, Offset)> {
         let (first, start) = (self.peek()?, self.next);
         let value = match first {
-            Some(b'{' | b'[') if depth >= VALUE_DEPTH => {
-                return Err((
-                    format!("arrays and objects are nested more than {VALUE_DEPTH} deep"),
-                    start,
-                ));
-            }
-            Some(b'{') => self.object(depth + 1)?,
-            Some(b'[') => self.array(depth + 1)?,
-            Some(b'"') => Value::String(self.string()?),
-            _ => match self.scan()? {
-                Some(Token::Boolean(truth)) => Value::Bool(truth),
-                Some(Token::Null) => Value::Null,
-                Some(Token::Number(digits)) => match (digits.parse(), digits.parse::<f64>()) {
-                    (Ok(integer), _) => Value::Int(integer),
-                    (_, Ok(float)) if float.is_finite() => Value::Float(float),
-                    _ => return Err(("the number is too large".into(), start)),
-                },
-                _ => {
-                    self.next = start;
-                    return self.unexpected("a value");
-                }
-            },
+            Some(b'"') => Value::String(match self.plain_string() {
+                Some(text) => self.source.substr(text),
+                None => self.escaped_string()?,
+            }),
+            Some(b'{') if depth < VALUE_DEPTH => Value::Object(self.object(depth + 1)?),
+            Some(b'[') if depth < VALUE_DEPTH => Value::Array(self.array(depth + 1)?),
+            Some(b'{' | b'[') => return Err(too_deep(start)),
+            _ => self.word_or_number()?,
         };
         Ok((value, Offset::try_from(start).unwrap_or_default()))
     }
 
-    fn object(&mut self, depth: usize) -> ParseResult<Value> {
+    fn word_or_number(&mut self) -> ParseResult<Value> {
+        let start = self.next;
+        Ok(match self.scan()? {
+            Some(Token::Boolean(truth)) => Value::Bool(truth),
+            Some(Token::Null) => Value::Null,
+            Some(Token::Number(digits)) => match (digits.parse(), digits.parse::<f64>()) {
+                (Ok(integer), _) => Value::Int(integer),
+                (_, Ok(float)) if float.is_finite() => Value::Float(float),
+                _ => return Err(("the number is too large".into(), start).into()),
+            },
+            _ => {
+                self.next = start;
+                return self.unexpected("a value");
+            }
+        })
+    }
+
+    fn object(&mut self, depth: usize) -> ParseResult<Arc<Object>> {
         let first = self.open.len();
         self.next += 1;
-        while !self.accept(b'}')? {
-            if self.peek()? != Some(b'"') {
-                return self.unexpected("a key in double quotes or '}'");
+        loop {
+            match self.peek()? {
+                Some(b'"') => {}
+                Some(b'}') => break,
+                _ => return self.unexpected("a key in double quotes or '}'"),
             }
-            let key = self.string()?;
-            if !self.accept(b':')? {
-                return self.unexpected("':'");
+            match self.plain_string() {
+                Some(key) => self.member(depth, |source| source.substr(key))?,
+                None => self.member_with_escaped_key(depth)?,
             }
-            let (value, offset) = self.value(depth)?;
-            self.open.push(Entry { key, value, offset });
-            if !self.accept(b',')? && self.peek()? != Some(b'}') {
-                return self.unexpected("',' or '}'");
+            match self.peek()? {
+                Some(b',') => self.next += 1,
+                Some(b'}') => break,
+                _ => return self.unexpected("',' or '}'"),
             }
         }
-        let mut object = Object::with_capacity(self.open.len() - first);
-        for entry in self.open.drain(first..) {
+        self.next += 1;
+        let object = Object::of_distinct(self.open.split_off(first));
+        Ok(Arc::new(if object.repeats_a_key() { self.without_repeats(&object) } else { object }))
+    }
+
+    /// Reads the colon and the value after a key. The entry is built last, so that it is written once.
+    #[inline(always)]
+    fn member(&mut self, depth: usize, key: impl FnOnce(&ArcStr) -> Text) -> ParseResult<()> {
+        if !self.accept(b':')? {
+            return self.unexpected("':'");
+        }
+        let (first, source) = (self.peek()?, self.source);
+        let offset = Offset::try_from(self.next).unwrap_or_default();
+        if first == Some(b'"')
+            && let Some(text) = self.plain_string()
+        {
+            let (key, value) = (key(source), Value::String(source.substr(text)));
+            self.open.push(Entry { key, value, offset });
+        } else if first == Some(b'{') && depth < VALUE_DEPTH {
+            let object = self.object(depth + 1)?;
+            self.open.push(Entry { key: key(source), value: Value::Object(object), offset });
+        } else {
+            let (value, offset) = self.value(depth)?;
+            self.open.push(Entry { key: key(source), value, offset });
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn member_with_escaped_key(&mut self, depth: usize) -> ParseResult<()> {
+        let key = self.escaped_string()?;
+        self.member(depth, |_| key)
+    }
+
+    #[cold]
+    fn without_repeats(&mut self, written: &Object) -> Object {
+        let mut object = Object::with_capacity(written.len());
+        for entry in written.entries() {
             let offset = entry.offset;
-            if object.insert_entry(entry).is_some() && self.duplicate.is_none() {
+            if object.insert_entry(entry.clone()).is_some() && self.duplicate.is_none() {
                 let again = object.entries().iter().find(|entry| entry.offset == offset);
                 self.duplicate = again.map(|entry| (entry.key.clone(), offset));
             }
         }
-        Ok(object.into())
+        object
     }
 
-    fn array(&mut self, depth: usize) -> ParseResult<Value> {
+    fn array(&mut self, depth: usize) -> ParseResult<Arc<Array>> {
         let (mut items, mut offsets) = (Vec::new(), Vec::new());
         self.next += 1;
         while !self.accept(b']')? {
@@ -128,38 +165,46 @@ impl<'a> JsonParser<'a> {
                 return self.unexpected("',' or ']'");
             }
         }
-        Ok(Value::Array(Arc::new(Array::placed(items, offsets))))
+        Ok(Arc::new(Array::placed(items, offsets)))
     }
 
-    /// The string whose opening quote is the next byte.
-    fn string(&mut self) -> ParseResult<Text> {
-        let rest = &self.text[self.next + 1..];
-        if let Some(end) = memchr::memchr2(b'"', b'\\', rest.as_bytes())
-            && rest.as_bytes()[end] == b'"'
-        {
-            self.next += end + 2;
-            return Ok(self.share(&rest[..end]));
-        }
+    /// Reads the string whose opening quote is the next byte, unless it has an escape or no end.
+    #[inline(always)]
+    fn plain_string(&mut self) -> Option<Range<usize>> {
+        let (start, bytes) = (self.next + 1, self.text.as_bytes());
+        let end = start + quote_or_backslash(&bytes[start..])?;
+        (bytes[end] == b'"').then(|| {
+            self.next = end + 1;
+            start..end
+        })
+    }
+
+    fn escaped_string(&mut self) -> ParseResult<Text> {
         match self.scan()? {
-            Some(Token::String(text)) => Ok(self.share(&text)),
+            Some(Token::String(text)) => Ok(text.as_ref().into()),
             _ => self.unexpected("a string"),
         }
     }
 
     /// Reads `byte` if it is the next token.
+    #[inline(always)]
     fn accept(&mut self, byte: u8) -> ParseResult<bool> {
+        if self.text.as_bytes().get(self.next) == Some(&byte) {
+            self.next += 1;
+            return Ok(true);
+        }
         let is_next = self.peek()? == Some(byte);
         self.next += usize::from(is_next);
         Ok(is_next)
     }
 
     /// Moves on to the next token that is not a comment, and gives its first byte.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> ParseResult<Option<u8>> {
         loop {
             match self.text.as_bytes().get(self.next) {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.next += 1,
                 Some(&byte) if byte.is_ascii_graphic() && byte != b'/' => return Ok(Some(byte)),
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.next += 1,
                 _ => return self.peek_past_comments(),
             }
         }
@@ -192,18 +237,7 @@ impl<'a> JsonParser<'a> {
         Ok((token, self.next + scanner.token_start()..self.next + scanner.token_end()))
     }
 
-    fn share(&mut self, text: &str) -> Text {
-        if text.len() > LONGEST_SHARED {
-            return text.into();
-        }
-        if let Some(known) = self.shared.get(text) {
-            return known.clone();
-        }
-        let text: Text = text.into();
-        self.shared.insert(text.clone());
-        text
-    }
-
+    #[cold]
     fn unexpected<T>(&self, wanted: &str) -> ParseResult<T> {
         let found = match self.next_token()?.0 {
             None => "the end of the file".into(),
@@ -211,6 +245,30 @@ impl<'a> JsonParser<'a> {
             Some(Token::String(_)) => "a string".into(),
             Some(token) => format!("'{:.40}'", token.as_str()),
         };
-        Err((format!("expected {wanted}, found {found}"), self.next))
+        Err((format!("expected {wanted}, found {found}"), self.next).into())
     }
+}
+
+#[cold]
+fn too_deep(offset: usize) -> Box<(String, usize)> {
+    (format!("arrays and objects are nested more than {VALUE_DEPTH} deep"), offset).into()
+}
+
+/// The index of the first `"` or `\`. Most strings end before a call of `memchr` would pay off.
+#[inline(always)]
+fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    let (words, _) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().take(3).enumerate() {
+        // The lowest bit of this is the high bit of the first byte that is `wanted`.
+        let marks = |wanted: u8| {
+            let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(wanted));
+            differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+        };
+        let found = marks(b'"') | marks(b'\\');
+        if found != 0 {
+            return Some(index * 8 + found.trailing_zeros() as usize / 8);
+        }
+    }
+    memchr::memchr2(b'"', b'\\', bytes)
 }

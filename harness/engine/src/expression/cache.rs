@@ -5,19 +5,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Call, Entry, Expr, Offset, Result, Text, Value, parse, source};
+use super::parser::parse_shared;
+use super::{Call, Entry, Expr, Offset, Result, Text, Value, source};
 use crate::limits::{Budget, PARSED_BYTE, STEP};
 
 pub(crate) struct Expressions {
     budget: Rc<Budget>,
-    parsed: RefCell<FxHashMap<Text, Parsed>>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Parsed {
-    pub(crate) expression: Expr,
-    /// Whether a read stands anywhere in it.
-    pub(crate) reads: bool,
+    parsed: RefCell<FxHashMap<Text, Expr>>,
 }
 
 impl Expressions {
@@ -26,15 +20,13 @@ impl Expressions {
     }
 
     /// The parsed form of `text`, if it is an expression.
-    pub(crate) fn parse(&self, text: &Text) -> Result<Option<Parsed>> {
+    pub(crate) fn parse(&self, text: &Text) -> Result<Option<Expr>> {
         let Some(source) = source(text) else { return Ok(None) };
         if let Some(parsed) = self.parsed.borrow().get(text) {
             return Ok(Some(parsed.clone()));
         }
         self.budget.spend(source.len() * PARSED_BYTE)?;
-        let expression = parse(source)?;
-        let reads = expression.find_call(&mut |call| call.is_read());
-        let parsed = Parsed { expression, reads };
+        let parsed = parse_shared(&text.substr_from(source))?;
         self.parsed.borrow_mut().insert(text.clone(), parsed.clone());
         Ok(Some(parsed))
     }
@@ -44,7 +36,7 @@ impl Expressions {
         &self,
         value: &Value,
         offset: Offset,
-        visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>,
+        visit: &mut dyn FnMut(&Expr, Offset) -> Result<()>,
     ) -> Result<()> {
         match value {
             Value::String(text) => self.visit_text(text, offset, visit),
@@ -68,7 +60,7 @@ impl Expressions {
     /// The same for each call in those expressions.
     pub(crate) fn each_call(&self, entry: &Entry, visit: &mut dyn FnMut(&Call)) -> Result<()> {
         self.each(&entry.value, entry.offset, &mut |parsed, _| {
-            parsed.expression.find_call(&mut |call| {
+            parsed.find_call(&mut |call| {
                 visit(call);
                 false
             });
@@ -83,12 +75,16 @@ impl Expressions {
         Ok(found)
     }
 
+    #[inline]
     fn visit_text(
         &self,
         text: &Text,
         offset: Offset,
-        visit: &mut dyn FnMut(&Parsed, Offset) -> Result<()>,
+        visit: &mut dyn FnMut(&Expr, Offset) -> Result<()>,
     ) -> Result<()> {
+        if !text.starts_with('[') {
+            return Ok(());
+        }
         let parsed = self.parse(text);
         let visited = parsed.and_then(|parsed| parsed.map_or(Ok(()), |it| visit(&it, offset)));
         visited.map_err(|error| error.at_offset(offset))

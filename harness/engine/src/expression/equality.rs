@@ -1,11 +1,12 @@
 //! The language's exact equality: keys in their letter case but in any order, and 1 is not 1.0.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxBuildHasher;
 
 use super::Result;
-use crate::expression::Value;
+use crate::expression::{Object, Value};
 use crate::limits::Budget;
 
 /// Whether two values are equal, at the cost of the smaller. An unknown one equals nothing.
@@ -14,6 +15,33 @@ pub(crate) fn equal(budget: &Budget, left: &Value, right: &Value) -> Result<bool
     // Members cost more than text, since each is looked up.
     budget.spend(size.min(other.size) as usize * if other.depth > 0 { 4 } else { 1 })?;
     Ok(Exact(left) == Exact(right))
+}
+
+impl Value {
+    /// Whether nothing could tell the two apart. Unlike [`equal`], it minds the order of keys.
+    pub(crate) fn is_identical(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Array(left), Value::Array(right)) => {
+                Arc::ptr_eq(left, right)
+                    || left.len() == right.len()
+                        && left.iter().zip(right.iter()).all(|(one, other)| one.is_identical(other))
+            }
+            (Value::Object(left), Value::Object(right)) => {
+                Arc::ptr_eq(left, right) || left.is_identical(right)
+            }
+            (Value::Marked(_), _) | (_, Value::Marked(_)) => false,
+            _ => Exact(self) == Exact(other),
+        }
+    }
+}
+
+impl Object {
+    /// See [`Value::is_identical`].
+    pub(crate) fn is_identical(&self, other: &Object) -> bool {
+        let mut pairs = self.iter().zip(other.iter());
+        self.len() == other.len()
+            && pairs.all(|(one, other)| one.0 == other.0 && one.1.is_identical(other.1))
+    }
 }
 
 /// A value as a member of a set.

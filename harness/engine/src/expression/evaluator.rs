@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use armrepro_arm::Fault;
 
 use super::error::misuse;
@@ -154,7 +155,7 @@ impl Evaluator<'_> {
     /// Charges for a value that a call has just built, and refuses one that is too large.
     fn admit(&self, value: &Value) -> Result<(), Fault> {
         let built = match value {
-            Value::String(text) if Arc::strong_count(text) == 1 => text.len(),
+            Value::String(text) if ArcStr::strong_count(text.parent()) == Some(1) => text.len(),
             Value::Array(items) if Arc::strong_count(items) == 1 => items.len() * MEMBER_COST,
             Value::Object(object) if Arc::strong_count(object) == 1 => object.len() * MEMBER_COST,
             _ => 0,

@@ -10,7 +10,10 @@ use crate::message::message;
 pub(super) enum Token<'a> {
     Identifier(&'a str),
     /// The text between the quotes, in which a quote is still doubled.
-    Literal(&'a str),
+    Literal {
+        text: &'a str,
+        has_quote: bool,
+    },
     Integer(i64),
     Symbol(char),
     End,
@@ -21,7 +24,7 @@ impl Token<'_> {
     pub(super) fn kind(self) -> &'static str {
         match self {
             Token::Identifier(_) => "Identifier",
-            Token::Literal(_) => "Literal",
+            Token::Literal { .. } => "Literal",
             Token::Integer(_) => "Integer",
             Token::Symbol('(') => "LeftParenthesis",
             Token::Symbol(')') => "RightParenthesis",
@@ -44,32 +47,41 @@ impl<'a> Lexer<'a> {
         Lexer { source, rest: source }
     }
 
+    #[inline]
     pub(super) fn next(&mut self) -> Result<Token<'a>> {
-        self.rest = self.rest.trim_start();
-        match self.rest.chars().next() {
-            None => Ok(Token::End),
-            Some(symbol @ ('(' | ')' | '[' | ']' | ',' | '.')) => {
-                self.take(1);
-                Ok(Token::Symbol(symbol))
-            }
-            Some('\'') => self.literal(),
-            Some('+' | '-' | '0'..='9') => self.integer(),
-            Some(first) if in_identifier(first) => {
-                let length = self.rest.find(|next| !in_identifier(next));
-                Ok(Token::Identifier(self.take(length.unwrap_or(self.rest.len()))))
-            }
-            Some(other) => Err(self.unexpected(other)),
+        loop {
+            return match self.rest.chars().next() {
+                None => Ok(Token::End),
+                Some(symbol @ ('(' | ')' | '[' | ']' | ',' | '.')) => {
+                    self.take(1);
+                    Ok(Token::Symbol(symbol))
+                }
+                Some('\'') => self.literal(),
+                Some('+' | '-' | '0'..='9') => self.integer(),
+                Some(space) if space.is_whitespace() => {
+                    self.take(space.len_utf8());
+                    continue;
+                }
+                Some(first) if in_identifier(first) => Ok(self.identifier()),
+                Some(other) => Err(self.unexpected(other)),
+            };
         }
     }
 
+    fn identifier(&mut self) -> Token<'a> {
+        let letters = self.rest.bytes().take_while(u8::is_ascii_alphabetic).count();
+        let others = self.rest[letters..].find(|next| !in_identifier(next));
+        Token::Identifier(self.take(others.map_or(self.rest.len(), |others| letters + others)))
+    }
+
     fn literal(&mut self) -> Result<Token<'a>> {
-        let mut end = 1;
-        while let Some(distance) = self.rest[end..].find('\'') {
+        let (mut end, mut has_quote) = (1, false);
+        while let Some(distance) = self.rest.as_bytes()[end..].iter().position(|it| *it == b'\'') {
             end += distance + 1;
             if !self.rest[end..].starts_with('\'') {
-                return Ok(Token::Literal(&self.take(end)[1..end - 1]));
+                return Ok(Token::Literal { text: &self.take(end)[1..end - 1], has_quote });
             }
-            end += 1;
+            (end, has_quote) = (end + 1, true);
         }
         Err(self.error(format_args!(
             "is not valid: the string constant at position '{}' is not terminated. String \
@@ -118,6 +130,7 @@ impl<'a> Lexer<'a> {
         ))
     }
 
+    #[cold]
     fn error(&self, complaint: fmt::Arguments<'_>) -> Error {
         Error::new(
             ErrorKind::Syntax,

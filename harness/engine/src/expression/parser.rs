@@ -20,7 +20,12 @@ const LONGEST_SOURCE: usize = 81_920;
 
 /// Parses the source between an expression's brackets.
 pub(crate) fn parse(source: &str) -> Result<Expr> {
-    let length = utf16::length(source);
+    parse_shared(&source.into())
+}
+
+/// The same. The names and the literals of the result are parts of `source`, and no copies.
+pub(super) fn parse_shared(source: &Text) -> Result<Expr> {
+    let length = if source.len() > LONGEST_SOURCE { utf16::length(source) } else { 0 };
     if length > LONGEST_SOURCE {
         let message = message!(
             "The language expression length limit exceeded. Limit: '{LONGEST_SOURCE}' and actual: '{length}'."
@@ -28,15 +33,20 @@ pub(crate) fn parse(source: &str) -> Result<Expr> {
         return Err(Error::new(ErrorKind::Syntax, message));
     }
     let mut lexer = Lexer::new(source);
-    let mut parser = Parser { token: lexer.next()?, lexer };
+    let mut parser = Parser { token: lexer.next()?, lexer, source, open: Vec::with_capacity(16) };
     let expression = parser.expression(0)?;
-    parser.expect(Token::End)?;
-    Ok(expression)
+    match parser.token {
+        Token::End => Ok(expression),
+        _ => Err(parser.unexpected(Token::End)),
+    }
 }
 
 struct Parser<'a> {
     lexer: Lexer<'a>,
     token: Token<'a>,
+    source: &'a Text,
+    /// The arguments of the calls that are open, so that each call's are allocated once.
+    open: Vec<Expr>,
 }
 
 impl<'a> Parser<'a> {
@@ -44,8 +54,8 @@ impl<'a> Parser<'a> {
         check_depth(depth)?;
         let literal = match self.token {
             Token::Integer(number) => Value::Int(number),
-            Token::Literal(text) if text.contains('\'') => text.replace("''", "'").into(),
-            Token::Literal(text) => text.into(),
+            Token::Literal { text, has_quote: true } => text.replace("''", "'").into(),
+            Token::Literal { text, .. } => self.source.substr_from(text).into(),
             _ => return self.call(depth).and_then(|call| self.accesses(call, depth)),
         };
         self.token = self.lexer.next()?;
@@ -54,30 +64,31 @@ impl<'a> Parser<'a> {
 
     fn call(&mut self, depth: usize) -> Result<Expr> {
         let first = self.identifier()?;
-        let name: Text = if self.accept(Token::Symbol('.'))? {
+        let name: Text = if self.accept('.')? {
             format!("{first}.{}", self.identifier()?).into()
         } else {
-            first.into()
+            self.source.substr_from(first)
         };
-        self.expect(Token::Symbol('('))?;
-        let mut arguments = Vec::new();
-        let mut more = self.token != Token::Symbol(')');
+        self.expect('(')?;
+        let first_argument = self.open.len();
+        let mut more = !matches!(self.token, Token::Symbol(')'));
         while more {
-            arguments.push(self.expression(depth + 1)?);
-            more = self.accept(Token::Symbol(','))?;
+            let argument = self.expression(depth + 1)?;
+            self.open.push(argument);
+            more = self.accept(',')?;
         }
-        self.expect(Token::Symbol(')'))?;
-        Ok(Expr::call(name, arguments))
+        self.expect(')')?;
+        Ok(Expr::call(name, self.open.split_off(first_argument)))
     }
 
     fn accesses(&mut self, mut base: Expr, depth: usize) -> Result<Expr> {
         loop {
             check_depth(base.extent().depth)?;
-            let key = if self.accept(Token::Symbol('.'))? {
-                Expr::Value(self.identifier()?.into())
-            } else if self.accept(Token::Symbol('['))? {
+            let key = if self.accept('.')? {
+                Expr::Value(self.source.substr_from(self.identifier()?).into())
+            } else if self.accept('[')? {
                 let key = self.expression(depth + 1)?;
-                self.expect(Token::Symbol(']'))?;
+                self.expect(']')?;
                 key
             } else {
                 return Ok(base);
@@ -94,18 +105,21 @@ impl<'a> Parser<'a> {
         Ok(name)
     }
 
-    fn accept(&mut self, token: Token<'_>) -> Result<bool> {
-        let found = self.token == token;
+    #[inline]
+    fn accept(&mut self, symbol: char) -> Result<bool> {
+        let found = matches!(self.token, Token::Symbol(next) if next == symbol);
         if found {
             self.token = self.lexer.next()?;
         }
         Ok(found)
     }
 
-    fn expect(&mut self, token: Token<'_>) -> Result<()> {
-        if self.accept(token)? { Ok(()) } else { Err(self.unexpected(token)) }
+    #[inline]
+    fn expect(&mut self, symbol: char) -> Result<()> {
+        if self.accept(symbol)? { Ok(()) } else { Err(self.unexpected(Token::Symbol(symbol))) }
     }
 
+    #[cold]
     fn unexpected(&self, wanted: Token<'_>) -> Error {
         let message = message!(
             "Unable to parse language expression '{}': expected token '{}' and actual '{}'.",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use armrepro_arm::name::same;
+use armrepro_arm::name::is_word;
 
 use super::functions::{self, Builtin};
 use crate::expression::{Text, Value};
@@ -28,6 +28,9 @@ pub(crate) struct Call {
     pub(crate) name: Text,
     pub(crate) arguments: Vec<Expr>,
     pub(super) builtin: Option<&'static Builtin>,
+    is_read: bool,
+    /// Whether it is a read, or has one anywhere in its arguments.
+    holds_read: bool,
     extent: Extent,
 }
 
@@ -36,6 +39,7 @@ pub(crate) struct Call {
 pub(crate) struct Access {
     pub(crate) base: Expr,
     pub(crate) key: Expr,
+    holds_read: bool,
     extent: Extent,
 }
 
@@ -93,8 +97,22 @@ impl Expr {
     pub(crate) fn call(name: impl Into<Text>, arguments: Vec<Expr>) -> Expr {
         let name = name.into();
         let mut extent = Extent::around(name.len() + 2, arguments.iter().map(Expr::extent));
-        extent.fetches_secret |= is_list_function(&name) || &*name == KEY_VAULT_SECRET;
-        Expr::Call(Arc::new(Call { builtin: functions::find(&name), name, arguments, extent }))
+        let is_list = is_list_function(&name);
+        extent.fetches_secret |= is_list || name == KEY_VAULT_SECRET;
+        let is_read =
+            is_list || ["reference", "references", "target"].iter().any(|it| is_word(&name, it));
+        let holds_read = is_read || arguments.iter().any(Expr::holds_read);
+        let builtin = if is_read { None } else { functions::find(&name) };
+        Expr::Call(Arc::new(Call { name, arguments, builtin, is_read, holds_read, extent }))
+    }
+
+    /// Whether a read stands anywhere in it.
+    pub(crate) fn holds_read(&self) -> bool {
+        match self {
+            Expr::Value(_) => false,
+            Expr::Call(call) => call.holds_read,
+            Expr::Access(access) => access.holds_read,
+        }
     }
 
     /// Whether `is_wanted` holds for any call in the expression. It is asked outermost first.
@@ -113,11 +131,16 @@ impl Expr {
 
     pub(crate) fn access(base: Expr, key: Expr) -> Expr {
         let extent = Extent::around(2, [base.extent(), key.extent()].into_iter());
-        Expr::Access(Arc::new(Access { base, key, extent }))
+        let holds_read = base.holds_read() || key.holds_read();
+        Expr::Access(Arc::new(Access { base, key, holds_read, extent }))
     }
 
+    #[inline]
     pub(crate) fn extent(&self) -> Extent {
         match self {
+            Expr::Value(Value::String(text)) => {
+                Extent { size: text.len() + 3, ..Extent::default() }
+            }
             Expr::Value(value) => Extent::of(value),
             Expr::Call(call) => call.extent,
             Expr::Access(access) => access.extent,
@@ -137,18 +160,15 @@ impl From<Value> for Expr {
 impl Call {
     /// Whether this calls the function `name`.
     pub(crate) fn is(&self, name: &str) -> bool {
-        same(&self.name, name)
+        is_word(&self.name, name)
     }
 
     /// Whether this is `reference()`, `references()`, `target()` or a `list*()` function.
     pub(crate) fn is_read(&self) -> bool {
-        is_list_function(&self.name)
-            || self.is("reference")
-            || self.is("references")
-            || self.is("target")
+        self.is_read
     }
 }
 
 fn is_list_function(name: &str) -> bool {
-    name.get(..4).is_some_and(|start| same(start, "list")) && !name.contains('.')
+    name.get(..4).is_some_and(|start| is_word(start, "list")) && !name.contains('.')
 }

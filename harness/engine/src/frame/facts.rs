@@ -27,6 +27,7 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
                 .unwrap_or_default())
         }
         Fact::ManagementGroup if matches!(scope, Scope::ManagementGroup(_)) => {
+            frame.is_of_its_moment.set(true);
             frame.look_up(scope.to_string())
         }
         Fact::ManagementGroup => Err(no_metadata("MANAGEMENTGROUP")),
@@ -122,6 +123,7 @@ impl Frame {
     }
 
     fn fetch(&self, path: String, api_version: &str) -> Result<Value> {
+        self.is_of_its_moment.set(true);
         self.remember(path.clone(), || {
             Ok(self.services.client.import(&self.services.client.get(&path, api_version)?))
         })
@@ -164,7 +166,12 @@ fn deployment(frame: &Frame) -> Value {
     if let Some(link) = &deployment.link {
         properties.set("templateLink", link.clone());
     }
-    properties.set("template", with_type_names(&deployment.template));
+    let template = match frame.template.value.address() == deployment.template.address() {
+        true => frame.template.shown.get_or_init(|| with_type_names(&deployment.template)).clone(),
+        // A lazy frame's template lacks some sections.
+        false => with_type_names(&deployment.template),
+    };
+    properties.set("template", template);
     properties.set("parameters", deployment.parameters.clone());
     if let Some(options) = deployment.properties.member("expressionEvaluationOptions") {
         properties.set("expressionEvaluationOptions", options.clone());

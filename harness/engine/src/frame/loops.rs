@@ -122,10 +122,10 @@ impl Site<'_> {
             let Some(parsed) = tried(self.frame.services.expressions.parse(text))?.flatten() else {
                 return Ok(None);
             };
-            if !parsed.expression.find_call(&mut |call| call.is("copyIndex")) {
+            if !parsed.find_call(&mut |call| call.is("copyIndex")) {
                 return Ok(None);
             }
-            let printed = self.reprint(&parsed.expression)?;
+            let printed = self.reprint(&parsed)?;
             let is_symbolic = self.frame.template.language.is_symbolic();
             Ok(Some(if is_symbolic { printed } else { without_escapes(&printed) }.into()))
         })

@@ -34,6 +34,8 @@ pub(crate) struct Frame {
     pub(crate) is_partial: bool,
     /// What `resourceInfo()` gives, by symbol, once the resources have their names.
     pub(crate) resource_info: OnceCell<FxHashMap<String, Value>>,
+    /// Whether it has asked for something that may differ later: the time, a new GUID, or the cloud's state.
+    pub(crate) is_of_its_moment: Cell<bool>,
     supplied: Object,
     parameters: RefCell<Vec<Slot>>,
     variables: RefCell<Vec<Slot>>,
@@ -109,6 +111,7 @@ impl Frame {
             deployment,
             is_partial,
             resource_info: OnceCell::new(),
+            is_of_its_moment: Cell::new(false),
             supplied: Object::default(),
             parameters: RefCell::new(vec![Slot::Untouched; template.parameters.len()]),
             variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),

@@ -189,11 +189,13 @@ impl Context for Site<'_> {
 
     fn now(&self) -> Result<Time> {
         self.require_default("utcNow")?;
+        self.frame.is_of_its_moment.set(true);
         Ok(self.frame.services.client.now())
     }
 
     fn new_guid(&self) -> Result<String> {
         self.require_default("newGuid")?;
+        self.frame.is_of_its_moment.set(true);
         let Frame { services, deployment, new_guids, .. } = self.frame;
         new_guids.update(|count| count + 1);
         Ok(services.guids.new_guid(&deployment.lineage, new_guids.get()))

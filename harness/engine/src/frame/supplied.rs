@@ -145,6 +145,7 @@ fn secret(frame: &Frame, parameter: &str, reference: &Value) -> Result<Value> {
         return Err(Stop::new("KeyVaultParameterReferenceInvalidResourceId", text));
     }
     let name = name.and_then(Value::as_str).unwrap_or_default();
+    frame.is_of_its_moment.set(true);
     let answer =
         frame.services.client.ask(Request::Secret { vault: vault.into(), name: name.into() })?;
     if answer.response.status == 200 {

@@ -323,10 +323,8 @@ impl<'a> ValueChecker<'a> {
                 continue;
             };
             let alone = Expr::Value(vec![value.clone()].into());
-            let kept = expression::evaluate(
-                self.site,
-                &Expr::call("filter", vec![alone, predicate.expression]),
-            )?;
+            let kept =
+                expression::evaluate(self.site, &Expr::call("filter", vec![alone, predicate]))?;
             if kept.unmarked().as_array().is_some_and(<[Value]>::is_empty) {
                 let own = entries
                     .get(index + 1)

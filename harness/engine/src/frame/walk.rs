@@ -27,7 +27,7 @@ impl Site<'_> {
     /// The value of a string, or nothing if it is plain text.
     pub(crate) fn evaluate_string(&self, text: &Text) -> Result<Option<Value>> {
         match self.frame.services.expressions.parse(text)? {
-            Some(parsed) => expression::evaluate(self, &parsed.expression).map(Some),
+            Some(parsed) => expression::evaluate(self, &parsed).map(Some),
             None if text.starts_with("[[") && text.ends_with(']') => Ok(Some(text[1..].into())),
             None => Ok(None),
         }
@@ -65,30 +65,39 @@ impl Site<'_> {
     }
 
     fn walk_members(&self, members: &Object, replace: &mut Replace) -> Result<Option<Value>> {
-        let mut changed: Option<Object> = None;
+        if members.iter().any(|(key, _)| key.starts_with('[')) {
+            return self.walk_members_and_keys(members, replace);
+        }
+        let mut changed: Option<Vec<Entry>> = None;
         for (index, entry) in members.entries().iter().enumerate() {
+            if let Some(value) = self.walk(&entry.value, entry.offset, replace)? {
+                changed.get_or_insert_with(|| members.entries().to_vec())[index].value = value;
+            }
+        }
+        Ok(changed.map(|entries| Object::of_distinct(entries).into()))
+    }
+
+    fn walk_members_and_keys(
+        &self,
+        members: &Object,
+        replace: &mut Replace,
+    ) -> Result<Option<Value>> {
+        let (mut object, mut is_changed) = (Object::with_capacity(members.len()), false);
+        for entry in members.entries() {
             let key = match entry.key.starts_with('[') {
-                true => evaluate_key(&entry.key, members, changed.as_ref(), replace)
+                true => evaluate_key(&entry.key, members, &object, replace)
                     .map_err(|error| error.at_offset(entry.offset))?,
                 false => None,
             };
             let value = self.walk(&entry.value, entry.offset, replace)?;
-            if changed.is_none() && (key.is_some() || value.is_some()) {
-                let mut object = Object::with_capacity(members.len());
-                members.entries()[..index]
-                    .iter()
-                    .for_each(|earlier| drop(object.insert_entry(earlier.clone())));
-                changed = Some(object);
-            }
-            if let Some(object) = &mut changed {
-                let (key, value) = (
-                    key.unwrap_or_else(|| entry.key.clone()),
-                    value.unwrap_or_else(|| entry.value.clone()),
-                );
-                object.insert_entry(Entry { key, value, offset: entry.offset });
-            }
+            is_changed |= key.is_some() || value.is_some();
+            object.insert_entry(Entry {
+                key: key.unwrap_or_else(|| entry.key.clone()),
+                value: value.unwrap_or_else(|| entry.value.clone()),
+                offset: entry.offset,
+            });
         }
-        Ok(changed.map(Value::from))
+        Ok(is_changed.then(|| object.into()))
     }
 }
 
@@ -110,7 +119,7 @@ pub(super) fn map_items(
 fn evaluate_key(
     written: &Text,
     members: &Object,
-    so_far: Option<&Object>,
+    so_far: &Object,
     replace: &mut Replace,
 ) -> Result<Option<Text>> {
     let refuse = |reason: Message| {
@@ -133,9 +142,7 @@ fn evaluate_key(
             ));
         }
     };
-    if key != *written
-        && [Some(members), so_far].into_iter().flatten().any(|object| object.get(&key).is_some())
-    {
+    if key != *written && [members, so_far].iter().any(|object| object.get(&key).is_some()) {
         return refuse(message!("the property with name '{key}' already exists."));
     }
     Ok(Some(key))

@@ -60,11 +60,7 @@ fn plan_one(frame: &Frame, declared: &Entry) -> Result<Option<Output>> {
     };
     // What is written as a literal is held to the output's type at once.
     let literal = site.replace_strings(&output.value.value, output.value.offset, &mut |text| {
-        Ok(frame
-            .services
-            .expressions
-            .parse(text)?
-            .map(|parsed| Value::Unknown(parsed.expression.into())))
+        Ok(frame.services.expressions.parse(text)?.map(|parsed| Value::Unknown(parsed.into())))
     });
     let literal = literal.map_err(refuse)?;
     reads::collect(&site, &output.value.value, output.value.offset, &mut output.reads)
@@ -114,6 +110,9 @@ impl Output {
 
 /// A name as ARM's serialiser writes a key: the leading capitals lowered, up to the start of the next word.
 pub(crate) fn camel_case(name: &str) -> String {
+    if !name.starts_with(char::is_uppercase) {
+        return name.into();
+    }
     let letters: Vec<char> = name.chars().collect();
     let capitals = letters.iter().take_while(|letter| letter.is_uppercase()).count();
     let keeps_last =

@@ -93,8 +93,10 @@ pub(super) fn collect(
     offset: Offset,
     reads: &mut Vec<Read>,
 ) -> Result<()> {
-    site.frame.services.expressions.each(value, offset, &mut |parsed, offset| match parsed.reads {
-        true => Collector { site, reads, offset }.visit(&parsed.expression),
+    site.frame.services.expressions.each(value, offset, &mut |parsed, offset| match parsed
+        .holds_read()
+    {
+        true => Collector { site, reads, offset }.visit(parsed),
         false => Ok(()),
     })
 }
@@ -126,7 +128,7 @@ impl Collector<'_> {
             )
         };
         let arguments = &call.arguments[..];
-        if !whole.find_call(&mut |call| call.is_read()) {
+        if !whole.holds_read() {
             return Ok(&[]);
         }
         if let ([condition, _, _], true) = (arguments, call.is("if")) {

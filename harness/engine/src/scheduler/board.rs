@@ -11,7 +11,7 @@ use super::work::JobExchange;
 use crate::cause::Place;
 use crate::job::{Event, Job, JobId, JobKey, JobKind, JobState, Moment};
 use crate::plan::Node;
-use crate::validation::Validated;
+use crate::plans::Validated;
 
 #[derive(Default)]
 pub(super) struct Board {
@@ -55,7 +55,7 @@ impl Board {
         module: Option<JobId>,
         due: Time,
     ) -> usize {
-        let Validated { plan, graph } = validated;
+        let Validated { plan, graph, .. } = validated;
         let (first, services) = (self.jobs.len(), &plan.frame.services);
         let nodes: Vec<usize> =
             (0..graph.waits.len()).filter(|&node| graph.has_job(node)).collect();

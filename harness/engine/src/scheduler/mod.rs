@@ -29,15 +29,17 @@ use crate::deployment::Deployment;
 use crate::expression::Value;
 use crate::job::{Event, Job, JobId, JobKind, JobState};
 use crate::message::see;
+use crate::plans::{Plans, Validated};
 use crate::refusal::{Halt, Refusal, Result};
 use crate::services::Services;
-use crate::validation::{Validated, validate};
+use crate::validation::validate;
 
 /// How the root ended: with its outputs, if the template has that section, or with ARM's error.
 pub(crate) type RootEnding = Result<Option<Map<String, Json>>, Refusal>;
 
 pub(crate) struct Scheduler {
     services: Rc<Services>,
+    plans: Plans,
     board: Board,
     /// The root, then each module that has started. One that has ended is taken out.
     deployments: Vec<Option<Running>>,
@@ -49,14 +51,14 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     pub(crate) fn new(services: Rc<Services>) -> Scheduler {
-        let (board, deployments, records, finished, root_ending) = Default::default();
-        Scheduler { services, board, deployments, records, finished, root_ending }
+        let (plans, board, deployments, records, finished, root_ending) = Default::default();
+        Scheduler { services, plans, board, deployments, records, finished, root_ending }
     }
 
     /// Validates the root, and makes its first jobs ready.
     pub(crate) fn start_root(&mut self, root: Deployment) -> Result<()> {
         record::check_not_active(&self.services.client, &root.id)?;
-        let (validated, _) = validate(&self.services, root)?;
+        let (validated, _) = validate(&self.services, &self.plans, root)?;
         Ok(self.start_deployment(validated, None)?)
     }
 
@@ -101,7 +103,12 @@ impl Scheduler {
             let operations = &mut Arc::make_mut(&mut self.records[deployment]).operations;
             self.board.start(job, operations.len());
             operations.push(operation);
-            let worker = Worker { services: &services, running, finished: &self.finished };
+            let worker = Worker {
+                services: &services,
+                plans: &self.plans,
+                running,
+                finished: &self.finished,
+            };
             let lateness = worker.lateness(&self.board.tasks[job].work);
             self.board.tasks[job].start_up = lateness.seconds;
             if lateness.delay > 0.0 {
@@ -112,7 +119,8 @@ impl Scheduler {
         self.board.begin(job, client.now());
         let first_call = client.transcript().calls.len();
         let Task { work, exchange, .. } = &mut self.board.tasks[job];
-        let worker = Worker { services: &services, running, finished: &self.finished };
+        let worker =
+            Worker { services: &services, plans: &self.plans, running, finished: &self.finished };
         let progress = worker.advance(work, exchange);
         self.board.note_calls(job, first_call..client.transcript().calls.len());
         match progress {

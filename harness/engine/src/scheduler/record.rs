@@ -20,9 +20,10 @@ use crate::guids;
 use crate::message::{message, see};
 use crate::outcome::Diagnostic;
 use crate::plan::{Node, camel_case};
+use crate::plans::{Plans, Validated};
 use crate::refusal::{Refusal, Result, Stop};
 use crate::services::Services;
-use crate::validation::{Validated, validate_each};
+use crate::validation::validate_each;
 
 /// How long ARM lets a deployment run, as its message about an active one tells.
 const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -57,7 +58,7 @@ pub(super) fn begin(validated: &Validated) -> Result<DeploymentRecord, Fault> {
     Ok(DeploymentRecord {
         id: frame.deployment.id.clone(),
         envelope: export(client, &frame.deployment.envelope)?,
-        request: export(client, &repeated_request(frame))?,
+        request: export(client, &repeated_request(frame))?.into(),
         correlation_id: guids::derived_from(&frame.deployment.id),
         started: client.now(),
         providers: providers(validated),
@@ -74,10 +75,11 @@ pub(crate) fn of_validation(
     deployment: Deployment,
 ) -> Result<(DeploymentRecord, Vec<Diagnostic>)> {
     let mut output_resources = Vec::new();
-    let (root, diagnostics) = validate_each(services, deployment, &mut |plan| {
-        let written = plan.resources.iter().filter(|it| it.is_written() && !it.is_extension());
-        output_resources.extend(written.map(|resource| resource.full_id.clone()));
-    })?;
+    let (root, diagnostics) =
+        validate_each(services, &Plans::default(), deployment, &mut |plan| {
+            let written = plan.resources.iter().filter(|it| it.is_written() && !it.is_extension());
+            output_resources.extend(written.map(|resource| resource.full_id.clone()));
+        })?;
     let completion =
         Completion { time: services.client.now(), output_resources, ..Completion::default() };
     Ok((DeploymentRecord { completion: Some(completion), ..begin(&root)? }, diagnostics))
@@ -85,7 +87,7 @@ pub(crate) fn of_validation(
 
 /// The operation of a job that is starting.
 pub(super) fn operation(running: &Running, work: &Work, now: Time) -> DeploymentOperation {
-    let Validated { plan, graph } = &*running.validated;
+    let Validated { plan, graph, .. } = &*running.validated;
     let (provisioning_operation, target) = match work {
         Work::Node(node) => {
             let node = graph.node(plan, *node);
@@ -186,7 +188,7 @@ fn flags(written: &str) -> String {
 }
 
 /// The types and locations of the Azure resources that have a job.
-fn providers(Validated { plan, graph }: &Validated) -> Vec<UsedProvider> {
+fn providers(Validated { plan, graph, .. }: &Validated) -> Vec<UsedProvider> {
     let mut providers: Vec<UsedProvider> = Vec::new();
     for (node, resource) in plan.resources.iter().enumerate() {
         if !graph.has_job(node) || resource.is_extension() {
@@ -225,7 +227,7 @@ fn find_or_add<T>(
 }
 
 /// Each Azure resource that waits for another, or for a read.
-fn dependencies(Validated { plan, graph }: &Validated) -> Result<Vec<Dependency>, Fault> {
+fn dependencies(Validated { plan, graph, .. }: &Validated) -> Result<Vec<Dependency>, Fault> {
     let target =
         |node: usize| Some(target_resource(graph.node(plan, node))).filter(|it| !it.id.is_empty());
     let mut dependencies = Vec::new();

@@ -6,7 +6,7 @@ use super::running::Running;
 use crate::expression::{Error, Object, Result, Value};
 use crate::frame::ReadResolver;
 use crate::plan::{Read, ReadKind, Resource, Source, unknown_reference};
-use crate::validation::Validated;
+use crate::plans::Validated;
 
 /// The members of an answer that `'Full'` keeps, in ARM's order. It has no `name` and no `type`.
 const KEPT: [&str; 13] = [
@@ -34,7 +34,7 @@ pub(super) struct Answers<'a> {
 
 impl ReadResolver for Answers<'_> {
     fn read(&self, function: &str, arguments: &[Value]) -> Result<Value> {
-        let Validated { plan, graph } = &*self.running.validated;
+        let Validated { plan, graph, .. } = &*self.running.validated;
         let read = Read::new(function, arguments)?;
         let unknown = || {
             Error::invalid(unknown_reference(

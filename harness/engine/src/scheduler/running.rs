@@ -9,8 +9,8 @@ use super::deletes::Deletes;
 use crate::expression::{Object, Value};
 use crate::job::JobId;
 use crate::plan::Node;
+use crate::plans::Validated;
 use crate::refusal::Refusal;
-use crate::validation::Validated;
 
 /// The outputs of the modules that have succeeded, by the folded id of each.
 pub(super) type Finished = FxHashMap<String, Outputs>;
@@ -60,7 +60,7 @@ impl Running {
 
     /// Keeps the answer or the error with which a job has ended.
     pub(super) fn note_end(&mut self, work: &Work, result: Result<Value, Refusal>) {
-        let Validated { plan, graph } = &*self.validated;
+        let Validated { plan, graph, .. } = &*self.validated;
         match (work, result) {
             (Work::Delete(id), result) => self.deletes.note_end(id, result.err()),
             (Work::Node(_), Err(refusal)) => self.failures.push(refusal),

@@ -14,9 +14,10 @@ use crate::deployment::{Occasion, missing_group};
 use crate::expression::{self, Object, Value};
 use crate::message::Message;
 use crate::plan::{Node, Plan, ReadJob, ReadKind, Resource, written_zones};
+use crate::plans::{Plans, Validated};
 use crate::refusal::{Result, Stop};
 use crate::services::Services;
-use crate::validation::{Validated, validate};
+use crate::validation::validate;
 
 /// What one step of a job came to.
 pub(super) enum Progress {
@@ -38,6 +39,7 @@ pub(super) struct JobExchange {
 /// Takes one step of one job.
 pub(super) struct Worker<'a> {
     pub(super) services: &'a Rc<Services>,
+    pub(super) plans: &'a Plans,
     pub(super) running: &'a mut Running,
     pub(super) finished: &'a Finished,
 }
@@ -60,7 +62,7 @@ impl Worker<'_> {
 
     /// The request that `work` is about, with only as much as tells where it goes.
     fn heading(&self, work: &Work) -> Option<Request> {
-        let (Validated { plan, graph }, &Work::Node(node)) = (&*self.running.validated, work)
+        let (Validated { plan, graph, .. }, &Work::Node(node)) = (&*self.running.validated, work)
         else {
             return None;
         };
@@ -90,7 +92,7 @@ impl Worker<'_> {
         exchange: &mut Option<Box<JobExchange>>,
     ) -> Result<Progress> {
         let validated = self.running.validated.clone();
-        let Validated { plan, graph } = &*validated;
+        let Validated { plan, graph, .. } = &*validated;
         let first_call = self.services.client.transcript().calls.len();
         let progress = self.step(&validated, work, exchange);
         let Work::Node(node) = work else { return progress };
@@ -149,7 +151,7 @@ impl Worker<'_> {
         self.step(validated, work, slot)
     }
 
-    fn open(&self, Validated { plan, graph }: &Validated, work: &Work) -> Result<Opening> {
+    fn open(&self, Validated { plan, graph, .. }: &Validated, work: &Work) -> Result<Opening> {
         let node = match work {
             Work::Delete(id) => return Ok(Opening::Call(Exchange::delete(id))),
             Work::Node(node) => *node,
@@ -223,14 +225,17 @@ impl Worker<'_> {
         check_not_active(client, &module.full_id).map_err(|stop| stop.during(Stage::Run))?;
         let mut deployment = plan.accept_module(module, body, Occasion::Start)?;
         deployment.group = group;
-        Ok(validate(self.services, deployment)?.0)
+        Ok(validate(self.services, self.plans, deployment)?.0)
     }
 
     /// The body of a resource, with the members that waited for its job evaluated.
     fn evaluate(&self, plan: &Plan, node: usize) -> Result<Object> {
         let resource = &plan.resources[node];
         let answers = Answers { running: self.running, user: Some(node) };
-        let pending = plan.site(resource).reading(&answers).evaluate(&resource.pending, 0);
+        let pending = match self.running.validated.foreseen_whole(node) {
+            Some(pending) => Ok(pending.clone()),
+            None => plan.site(resource).reading(&answers).evaluate(&resource.pending, 0),
+        };
         let body = pending.and_then(|pending| {
             let mut body = resource.body_with(&pending);
             if let Some(zones) = body.get("zones").map(written_zones) {

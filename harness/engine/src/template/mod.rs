@@ -43,6 +43,8 @@ pub(crate) struct Template {
     pub(crate) outputs: Object,
     /// The first declaration that names no type, which ARM once refused.
     pub(crate) first_untyped: OnceCell<schema::Untyped>,
+    /// What `deployment()` gives as the template.
+    pub(crate) shown: OnceCell<Value>,
 }
 
 pub(crate) struct Variable {
@@ -86,6 +88,7 @@ impl Template {
             resources: Vec::new(),
             outputs: section(value, "outputs"),
             first_untyped: OnceCell::new(),
+            shown: OnceCell::new(),
         };
         template.functions = functions::read(loader, &template)?;
         template.extensions = extensions::read(&template)?;
@@ -264,6 +267,9 @@ pub(crate) fn section(template: &Value, name: &str) -> Object {
 
 /// Merges the keys that differ only in letter case. The first spelling and the last value stay.
 pub(crate) fn merge_keys(object: &Object) -> Object {
+    if !object.has_keys_differing_in_case() {
+        return object.clone();
+    }
     let mut merged = Object::with_capacity(object.len());
     for entry in object.entries() {
         let key = merged.entry(&entry.key).unwrap_or(entry).key.clone();

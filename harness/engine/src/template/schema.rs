@@ -3,6 +3,7 @@
 use std::fmt::Arguments;
 
 use armrepro_arm::Fault;
+use armrepro_arm::name::is_word;
 
 use super::types::{self, Kind};
 use super::{Template, section};
@@ -119,8 +120,10 @@ impl<'a> SchemaChecker<'a> {
             let untyped = || Untyped { location: self.location(), place: self.place.clone() };
             self.template.first_untyped.get_or_init(untyped);
         }
-        for (key, value) in members.iter().filter(|(_, value)| !value.is_null()) {
-            let is = |name: &str| key.eq_ignore_ascii_case(name);
+        // Nearly every type has these two, which constrain nothing.
+        let is_plain = |key: &str| matches!(key, "type" | "metadata");
+        for (key, value) in members.iter().filter(|(key, it)| !is_plain(key) && !it.is_null()) {
+            let is = |name: &str| is_word(key, name);
             if is("sealed") || is("required") || is("pattern") {
                 return Err(Fault::Unsupported(format!("the type constraint '{key}'")).into());
             } else if is("validate") {

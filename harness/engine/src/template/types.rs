@@ -1,5 +1,7 @@
 //! Reads the types that a template declares, following each `$ref` through its `template`.
 
+use armrepro_arm::name::is_word;
+
 use crate::expression::{Object, Value};
 use crate::message::{Message, message};
 
@@ -20,9 +22,16 @@ pub(crate) enum Kind {
 impl Kind {
     pub(crate) fn named(name: &str) -> Option<Kind> {
         use Kind::*;
-        [String, Object, Bool, Array, Int, SecureString, SecureObject]
-            .into_iter()
-            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+        // Every parameter comes here several times, so the usual spellings go first.
+        match name {
+            "string" => Some(String),
+            "object" => Some(Object),
+            "bool" => Some(Bool),
+            "array" => Some(Array),
+            _ => [Int, SecureString, SecureObject, String, Object, Bool, Array]
+                .into_iter()
+                .find(|kind| is_word(name, kind.name())),
+        }
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -55,6 +64,12 @@ impl Kind {
 
 /// The node that a `$ref` points to.
 pub(super) fn follow<'t>(template: &'t Value, pointer: &str) -> Option<&'t Value> {
+    let is_plain = |name: &&str| !name.bytes().any(|byte| matches!(byte, b'/' | b'~' | b'%'));
+    if let Some(name) = pointer.strip_prefix("#/definitions/").filter(is_plain)
+        && let Some(definitions @ Value::Object(_)) = template.member("definitions")
+    {
+        return definitions.member(name);
+    }
     pointer.strip_prefix("#/")?.split('/').try_fold(template, |node, segment| match node {
         Value::Array(items) => items.get(segment.parse::<usize>().ok()?),
         _ if segment.contains(['~', '%']) => {
@@ -66,16 +81,19 @@ pub(super) fn follow<'t>(template: &'t Value, pointer: &str) -> Option<&'t Value
 }
 
 /// A keyword of `schema`, or else of the definition that it refers to.
-pub(crate) fn keyword<'t>(
-    template: &'t Value,
-    mut schema: &'t Value,
-    name: &str,
-) -> Option<&'t Value> {
-    for _ in 0..=REFERENCE_CHAIN {
+#[inline(always)]
+pub(crate) fn keyword<'t>(template: &'t Value, schema: &'t Value, name: &str) -> Option<&'t Value> {
+    schema.member(name).or_else(|| inherited(template, schema.member("$ref")?, name))
+}
+
+/// A keyword of the definition that the `$ref` `pointer` leads to.
+fn inherited<'t>(template: &'t Value, mut pointer: &'t Value, name: &str) -> Option<&'t Value> {
+    for _ in 0..REFERENCE_CHAIN {
+        let schema = follow(template, pointer.as_str()?)?;
         if let Some(value) = schema.member(name) {
             return Some(value);
         }
-        schema = follow(template, schema.member("$ref")?.as_str()?)?;
+        pointer = schema.member("$ref")?;
     }
     None
 }
@@ -90,12 +108,15 @@ pub(crate) fn is_nullable(template: &Value, schema: &Value) -> bool {
 
 /// Whether the type, or any type inside it, is secure.
 pub(crate) fn holds_secret(template: &Value, schema: &Value) -> bool {
+    if !template.summary().names_secure_type && !schema.summary().names_secure_type {
+        return false;
+    }
     let mut pending = vec![schema];
     let mut followed = rustc_hash::FxHashSet::default();
     while let Some(schema) = pending.pop() {
         // Every parameter of every module comes here, so each member is looked at only once.
         for (key, value) in schema.as_object().into_iter().flat_map(Object::iter) {
-            let is = |keyword: &str| key.eq_ignore_ascii_case(keyword);
+            let is = |keyword: &str| is_word(key, keyword);
             match value {
                 Value::String(name)
                     if is("type") && Kind::named(name).is_some_and(Kind::is_secure) =>

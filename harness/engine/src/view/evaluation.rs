@@ -12,6 +12,7 @@ use crate::declared_secrets::declared_secrets;
 use crate::deployment::{Deployment, find_group};
 use crate::expression::{self, Object, Value};
 use crate::frame::{Frame, unknown};
+use crate::guids::Guids;
 use crate::request::DeploymentRequest;
 use crate::services::Services;
 use crate::term::Term;
@@ -27,7 +28,8 @@ pub fn evaluate_at(
     place: &JsonPath,
     term: &Term,
 ) -> Option<Json> {
-    let services = Services::new(world, request.sources(), DefectSet::new(), Time::default());
+    let services =
+        Services::new(world, request.sources(), DefectSet::new(), Time::default(), Guids::new(0));
     services.secrets.replace(declared_secrets(request));
     let frame = frame_at(&services, request, place)?;
     let value = expression::evaluate(&frame.site(), &term.to_expression()).ok()?;

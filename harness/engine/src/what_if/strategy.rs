@@ -49,7 +49,8 @@ impl Strategy for PartialEvaluation {
             site.evaluate_string(text).map_err(|mut error| {
                 // ARM folds reads in a second pass, whose errors do not name the declaration.
                 let parsed = site.frame.services.expressions.parse(text);
-                let reads = parsed.is_ok_and(|parsed| parsed.is_some_and(|parsed| parsed.reads));
+                let reads =
+                    parsed.is_ok_and(|parsed| parsed.is_some_and(|parsed| parsed.holds_read()));
                 if reads && error.kind == ErrorKind::Invalid {
                     error.kind = ErrorKind::Unowned;
                 }
@@ -147,7 +148,7 @@ fn whole_strings(
                 differs.set(true);
             }
             let parsed = tried(site.frame.services.expressions.parse(text))?.flatten();
-            Ok(parsed.and_then(|parsed| left(parsed.expression)))
+            Ok(parsed.and_then(&left))
         }
     })?;
     Ok((value, differs.get()))

@@ -3,6 +3,7 @@
 mod causes;
 mod clock;
 mod defects;
+mod plans;
 mod stepping;
 
 use std::cell::RefCell;

@@ -41,10 +41,10 @@ pub(super) fn substitute(
     environment: &Environment,
 ) -> Result<Vec<Warning>> {
     let Some(file) = parameters.file.clone() else { return Ok(Vec::new()) };
-    let named = variables(file.text());
     if !file.text().contains("${") && !file.text().contains("$(secretOrRandomPassword") {
         return Ok(Vec::new());
     }
+    let named = variables(file.text());
     let location = |name: &str| {
         let wrapper = file.has_key("parameters").then_some("parameters");
         Location::from(

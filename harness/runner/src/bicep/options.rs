@@ -18,7 +18,7 @@ use crate::files::JsonFile;
 use crate::mask::Mask;
 use crate::result::Warning;
 
-/// How a command finds and calls the compiler. Its clones share what has been compiled.
+// How a command finds and calls the compiler. Its clones share what has been compiled.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(crate) struct BicepOptions {
     /// The Bicep CLI [default: $ARMREPRO_BICEP, or `bicep` on PATH]

@@ -30,16 +30,20 @@ pub(crate) struct MockFiles {
 
 impl Default for MockFiles {
     fn default() -> MockFiles {
+        MockFiles::with_builtins(builtin_names().into_iter().collect())
+    }
+}
+
+impl MockFiles {
+    fn with_builtins(builtins: BTreeSet<&'static str>) -> MockFiles {
         MockFiles {
-            builtins: builtin_names().into_iter().collect(),
+            builtins,
             files: Vec::new(),
             awaits_noise: false,
             known_defects: OnceLock::new(),
         }
     }
-}
 
-impl MockFiles {
     /// Reads one file, and those that it uses.
     pub(crate) fn read(path: &Path, root: &Root) -> Result<MockFiles> {
         MockFiles::resolve(Layers::new([JsonFile::read(root.admit(path)?)?])?, root)
@@ -47,7 +51,7 @@ impl MockFiles {
 
     /// Reads the files that `layers` use. A path is relative to the file in which it stands.
     pub(crate) fn resolve(layers: Layers, root: &Root) -> Result<MockFiles> {
-        let mut mocks = MockFiles { builtins: BTreeSet::new(), ..MockFiles::default() };
+        let mut mocks = MockFiles::with_builtins(BTreeSet::new());
         let own = layers.paths().last().and_then(|path| path.canonicalize().ok());
         mocks.add(layers, root, &mut Vec::from_iter(own), &mut BTreeSet::new())?;
         Ok(mocks)

@@ -44,7 +44,7 @@ enum DeployFormat {
     None,
 }
 
-/// The further options of `az deployment group create`, so that its line can be pasted.
+// The further options of `az deployment group create`, so that its line can be pasted.
 #[derive(clap::Args)]
 struct AzureCliOptions {
     #[arg(long, short, hide = true)]

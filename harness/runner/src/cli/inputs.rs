@@ -15,7 +15,7 @@ use crate::profile::{Era, Profile, Switches};
 use crate::regex::regex;
 use crate::result::Warning;
 
-/// The template of a command that runs one, with all its [`Inputs`].
+// The template of a command that runs one, with all its `Inputs`.
 #[derive(clap::Args)]
 pub(super) struct TemplateInputs {
     /// The template: JSON, .bicep, or .bicepparam for the template that it is using
@@ -27,7 +27,7 @@ pub(super) struct TemplateInputs {
     pub(super) inputs: Inputs,
 }
 
-/// All that a deployment needs but its template.
+// All that a deployment needs but its template.
 #[derive(clap::Args)]
 pub(super) struct Inputs {
     #[command(flatten)]
@@ -58,7 +58,7 @@ pub(super) struct Inputs {
     pub(super) bicep: BicepOptions,
 }
 
-/// Where to deploy.
+// Where to deploy.
 #[derive(clap::Args)]
 struct Target {
     /// The id of a resource group, subscription or management group, or / [default: as the template's targetScope]

@@ -45,7 +45,10 @@ struct Cli {
     command: Command,
 }
 
+// Only the options of the command that runs are built. A doc comment on one of its `Args` structs
+// would then replace its summary in the help, so those have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Deploy a template to the emulated Azure
     Deploy(deploy::Args),
@@ -229,4 +232,22 @@ fn execute(mut console: Console<'_>, args: Vec<OsString>) -> Exit {
     // There is nowhere left to report that standard error failed.
     let _ = console.err.flush();
     exit
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn each_command_keeps_its_summary_once_its_options_are_built() {
+        let summaries = |cli: &clap::Command| {
+            let commands = cli.get_subcommands().filter(|it| it.get_name() != "help");
+            Vec::from_iter(commands.map(|it| it.get_about().map(ToString::to_string)))
+        };
+        let (listed, mut built) = (Cli::command(), Cli::command());
+        built.build();
+        assert_eq!(summaries(&built), summaries(&listed));
+    }
 }

@@ -58,7 +58,7 @@ fn bytes_of(name: &Path, stream: impl Read, size: u64) -> Result<Vec<u8>> {
 pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<String> {
     let bytes = bytes_of(name, stream, size)?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed || text.contains('\0') {
+    if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
         let before = text.split(['\u{fffd}', '\0']).next().unwrap_or_default();
         let line = before.rsplit('\n').next().unwrap_or_default();
         let position = (before.split('\n').count(), line.chars().count() + 1);

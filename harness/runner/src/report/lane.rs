@@ -21,7 +21,7 @@ use crate::profile::Era;
 use crate::result::TestResult;
 use crate::test_runner::{TestRunner, isolated, shell};
 
-/// The options of `armrepro test` that choose a lane.
+// The options of `armrepro test` that choose a lane.
 #[derive(clap::Args)]
 pub(crate) struct LaneOptions {
     /// Compile with this Bicep CLI, also each template.bicep that has its JSON beside it

@@ -54,7 +54,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::terminal::Console;
 
-/// What a case is made from.
+// What a case is made from.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("source").args(["issue", "template"]).required(true).multiple(true))]
 pub(crate) struct NewOptions {

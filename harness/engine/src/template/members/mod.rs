@@ -6,7 +6,7 @@ mod shapes;
 
 use std::cell::RefCell;
 
-use armrepro_arm::name::same;
+use armrepro_arm::name::{is_word, same};
 use armrepro_arm::{JsonPath, Segment};
 use rustc_hash::FxHashMap;
 use shapes::Shape::{Any, Dictionary, List, Map, Resources, Schema, Text, TypeName};
@@ -141,6 +141,8 @@ impl<'a> ShapeWalk<'a> {
         let resource = Shape::Record(&RESOURCE);
         match (shape, value) {
             (Any, _)
+            | (Map(Any, _), Value::Object(_))
+            | (List(Any, _), Value::Array(_))
             | (_, Value::Null | Value::Unknown(_) | Value::Marked(_))
             | (Schema, Value::Bool(_))
             | (Text, Value::String(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
@@ -202,8 +204,10 @@ impl<'a> ShapeWalk<'a> {
         offset: Offset,
     ) -> Result<(), Unreadable> {
         let shape_of = |key: &str| {
-            let mut known = record.members.iter().chain(if record.typed { TYPE } else { &[] });
-            known.find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, shape)| *shape)
+            let among = |known: &[(&str, Shape)]| {
+                known.iter().find(|(name, _)| is_word(key, name)).map(|(_, shape)| *shape)
+            };
+            among(if record.typed { TYPE } else { &[] }).or_else(|| among(record.members))
         };
         self.each_member(members.entries(), shape_of, record.name)?;
         for (name, shape) in &record.members[..record.required] {
@@ -251,8 +255,12 @@ impl<'a> ShapeWalk<'a> {
         owner: &str,
     ) -> Result<(), Unreadable> {
         for Entry { key, value, offset } in members {
+            let shape = shape_of(key);
+            if let (Some(Any), _) | (Some(Text), Value::String(_)) = (shape, value) {
+                continue;
+            }
             self.path.push(Step::Key(key));
-            match shape_of(key) {
+            match shape {
                 Some(shape) if self.path.len() == 2 && same(key, "template") => {
                     self.check_once(shape, value, *offset)?
                 }

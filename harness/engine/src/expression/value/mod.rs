@@ -1,18 +1,20 @@
 //! The values of the template language: JSON that is cheap to clone and remembers where it stood.
 
+mod object;
+
 use std::ops::Deref;
 use std::sync::Arc;
 
 use armrepro_arm::Fault;
-use armrepro_arm::name::{fold, same};
-use rustc_hash::FxHashMap;
+use armrepro_arm::name::is_word;
 use serde_json::Value as Json;
 
+pub(crate) use self::object::{Entry, Object};
 use super::Expr;
 use crate::limits::{VALUE_DEPTH, check_size};
 
-/// A shared string.
-pub(crate) type Text = Arc<str>;
+/// A shared string, or a part of one. Most are parts of a file's text, and so are never copied.
+pub(crate) type Text = arcstr::Substr;
 
 /// Where a value stands in the files of a run, which `Sources` numbers one after the other.
 ///
@@ -52,20 +54,28 @@ pub(crate) struct Summary {
     /// About the bytes of its JSON text.
     pub(crate) size: u32,
     /// Arrays and objects inside one another.
-    pub(crate) depth: u16,
+    pub(crate) depth: u8,
     /// Whether any part is unknown.
     pub(crate) unknown: bool,
     /// Whether any part is marked.
     pub(crate) marked: bool,
+    /// Whether any string in it is `secureString` or `secureObject`. If not, it declares no secret.
+    pub(crate) names_secure_type: bool,
 }
 
 impl Summary {
+    fn leaf(size: usize) -> Summary {
+        Summary { size: size as u32, ..Summary::default() }
+    }
+
+    #[inline(always)]
     fn include(&mut self, key: &str, member: &Value) {
         let inner = member.summary();
         self.size = self.size.saturating_add(inner.size).saturating_add(key.len() as u32);
         self.depth = self.depth.max(inner.depth);
         self.unknown |= inner.unknown;
         self.marked |= inner.marked;
+        self.names_secure_type |= inner.names_secure_type;
     }
 
     fn enclosed(self) -> Summary {
@@ -74,20 +84,31 @@ impl Summary {
 }
 
 impl Value {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn summary(&self) -> Summary {
-        let leaf = |size: usize| Summary { size: size as u32, ..Summary::default() };
         match self {
-            Value::String(text) => leaf(text.len() + 3),
+            Value::String(text) => Summary {
+                names_secure_type: is_word(text, "secureString") || is_word(text, "secureObject"),
+                ..Summary::leaf(text.len() + 3)
+            },
             Value::Array(array) => array.summary.enclosed(),
             Value::Object(object) => object.summary.enclosed(),
-            Value::Unknown(residual) => Summary { unknown: true, ..leaf(residual.extent().size) },
+            Value::Unknown(_) | Value::Marked(_) => self.partial_summary(),
+            _ => Summary::leaf(5),
+        }
+    }
+
+    #[cold]
+    fn partial_summary(&self) -> Summary {
+        match self {
+            Value::Unknown(rest) => Summary { unknown: true, ..Summary::leaf(rest.extent().size) },
             Value::Marked(marked) => Summary { marked: true, ..marked.value.summary() },
-            _ => leaf(5),
+            known => known.summary(),
         }
     }
 
     /// Refuses a value that is too deep or too large.
+    #[inline]
     pub(crate) fn check_limits(&self) -> Result<(), Fault> {
         let summary = self.summary();
         if usize::from(summary.depth) > VALUE_DEPTH {
@@ -109,7 +130,7 @@ impl Value {
     /// The value as .NET prints it in a message: text bare, and booleans capitalised.
     pub(crate) fn plain(&self) -> String {
         match self {
-            Value::String(text) => text.to_string(),
+            Value::String(text) => text.as_str().into(),
             Value::Bool(truth) => if *truth { "True" } else { "False" }.into(),
             Value::Null => String::new(),
             _ => format!("{:#}", self.to_json()),
@@ -155,7 +176,7 @@ impl Value {
     }
 
     /// A member of an object, whatever its letter case. A null member counts as absent.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn member(&self, key: &str) -> Option<&Value> {
         self.as_object()?.get(key).filter(|member| !member.is_null())
     }
@@ -163,7 +184,8 @@ impl Value {
     /// Where a string, an array or an object is allocated, which its clones share. Else 0.
     pub(crate) fn address(&self) -> usize {
         match self {
-            Value::String(text) => text.as_ptr() as usize,
+            // Empty strings are not allocated, so they would all have one address.
+            Value::String(text) if !text.is_empty() => text.as_ptr() as usize,
             Value::Array(array) => Arc::as_ptr(array) as usize,
             Value::Object(object) => Arc::as_ptr(object) as usize,
             _ => 0,
@@ -191,10 +213,10 @@ impl Value {
             Value::Bool(truth) => Json::Bool(*truth),
             Value::Int(number) => Json::from(*number),
             Value::Float(number) => Json::from(*number),
-            Value::String(text) => Json::String(text.to_string()),
+            Value::String(text) => text.as_str().into(),
             Value::Array(array) => array.iter().map(Value::to_json).collect(),
             Value::Object(object) => {
-                object.iter().map(|(key, value)| (key.to_string(), value.to_json())).collect()
+                object.iter().map(|(key, value)| (key.as_str(), value.to_json())).collect()
             }
             Value::Unknown(expression) => Json::String(format!("[{expression:+}]")),
             Value::Marked(marked) => marked.value.to_json(),
@@ -214,8 +236,12 @@ impl From<&Json> for Value {
             Json::String(text) => text.as_str().into(),
             Json::Array(items) => items.iter().map(Value::from).collect(),
             Json::Object(members) => {
-                let members = members.iter().map(|(key, value)| (key.as_str(), Value::from(value)));
-                members.collect::<Object>().into()
+                let entry = |(key, value): (&String, &Json)| Entry {
+                    key: key.into(),
+                    value: value.into(),
+                    offset: 0,
+                };
+                Object::of_distinct(members.iter().map(entry).collect()).into()
             }
         }
     }
@@ -270,170 +296,5 @@ impl Deref for Array {
 
     fn deref(&self) -> &[Value] {
         &self.items
-    }
-}
-
-/// Members in order. Look-ups ignore letter case, but keys that differ only in case can coexist.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Object {
-    entries: Vec<Entry>,
-    /// From a folded key to its first entry. Small objects are searched faster without it.
-    index: Option<Box<FxHashMap<String, usize>>>,
-    summary: Summary,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
-    pub(crate) key: Text,
-    pub(crate) value: Value,
-    /// Where the value starts.
-    pub(crate) offset: Offset,
-}
-
-impl Object {
-    const INDEXED_FROM: usize = 32;
-
-    pub(crate) fn with_capacity(capacity: usize) -> Object {
-        Object { entries: Vec::with_capacity(capacity), ..Object::default() }
-    }
-
-    /// The value of an object with these members.
-    pub(crate) fn of<const N: usize>(members: [(&str, Value); N]) -> Value {
-        members.into_iter().collect::<Object>().into()
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.entries.is_empty()
-    }
-
-    pub(crate) fn entries(&self) -> &[Entry] {
-        &self.entries
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Text, &Value)> {
-        self.entries.iter().map(|entry| (&entry.key, &entry.value))
-    }
-
-    /// The entry with exactly this key, or else the first that differs only in letter case.
-    #[inline]
-    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
-        self.position(key).map(|index| &self.entries[index])
-    }
-
-    #[inline]
-    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
-        self.entry(key).map(|entry| &entry.value)
-    }
-
-    /// Sets the member with exactly this key, and gives the value that it had.
-    pub(crate) fn insert(
-        &mut self,
-        key: impl Into<Text>,
-        value: impl Into<Value>,
-    ) -> Option<Value> {
-        self.insert_entry(Entry { key: key.into(), value: value.into(), offset: 0 })
-    }
-
-    pub(crate) fn insert_entry(&mut self, entry: Entry) -> Option<Value> {
-        let twin = match self.index {
-            Some(_) => self.position(&entry.key).filter(|&i| self.entries[i].key == entry.key),
-            None => self.entries.iter().position(|other| other.key == entry.key),
-        };
-        if let Some(index) = twin {
-            return Some(self.replace(index, entry));
-        }
-        self.summary.include(&entry.key, &entry.value);
-        if let Some(index) = &mut self.index {
-            index.entry(fold(&entry.key)).or_insert(self.entries.len());
-        }
-        self.entries.push(entry);
-        if self.entries.len() == Self::INDEXED_FROM {
-            self.reindex();
-        }
-        None
-    }
-
-    /// Sets the member that has this key in any letter case, in place and under this spelling.
-    pub(crate) fn set(&mut self, key: impl Into<Text>, value: impl Into<Value>) {
-        let entry = Entry { key: key.into(), value: value.into(), offset: 0 };
-        match self.position(&entry.key) {
-            Some(index) => drop(self.replace(index, entry)),
-            None => drop(self.insert_entry(entry)),
-        }
-    }
-
-    pub(crate) fn remove(&mut self, key: &str) -> Option<Value> {
-        let removed = self.entries.remove(self.position(key)?);
-        self.reindex();
-        self.summarise();
-        Some(removed.value)
-    }
-
-    fn replace(&mut self, index: usize, entry: Entry) -> Value {
-        let old = std::mem::replace(&mut self.entries[index], entry);
-        let gone = old.value.summary();
-        if gone.unknown || gone.marked {
-            self.summarise();
-        } else {
-            self.summary.size = self.summary.size.saturating_sub(gone.size);
-            self.summary.include("", &self.entries[index].value);
-        }
-        old.value
-    }
-
-    /// The index of the entry with exactly this key, or else of the first that differs only in letter case.
-    #[inline]
-    pub(crate) fn position(&self, key: &str) -> Option<usize> {
-        if self.index.is_some() || !key.is_ascii() {
-            return self.position_of_any_key(key);
-        }
-        // This is the engine's hottest loop. An ASCII key is the same only as text of its own length.
-        let mut other_case = None;
-        for (index, entry) in self.entries.iter().enumerate() {
-            if entry.key.len() == key.len() {
-                if &*entry.key == key {
-                    return Some(index);
-                } else if other_case.is_none() && entry.key.eq_ignore_ascii_case(key) {
-                    other_case = Some(index);
-                }
-            }
-        }
-        other_case
-    }
-
-    fn position_of_any_key(&self, key: &str) -> Option<usize> {
-        let first = match &self.index {
-            Some(index) => *index.get(&fold(key))?,
-            None => self.entries.iter().position(|entry| same(&entry.key, key))?,
-        };
-        let exact = self.entries[first..].iter().position(|entry| &*entry.key == key);
-        Some(first + exact.unwrap_or(0))
-    }
-
-    fn summarise(&mut self) {
-        self.summary = Summary::default();
-        for entry in &self.entries {
-            self.summary.include(&entry.key, &entry.value);
-        }
-    }
-
-    fn reindex(&mut self) {
-        self.index = (self.entries.len() >= Self::INDEXED_FROM).then(|| {
-            let keys = self.entries.iter().enumerate().rev();
-            Box::new(keys.map(|(index, entry)| (fold(&entry.key), index)).collect())
-        });
-    }
-}
-
-impl<K: Into<Text>> FromIterator<(K, Value)> for Object {
-    fn from_iter<I: IntoIterator<Item = (K, Value)>>(members: I) -> Object {
-        let members = members.into_iter();
-        let mut object = Object::with_capacity(members.size_hint().0);
-        members.for_each(|(key, value)| drop(object.insert(key, value)));
-        object
     }
 }
