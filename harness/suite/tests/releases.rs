@@ -81,6 +81,15 @@ fn version_1_keeps_its_verdicts_and_serves_as_a_baseline() {
 }
 
 #[test]
+fn version_1_does_not_know_the_defects_that_came_later() {
+    // `false-twin-counted` held on that day, and would block each test of this case.
+    let release = Release::unpack();
+    let case = release.path("cases/exclusive-twins-second-skipped");
+    let ended = armrepro(&["test", &case, "--profile", "2022-12-01"]);
+    assert!(ended.stdout.contains("3 tests: 2 passed, 1 unmodelled"), "{}", ended.stdout);
+}
+
+#[test]
 fn version_1_migrates_with_its_verdicts() {
     let release = Release::unpack();
     let ended = armrepro(&["migrate", &release.path("cases")]);

@@ -118,11 +118,12 @@ impl Scenario {
 
     /// The built-in defects, and those that its mocks declare.
     pub(crate) fn defects(&self) -> Defects {
-        if self.all_mocks().nth(1).is_none() {
-            return self.mocks.known_defects();
-        }
-        let rules = self.all_mocks().flat_map(MockFiles::rules).map(|rule| rule.name);
-        let defects = Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules);
+        let defects = if self.steps.iter().all(|step| step.mocks.is_none()) {
+            self.mocks.known_defects()
+        } else {
+            let rules = self.all_mocks().flat_map(MockFiles::rules).map(|rule| rule.name);
+            Defects::new(self.all_mocks().flat_map(MockFiles::defects)).with_rules(rules)
+        };
         if self.version == Version::One { defects.of_version_1() } else { defects }
     }
 
