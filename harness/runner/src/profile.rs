@@ -165,6 +165,12 @@ impl Defects {
         Defects { own: Arc::new(own.into_iter().collect()), rules: Arc::default(), hidden: &[] }
     }
 
+    /// The built-in defects alone.
+    pub(crate) fn built_in() -> &'static Defects {
+        static ALONE: LazyLock<Defects> = LazyLock::new(|| Defects::new([]));
+        &ALONE
+    }
+
     pub(crate) fn of_version_1(self) -> Defects {
         Defects { hidden: &SINCE_VERSION_2, ..self }
     }

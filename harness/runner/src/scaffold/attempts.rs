@@ -4,7 +4,7 @@ use armrepro_arm::{ArmError, DefectSet};
 use armrepro_engine::{Operation, ParameterView, ValueType};
 use serde_json::{Value as Json, json};
 
-use super::complete::{CompletionGoal, complete};
+use super::complete::{CompletionGoal, complete, without_default_group};
 use super::inputs::DraftInputs;
 use super::loaded::LoadedTemplate;
 use super::report::Symptoms;
@@ -60,7 +60,14 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
     };
     let goal =
         |keeps_reported| CompletionGoal { scope: &loaded.setup.scope, reported, keeps_reported };
-    let working = complete(start.clone(), &goal(false), &deploy);
+    let mut working = complete(start.clone(), &goal(false), &deploy);
+    // In a variant's mocks, a null would only take back what the case's own say.
+    let cleared = deploy(&working).filter(|_| root.is_none());
+    if let Some(cleared) =
+        cleared.and_then(|it| without_default_group(&working, &loaded.setup.scope, &it))
+    {
+        working = complete(cleared, &goal(false), &deploy);
+    }
 
     let setup = match inherited {
         Some(root) => loaded.setup.with_steps(root.setup.operation, root.setup.after_deployment),
@@ -247,7 +254,7 @@ fn may_show(
     reported: &Symptoms,
 ) -> bool {
     let Ok(scenario) = loaded.scenario(setup, inputs) else { return false };
-    let defects = Defects::new([]);
+    let defects = Defects::built_in();
     let sets = [
         DefectSet::new(),
         defects.active(&Era::Current.into()),

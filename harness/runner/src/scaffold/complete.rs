@@ -1,8 +1,8 @@
 //! Runs a template again and again, and makes up what each run found missing.
 
 use armrepro_arm::name::same;
-use armrepro_arm::{JsonPath, Scope, id};
-use armrepro_engine::{Cause, Missing, Outcome, Problem};
+use armrepro_arm::{DEFAULT_SCOPE, JsonPath, Scope, id};
+use armrepro_engine::{Cause, Job, JobKind, Missing, Outcome, Problem};
 use serde_json::{Value as Json, json};
 
 use super::inputs::DraftInputs;
@@ -85,6 +85,24 @@ fn supply(inputs: &mut DraftInputs, outcome: &Outcome, cause: &Cause, scope: &Sc
     let added = add_missing(mocks, outcome, cause, scope).or_else(|| add_tags(mocks, cause, scope));
     inputs.placeholders.extend(added.as_ref().map(|path| JsonPath::of(["mocks"]).join(path)));
     added.is_some()
+}
+
+/// The inputs without our default group, if the template makes a group of that name itself.
+///
+/// Ours would refuse another location, and hide a module that does not wait for the template's.
+pub(super) fn without_default_group(
+    inputs: &DraftInputs,
+    scope: &Scope,
+    outcome: &Outcome,
+) -> Option<DraftInputs> {
+    let writes_it = |job: &Job| job.kind == JobKind::Write && same(&job.resource_id, DEFAULT_SCOPE);
+    let clashes = |it: &Cause| it.error.code.as_deref() == Some("InvalidResourceGroupLocation");
+    let is_in_the_way = scope.resource_group().is_none()
+        && inputs.mocks()["resources"].get(DEFAULT_SCOPE).is_none()
+        && (outcome.jobs.iter().any(writes_it) || outcome.causes.iter().any(clashes));
+    inputs
+        .with(&JsonPath::of(["mocks", "resources", DEFAULT_SCOPE]), Json::Null)
+        .filter(|_| is_in_the_way)
 }
 
 /// Gives the deployment's resource group tags, if `cause` is a read of those. ARM omits them while there are none.

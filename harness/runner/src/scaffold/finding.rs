@@ -74,6 +74,15 @@ impl TriageFinding {
     ) -> TriageFinding {
         let mut finding = TriageFinding::default();
         finding.account_for_ideal(loaded, survey);
+        let dropped = loaded.repairs.dropped.join(", ");
+        if !dropped.is_empty() && survey.shown.is_empty() {
+            finding.supply.push(format!("mend what was made a comment, at {dropped}"));
+            finding.summary = "a part of the template does not compile, and was not run".into();
+        } else if !dropped.is_empty() {
+            finding
+                .caveats
+                .push(format!("Check that it does not come of the comment at {dropped}."));
+        }
         match survey.by_the_rules().or(survey.shown.first()) {
             Some(ending) => finding.explain(loaded, survey, ending),
             None if survey.reported.is_empty() => finding.without_report(loaded, survey, context),
@@ -141,7 +150,8 @@ impl TriageFinding {
             place.map(|it| format!(" at {}", it.part)).unwrap_or_default()
         );
         self.ending = Some(failure.clone());
-        if loaded.repairs.has_cuts && survey.inputs.placeholders.is_empty() {
+        let has_dropped = !loaded.repairs.dropped.is_empty();
+        if has_dropped || loaded.repairs.has_cuts && survey.inputs.placeholders.is_empty() {
             self.summary = "the template fails for what the report leaves out of it".into();
             self.supply.push(format!("get the whole template: the excerpt gives {what}"));
         } else if is_ours {
@@ -228,7 +238,7 @@ impl TriageFinding {
     /// Names what brings `ending` about.
     fn blame(&mut self, survey: &Survey, ending: &SurveyedEnding) {
         self.ending = Some(ending.clone());
-        let known = Defects::new([]);
+        let known = Defects::built_in();
         let summaries = |ending: &SurveyedEnding| {
             Vec::from_iter(
                 ending.defects.iter().filter_map(|it| known.get(it)).map(DefectSummary::from),
@@ -292,7 +302,7 @@ impl TriageFinding {
             || context.speaks_of_wrong_result
             || survey.reported.is_cut_short;
         // "Fixed" closes a report, so with no error to compare it must be older than the fix.
-        let known = Defects::new([]);
+        let known = Defects::built_in();
         let held_then = |name: &String| {
             known
                 .get(name)
@@ -342,7 +352,7 @@ impl TriageFinding {
             self.supply.push(ASK_FOR_ERROR.into());
             self.summary = "the report's error stops short of its cause".into();
         } else if complains && is_what_if && !quiet.is_empty() {
-            let known = Defects::new([]);
+            let known = Defects::built_in();
             self.defects =
                 quiet.iter().filter_map(|it| known.get(it)).map(DefectSummary::from).collect();
             self.set(

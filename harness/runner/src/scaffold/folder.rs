@@ -140,7 +140,7 @@ fn additions(mocks: &Json, inherited: Option<&Json>) -> Map<String, Json> {
     let mut sections = mocks.as_object().cloned().unwrap_or_default();
     sections.retain(|section, entries| {
         let Json::Object(entries) = entries else { return inherited[section] != *entries };
-        entries.retain(|id, entry| inherited[section][id] != *entry);
+        entries.retain(|id, entry| inherited[section].get(id) != Some(entry));
         !entries.is_empty()
     });
     sections

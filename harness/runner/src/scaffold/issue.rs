@@ -150,7 +150,11 @@ impl Issue {
             blocks.extend(self.title.as_deref().and_then(|title| prose(0, 1, title)));
         }
         if reported(&blocks).is_empty() {
-            blocks.extend(introduced_error(&self.body.replace("\r\n", "\n")));
+            let text = self.body.replace("\r\n", "\n");
+            // A pasted error that stops short is no less so for a word of the prose.
+            let named =
+                || named_error(&self.words(&[])).filter(|_| !reported(&blocks).is_cut_short);
+            blocks.extend(introduced_error(&text).or_else(named));
         }
         blocks
     }
@@ -305,13 +309,28 @@ fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
 fn introduced_error(text: &str) -> Option<Block> {
     let introduced = regex!(concat!(
         r"(?i)\b(?:errors?|fail\w+)\b[^\n`]{0,60}?",
-        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|[: ] *[`\x22]([^`\x22\n]+)[`\x22])"
+        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|[: ] *[`\x22]([^`\x22\n]+)[`\x22]|",
+        r": *[*_]{1,2}([^*\n]+?)[*_]{1,2}(?:[\s.]|$))|",
+        r"\b(?:get|got|gets|receive[sd]?|with)\b[ \w]{0,20}\berror(?: message)?: +([^`\n]+)"
     ));
     introduced.captures_iter(text).find_map(|found| {
         let quoted = found.iter().skip(1).flatten().next()?;
-        let kind = BlockKind::Errors(vec![ReportedError::quoted(quoted.as_str())?]);
+        let is_after_colon = found.get(4).or(found.get(5)).is_some();
+        let kind = BlockKind::Errors(vec![ReportedError::quoted(quoted.as_str(), is_after_colon)?]);
         let line = text[..quoted.start()].matches('\n').count() + 1;
         Some(Block { post: 0, line, name: None, kind, text: String::new() })
+    })
+}
+
+/// An error of which the prose gives only the code, as in "I get a ResourceGroupNotFound error".
+fn named_error(prose: &str) -> Option<Block> {
+    let error = ReportedError::named_in(prose)?;
+    Some(Block {
+        post: 0,
+        line: 1,
+        name: None,
+        kind: BlockKind::Errors(vec![error]),
+        text: String::new(),
     })
 }
 

@@ -205,8 +205,10 @@ fn whole_template(
         Some(Err(Failure::Unusable(error))) => return Err((error, false)),
         other => other.and_then(Result::err),
     };
-    match (repair::compile(bundle, (&bicep, &|| options.version().ok()), scope, repairs), in_place)
-    {
+    match (
+        repair::compile(bundle, (&bicep, &|| options.version().ok()), scope, is_pasted, repairs),
+        in_place,
+    ) {
         (Ok(()), _) => parse(bundle),
         (Err(_), Some(refusal)) => Err((refusal.into(), true)),
         // Some sources crash a compiler that works.

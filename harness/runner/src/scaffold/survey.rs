@@ -88,7 +88,7 @@ impl Survey {
 
         let (mut shown, mut others, mut fired) =
             (Vec::<SurveyedEnding>::new(), Vec::<SurveyedEnding>::new(), DefectSet::new());
-        let defects = Defects::new([]);
+        let defects = Defects::built_in();
         // Most templates meet no defect, and one run with all of them on shows that.
         let meets_none = run(&defects.names().map(String::from).collect())
             .is_ok_and(|all| all.outcome.fired.is_empty());
@@ -165,7 +165,7 @@ impl SurveyedEnding {
 
     /// Whether all its defects hold today.
     pub(super) fn is_open(&self) -> bool {
-        self.defects.is_subset(&Defects::new([]).active(&Era::Current.into()))
+        self.defects.is_subset(&Defects::built_in().active(&Era::Current.into()))
     }
 }
 

@@ -19,6 +19,9 @@ crate::tests![
     new_copies_loaded_files_byte_for_byte,
     new_keeps_a_source_that_it_cannot_mend,
     new_drops_stray_lines_and_repeated_declarations,
+    new_runs_what_is_left_of_a_source_and_says_so,
+    new_completes_a_module_that_is_cut_short,
+    new_gives_a_lone_child_its_type_and_a_collection_its_elements,
 ];
 
 const GREETING: &str = "param who string\noutput greeting string = 'hello ${who}'\n";
@@ -160,4 +163,51 @@ fn new_drops_stray_lines_and_repeated_declarations() {
     let (workspace, found) = triage(&fenced(&[source]));
     assert_holds(&found["notes"].to_string(), &["from line 2", "parameters: environment"]);
     assert_holds(&workspace.run("deploy a/template.json -p environment=X", 0), &["firstX"]);
+}
+
+fn new_runs_what_is_left_of_a_source_and_says_so() {
+    let source = |name: &str| {
+        format!(
+            "resource store 'Microsoft.Storage/storageAccounts@2023-01-01' = {{\n  name: '{name}'\n  \
+             location: 'westeurope'\n  kind: 'StorageV2'\n  sku: {{ name: 'Standard_LRS' }}\n  tags: {{\n    \
+             kept: 'yes'\n    odd: 1 + 'a'\n  }}\n}}\noutput cut st"
+        )
+    };
+    let (workspace, found) = triage(&fenced(&[&source("store")]));
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&found["supply"].to_string(), &["line 8 of template.bicep", "line 11 of"]);
+    assert_holds(&workspace.text("a/template.bicep"), &["\n    kept", "//     odd", "// output"]);
+
+    let error = failed("AccountNameInvalid", "My-Store is not a valid storage account name.");
+    let (_, found) = triage(&fenced(&[&source("My-Store"), &error]));
+    assert_eq!(found["finding"], "rule");
+    assert_holds(&found["caveats"].to_string(), &["line 8 of template.bicep"]);
+
+    // A file of the user's own is theirs to mend.
+    let workspace = Workspace::new(&[("main.bicep", &source("store"))]);
+    assert_holds(&workspace.run("new a --template main.bicep", 2), &["main.bicep:8"]);
+}
+
+fn new_completes_a_module_that_is_cut_short() {
+    let main = "module m 'part.bicep' = {\n  name: 'm'\n  params: { who: 'a', size: 3 }\n}\noutput id string = m.outputs.id";
+    let blocks = fenced(&[main, "// part.bicep\nparam who string", &failed("Odd", "It is odd.")]);
+    let (workspace, found) = triage(&blocks);
+    assert_eq!(found["finding"], "incomplete");
+    assert_holds(&found["supply"].to_string(), &["the real part.bicep"]);
+    assert_holds(&workspace.text("a/part.bicep"), &["param who", "param size int", "output id"]);
+    workspace.run("deploy a/template.json", 0);
+}
+
+fn new_gives_a_lone_child_its_type_and_a_collection_its_elements() {
+    let child = "resource jobs 'fileServices' = {\n  name: 'default'\n  properties: { shareDeleteRetentionPolicy: {} }\n}";
+    let lock = "resource keep 'Microsoft.Authorization/locks@2020-05-01' = {\n  name: 'keep'\n  \
+        scope: vaults[1]\n  properties: { level: levels[stage] }\n}";
+    let (workspace, found) = triage(&fenced(&[&format!("{child}\n{lock}")]));
+    let notes = [
+        "Microsoft.Storage/storageAccounts/fileServices@",
+        "resources: jobsParent",
+        "resources: vaults",
+    ];
+    assert_holds(&found["notes"].to_string(), &notes);
+    assert_holds(&workspace.text("a/template.bicep"), &["param levels object"]);
 }

@@ -22,6 +22,8 @@ crate::tests![
     a_value_that_is_new_each_time_differs_in_a_second_deployment,
     the_absence_of_another_resource_is_not_the_report,
     a_wrong_result_is_never_none,
+    an_error_may_be_told_in_prose,
+    our_default_group_is_not_in_a_templates_way,
 ];
 
 fn account(name: &str) -> Json {
@@ -271,4 +273,32 @@ fn a_wrong_result_is_never_none() {
         ["defect", "what-if-noise-site-config"]
     );
     assert_holds(&workspace.run("test a", 1), &["this case is incomplete"]);
+}
+
+fn an_error_may_be_told_in_prose() {
+    let blocks = fenced(&[&of_resources(&[account("My-Store")])]);
+    let (_, found) = triage(&format!("{blocks}All that I get is an accountNameInvalid error."));
+    assert_eq!([&found["finding"], &found["shownIn"]], ["rule", "a deployment"]);
+
+    let blocks = fenced(&[&of_resources(&[account("store")])]);
+    for (prose, finding, message) in [
+        ("We get the error: cannot retrieve the dynamic parameters.", "outside", "cannot retrieve"),
+        ("It ends in this error: **the till is stuck**. Why?", "unexplained", "the till is stuck"),
+    ] {
+        let (_, found) = triage(&format!("{blocks}{prose}"));
+        assert_eq!(found["finding"], finding);
+        assert_holds(&found["reported"]["message"].to_string(), &[message]);
+    }
+    let (_, found) = triage(&format!("{blocks}This fails:\n```\nmake the whole thing\n```\n"));
+    assert_eq!((&found["finding"], &found["reported"]), (&json!("incomplete"), &Json::Null));
+}
+
+fn our_default_group_is_not_in_a_templates_way() {
+    let group = json!({"type": "Microsoft.Resources/resourceGroups", "apiVersion": "2022-09-01", "name": "rg", "location": "eastus"});
+    let workspace = Workspace::new(&[("t.json", &of_resources(&[group]))]);
+    let scope = "/subscriptions/11111111-1111-1111-1111-111111111111";
+    assert_eq!(
+        workspace.new_case(&format!("--template t.json --scope {scope}"))["finding"],
+        "none"
+    );
 }

@@ -3,6 +3,7 @@
 //! The compiler says what is wrong. Each round mends all of that which it can, and compiles again.
 
 mod graph;
+mod leftovers;
 mod stubs;
 mod undeclared;
 
@@ -16,7 +17,7 @@ use crate::case::{BICEP, TEMPLATE};
 use crate::regex::regex;
 
 /// How often one template is compiled at most.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 8;
 
 /// What stands before the lines that are added to a source.
 const ADDED: &str = "\n// The report leaves these out.\n";
@@ -32,6 +33,8 @@ pub(super) struct Repairs {
     pub(super) existing: Vec<String>,
     /// Whether dots or blanks stood for a part of the template.
     pub(super) has_cuts: bool,
+    /// The places that could not be mended, and are comments now.
+    pub(super) dropped: Vec<String>,
 }
 
 /// One of the compiler's errors.
@@ -45,6 +48,8 @@ struct Complaint<'a> {
 struct Workshop<'a> {
     bundle: &'a mut Bundle,
     repairs: &'a mut Repairs,
+    /// Whether it comes from the thread. If not, it is the user's own, and nothing was cut from it.
+    is_pasted: bool,
     /// The files that we wrote in place of a module.
     stub_files: BTreeSet<String>,
     /// The `targetScope` that we gave to a file which had none.
@@ -52,26 +57,53 @@ struct Workshop<'a> {
 }
 
 /// Adds `template.json` to `bundle`. `scope` is where the report's command deploys, and `release` the compiler's.
+///
+/// Only a source that `is_pasted` may lose the parts that cannot be mended.
 pub(super) fn compile(
     bundle: &mut Bundle,
     (bicep, release): (&Bicep, &dyn Fn() -> Option<String>),
     scope: Option<&Scope>,
+    is_pasted: bool,
     repairs: &mut Repairs,
 ) -> Result<(), Failure> {
-    let mut shop =
-        Workshop { bundle, repairs, stub_files: BTreeSet::new(), scopes: BTreeMap::new() };
+    let mut shop = Workshop {
+        bundle,
+        repairs,
+        is_pasted,
+        stub_files: BTreeSet::new(),
+        scopes: BTreeMap::new(),
+    };
     shop.guess_scope(scope);
     shop.stub_absent_files();
     shop.prepare_graph(release);
     let mut built = shop.bundle.build(bicep);
+    // The source and its errors before anything was dropped, which are kept if that does not help.
+    let mut whole = None;
     for _ in 1..ROUNDS {
         let Err(Failure::Refused(errors)) = &built else { break };
         let before = shop.bundle.clone();
-        shop.mend(errors, release);
+        let complaints = by_file(errors);
+        shop.mend(&complaints, release);
+        let is_stuck = *shop.bundle == before;
+        if is_stuck && is_pasted {
+            shop.each_file(&complaints, Workshop::drop_leftovers);
+        }
         if *shop.bundle == before {
             break;
         }
-        built = shop.bundle.build(bicep);
+        let refusal = std::mem::replace(&mut built, shop.bundle.build(bicep));
+        if is_stuck {
+            whole.get_or_insert((before, refusal));
+        }
+    }
+    let deploys = regex!(r"(?m)^\s*(resource \w+ '[^']*' =|module|output)\s");
+    let is_left = deploys.is_match(shop.source(BICEP).split(ADDED).next().unwrap_or_default());
+    if let Some((bundle, refusal)) = whole.filter(|_| built.is_err() || !is_left) {
+        (*shop.bundle, built) = (bundle, refusal);
+    } else if !shop.repairs.dropped.is_empty() {
+        let places = shop.repairs.dropped.join(", ");
+        shop.repairs.notes.push(format!("what does not compile is now a comment: {places}"));
+        shop.repairs.has_cuts = true;
     }
     for (file, scope) in shop.scopes.iter().filter(|(_, scope)| **scope != "resourceGroup") {
         shop.repairs.notes.push(format!("{file} had no targetScope; it is now '{scope}'"));
@@ -80,27 +112,45 @@ pub(super) fn compile(
     Ok(())
 }
 
+type Complaints<'a> = BTreeMap<&'a str, Vec<Complaint<'a>>>;
+
+fn by_file(errors: &Diagnostics) -> Complaints<'_> {
+    let mut by_file = Complaints::new();
+    for (location, code, message) in errors.iter() {
+        let line = location.position.unwrap_or_default().0;
+        by_file.entry(base_name(&location.file)).or_default().push(Complaint {
+            line,
+            code,
+            message,
+        });
+    }
+    by_file
+}
+
 impl Workshop<'_> {
-    fn mend(&mut self, errors: &Diagnostics, release: &dyn Fn() -> Option<String>) {
-        let mut by_file: BTreeMap<&str, Vec<Complaint<'_>>> = BTreeMap::new();
-        for (location, code, message) in errors.iter() {
-            let line = location.position.unwrap_or_default().0;
-            by_file.entry(base_name(&location.file)).or_default().push(Complaint {
-                line,
-                code,
-                message,
-            });
-        }
+    fn mend(&mut self, complaints: &Complaints<'_>, release: &dyn Fn() -> Option<String>) {
         // No repair moves a line, so the numbers hold for all of them.
-        for (file, complaints) in &by_file {
+        self.each_file(complaints, |shop, file, complaints| {
+            shop.respell_graph(file, complaints, release);
+            shop.stub_refused_modules(file, complaints);
+            shop.complete_cut_modules(file, complaints);
+            shop.retype_stubs(complaints);
+            shop.name_modules(file, complaints);
+            shop.follow_scope(file, complaints);
+            shop.adopt_children(file, complaints);
+            shop.declare(file, complaints);
+            shop.drop_strays(file, complaints);
+        });
+    }
+
+    fn each_file(
+        &mut self,
+        complaints: &Complaints<'_>,
+        repair: impl Fn(&mut Self, &str, &[Complaint<'_>]),
+    ) {
+        for (file, complaints) in complaints {
             if self.bundle.texts.contains_key(*file) {
-                self.respell_graph(file, complaints, release);
-                self.stub_refused_modules(file, complaints);
-                self.retype_stubs(complaints);
-                self.name_modules(file, complaints);
-                self.follow_scope(file, complaints);
-                self.declare(file, complaints);
-                self.drop_strays(file, complaints);
+                repair(self, file, complaints);
             }
         }
     }
@@ -184,6 +234,11 @@ impl Workshop<'_> {
         self.repairs.notes.push(format!(
             "from line {first}, what {file} repeats or does not declare is now a comment"
         ));
+        self.comment_out(file, &dropped);
+    }
+
+    fn comment_out(&mut self, file: &str, dropped: &BTreeSet<usize>) {
+        let source = self.source(file);
         let lines = (1..).zip(source.split('\n'));
         let lines =
             lines.map(
@@ -235,6 +290,16 @@ fn empty_value(kind: &str) -> &'static str {
 
 /// The type that the uses of `name` suggest. `name` is a regular expression.
 fn type_by_use(source: &str, name: &str) -> &'static str {
+    // A key that is no loop's index is text.
+    let by_key = regex_lite::Regex::new(&format!(r"\b{name}\[([A-Za-z_]\w*)\]")).ok();
+    let is_index = |key: &str| regex!(r"(?i)^[ijkn]$|index|idx|count|number").is_match(key);
+    let is_looped = |key: &str| {
+        source.contains(&format!(" {key}) in ")) || source.contains(&format!("for {key} in range("))
+    };
+    let key = by_key.and_then(|it| it.captures(source));
+    if key.is_some_and(|it| !is_index(&it[1]) && !is_looped(&it[1])) {
+        return "object";
+    }
     let uses = [
         (r"\bin\s+NAME\s*:|\bNAME\[[\w %*+-]+\]|length\(NAME\)", "array"),
         (r"\bNAME[.\[]|[tT]ags:\s*NAME\b|(union|items)\(NAME\b", "object"),

@@ -51,6 +51,45 @@ impl Workshop<'_> {
         self.stub_modules(file, |path, line| path.contains(':') && is_refused(line));
     }
 
+    /// Gives a module that was pasted only in part the parameters and the outputs that its caller uses.
+    pub(super) fn complete_cut_modules(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let source = self.source(file);
+        let tokens = syntax::tokens(&source).unwrap_or_default();
+        let all = syntax::declarations(&tokens);
+        let is_missed = |name: &str| {
+            let mut lacks =
+                complaints.iter().filter(|it| ["BCP037", "BCP052", "BCP053"].contains(&it.code));
+            lacks.any(|it| it.message.contains(&format!("property \"{name}\"")))
+        };
+        for module in all.iter().filter(|it| it.keyword() == "module") {
+            let Some(path) = module.target().filter(|it| self.bundle.texts.contains_key(*it))
+            else {
+                continue;
+            };
+            let own = syntax::tokens(&self.source(path)).unwrap_or_default();
+            let own = syntax::declarations(&own);
+            let is_lacking = |line: &&str| match Vec::from_iter(line.split(' '))[..] {
+                [keyword @ ("param" | "output"), name, ..] => {
+                    is_missed(name)
+                        && !own.iter().any(|it| (it.keyword(), it.name()) == (keyword, name))
+                }
+                _ => false,
+            };
+            let stub = stub(&source, &all, module);
+            let lacking: String = stub.split_inclusive('\n').filter(is_lacking).collect();
+            if lacking.is_empty() || !self.is_pasted {
+                continue;
+            }
+            self.append(path, &lacking);
+            self.repairs.notes.push(format!("{path} is cut short; it got what its caller uses"));
+            self.repairs.has_cuts = true;
+            self.stub_files.insert(path.into());
+            if !self.repairs.stubs.iter().any(|known| known == path) {
+                self.repairs.stubs.push(path.into());
+            }
+        }
+    }
+
     /// Stubs each module that `is_absent` picks by its path and its line.
     fn stub_modules(&mut self, file: &str, is_absent: impl Fn(&str, usize) -> bool) {
         let source = self.source(file);

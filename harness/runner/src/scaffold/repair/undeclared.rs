@@ -1,8 +1,11 @@
 //! Declares the names that an excerpt uses: as existing resources, modules, types or parameters.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use armrepro_arm::SUBSCRIPTION;
+use armrepro_arm::name::same;
+use armrepro_mocks::{TypeSummary, summarise_type, type_names};
 use regex_lite::Regex;
 
 use super::{Complaint, Workshop, empty_value, stubs, target_scope, type_by_use};
@@ -34,6 +37,29 @@ const TYPES: [(&str, &str); 16] = [
 ];
 
 impl Workshop<'_> {
+    /// Gives a child that was cut out of its parent, and so has only the last part of a type, a whole one.
+    ///
+    /// Of the types that end so, it is the one that has most of the source's members, if one does.
+    pub(super) fn adopt_children(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        let source = self.source(file);
+        let head = regex!(r"^(\s*resource\s+(\w+)\s+')(\w+)(?:@([\w-]+))?('.*\{)\s*$");
+        let mut lines: Vec<String> = source.split('\n').map(String::from).collect();
+        for complaint in complaints.iter().filter(|it| it.code == "BCP029") {
+            let Some(line) = complaint.line.checked_sub(1).and_then(|at| lines.get_mut(at)) else {
+                continue;
+            };
+            let Some(found) = head.captures(line) else { continue };
+            let Some(whole) = whole_type(&found[3], found.get(4).map(|it| it.as_str()), &source)
+            else {
+                continue;
+            };
+            let (opening, symbol, rest) = (&found[1], &found[2], &found[5]);
+            self.repairs.notes.push(format!("{symbol} has no parent; it is taken for {whole}"));
+            *line = format!("{opening}{whole}{rest} parent: {symbol}Parent");
+        }
+        self.bundle.texts.insert(file.into(), lines.join("\n"));
+    }
+
     pub(super) fn declare(&mut self, file: &str, complaints: &[Complaint<'_>]) {
         let names = |codes: &[&str]| -> BTreeSet<&str> {
             let about = complaints.iter().filter(|it| codes.contains(&it.code));
@@ -65,7 +91,7 @@ impl Workshop<'_> {
                 // A parent is in its child's scope. Anything else is taken to be in a group.
                 let is_elsewhere = !source.contains(&format!("parent: {name}"))
                     && target_scope(&self.source(file)).is_some_and(|it| it != "resourceGroup");
-                existing_resource(name, &resource_type, is_elsewhere)
+                existing_resource(name, &resource_type, is_elsewhere, is_used(r"[^.\w]NAME\["))
             } else if is_used(r"[^.\w]NAME\(") {
                 continue;
             } else {
@@ -97,7 +123,8 @@ fn resource_type(name: &str, source: &str, all: &[Declaration<'_>]) -> Option<St
     let user = |key: &str| {
         all.iter().filter(|it| ["resource", "module"].contains(&it.keyword())).find(|it| {
             let value = syntax::member(&it.body().members(), key).map(|member| member.value);
-            matches!(value, Some([only]) if only.is(name) || only.inside('[').is_some_and(|all| all.iter().any(|it| it.is(name))))
+            let is_element = matches!(value, Some([all, index]) if all.is(name) && index.inside('[').is_some());
+            is_element || matches!(value, Some([only]) if only.is(name) || only.inside('[').is_some_and(|all| all.iter().any(|it| it.is(name))))
         })
     };
     if let Some((child, version)) = user("parent").and_then(|child| child.target()?.split_once('@'))
@@ -124,12 +151,45 @@ fn resource_type(name: &str, source: &str, all: &[Declaration<'_>]) -> Option<St
     Some(hinted.map_or("Example.Provider/things@2024-01-01", |(_, it)| it).into())
 }
 
-fn existing_resource(symbol: &str, resource_type: &str, is_elsewhere: bool) -> String {
+/// The child type that ends in `last`, with `version` or else its newest.
+fn whole_type(last: &str, version: Option<&str>, source: &str) -> Option<String> {
+    let is_child = |name: &&str| {
+        name.rsplit_once('/').is_some_and(|(parent, own)| parent.contains('/') && same(own, last))
+    };
+    let names = type_names(None).ok()?.into_iter().map(|(name, _)| name).filter(is_child);
+    let summaries = names.filter_map(|name| summarise_type(name, version).ok());
+    let keys = Vec::from_iter(regex!(r"(\w+):").captures_iter(source));
+    let fit = |summary: &TypeSummary| {
+        let has =
+            |key: &str| summary.properties.iter().any(|it| it.path.rsplit('.').next() == Some(key));
+        // A child of a child is the rarer.
+        (keys.iter().filter(|key| has(&key[1])).count(), Reverse(summary.name.matches('/').count()))
+    };
+    let mut ranked = Vec::from_iter(summaries.map(|summary| (fit(&summary), summary)));
+    ranked.sort_by_key(|(fit, _)| *fit);
+    let (best, summary) = ranked.pop()?;
+    let version = version.unwrap_or(summary.api_version);
+    ranked
+        .last()
+        .is_none_or(|(next, _)| *next < best)
+        .then(|| format!("{}@{version}", summary.name))
+}
+
+fn existing_resource(
+    symbol: &str,
+    resource_type: &str,
+    is_elsewhere: bool,
+    is_loop: bool,
+) -> String {
     let name = vec![placeholder::compact(symbol); resource_type.matches('/').count()].join("/");
     let scope = match resource_type {
         GROUP => "  scope: subscription()\n".into(),
         _ if is_elsewhere => format!("  scope: resourceGroup('{SUBSCRIPTION}', 'elsewhere')\n"),
         _ => String::new(),
     };
-    format!("resource {symbol} '{resource_type}' existing = {{\n  name: '{name}'\n{scope}}}\n")
+    let head = format!("resource {symbol} '{resource_type}' existing =");
+    match is_loop {
+        true => format!("{head} [for i in range(0, 2): {{\n  name: '{name}${{i}}'\n{scope}}}]\n"),
+        false => format!("{head} {{\n  name: '{name}'\n{scope}}}\n"),
+    }
 }

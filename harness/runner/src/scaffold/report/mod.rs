@@ -7,6 +7,7 @@ mod outside;
 mod sentences;
 
 use armrepro_arm::ArmError;
+use armrepro_arm::name::same;
 use armrepro_engine::Outcome;
 use serde_json::Value as Json;
 
@@ -121,16 +122,32 @@ impl ReportedError {
     }
 
     /// A sentence that someone introduces as their error, and that is in no form that we know.
-    pub(super) fn quoted(text: &str) -> Option<ReportedError> {
+    pub(super) fn quoted(text: &str, is_surely_one: bool) -> Option<ReportedError> {
         let lead = regex!(
             r"(?i)^(\s*(error|message|status message)\s*:|\s*deployment failed\.|\s*correlation id: \S+|[\s\x22])*"
         );
         let text = lead.replace(text, "");
         let sentence = regex!(r"^[A-Z'][^\s:(]*( [^\s{}|]+){3,}$");
+        // Where nothing marks it as a message, a small first letter is that of a command or of code.
+        let typed = regex!(r"^[^\s:(]+( [^\s{}|=-][^\s{}|]*){3,}$");
         let message = text.lines().next()?.trim_end().trim_end_matches('"');
         let is_whole = text.trim().lines().count() <= 3 && !regex!(r"\bBCP\d").is_match(&text);
         let error = ArmError { message: message.into(), ..ArmError::default() };
-        (is_whole && sentence.is_match(message)).then_some(ReportedError(error))
+        let is_sentence = sentence.is_match(message) || is_surely_one && typed.is_match(message);
+        (is_whole && is_sentence).then_some(ReportedError(error))
+    }
+
+    /// The first code in `prose` that stands for one cause, and that ARM or a rule is known to give.
+    pub(super) fn named_in(prose: &str) -> Option<ReportedError> {
+        let rules = armrepro_mocks::builtin_rules();
+        let of_rules = rules.iter().flat_map(|rule| &rule.codes).map(String::as_str);
+        let known = Vec::from_iter(sentences::codes().map(|it| -> &str { it }).chain(of_rules));
+        let mut words = regex!(r"\b[A-Za-z][a-z]+([A-Z][a-z]+)+\b").find_iter(prose);
+        words.find_map(|word| {
+            let code = known.iter().find(|code| same(code, word.as_str()))?;
+            let error = ArmError::new(*code, "");
+            (is_specific(code) && !is_wrapper(&error)).then_some(ReportedError(error))
+        })
     }
 
     /// The error in JSON that is whole, if it holds one.

@@ -18,7 +18,7 @@ pub(crate) struct OutsideCause {
     words: &'static str,
 }
 
-static CAUSES: [OutsideCause; 8] = [
+static CAUSES: [OutsideCause; 9] = [
     OutsideCause {
         name: "policy",
         subject: "an Azure Policy in the reporter's tenant",
@@ -67,6 +67,13 @@ static CAUSES: [OutsideCause; 8] = [
         advice: "ask for the log of the script or the container: armrepro runs neither",
         codes: r"DeploymentScript(Error|Exceeded\w+)|VMExtension\w+(Error|Timeout)|OSProvisioningTimedOut",
         words: r"The provided script failed",
+    },
+    OutsideCause {
+        name: "client",
+        subject: "the tool that sends the deployment",
+        advice: "have the reporter run `bicep build`, and deploy the JSON with the newest Azure CLI or Azure PowerShell",
+        codes: r"ParameterBindingException|CommandNotFoundException",
+        words: r"cannot retrieve the dynamic parameters|cannot find bicep|a parameter cannot be found that matches parameter name|unrecognized arguments:",
     },
     OutsideCause {
         name: "outage",

@@ -86,6 +86,11 @@ pub(super) fn find(text: &str) -> Option<(usize, &'static str)> {
     found.min_by_key(|&(start, code)| (code == "DeploymentFailed", start))
 }
 
+/// The codes that they come with.
+pub(super) fn codes() -> impl Iterator<Item = &'static str> {
+    SENTENCES.iter().map(|(_, code)| *code)
+}
+
 /// What ARM says today in place of a sentence that it has dropped.
 pub(super) fn successor(message: &str) -> Option<&'static str> {
     let is_about_segments = message.replace('\n', " ").contains("has incorrect segment lengths");
