@@ -59,7 +59,8 @@ impl Candidate {
         let deploys = regex!(r"(?m)^\s*(resource|module|output)\s");
         // A report may be about nothing but a parameter.
         let any_deploys = blocks.iter().any(|it| {
-            it.kind == BlockKind::Template
+            // JSON that Bicep made is only what the source beside it compiled to.
+            it.kind == BlockKind::Template && !it.text.contains("\"_generator\"")
                 || it.kind == BlockKind::Bicep && deploys.is_match(&it.text)
         });
         let is_main = |text: &str| {

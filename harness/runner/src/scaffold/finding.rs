@@ -12,6 +12,7 @@ use super::survey::{Survey, SurveyedEnding};
 use crate::error_pattern::fits_any_error;
 use crate::placeholder;
 use crate::profile::Defects;
+use crate::regex::regex;
 use crate::result::DefectSummary;
 
 /// The values of the key `finding`. `docs/new.md` has the table.
@@ -395,9 +396,17 @@ impl TriageFinding {
             return self.blame_outside(cause);
         }
         let is_stuck = !self.supply.is_empty();
-        self.supply.extend(
-            stubs(loaded, survey).map(|it| format!("put the real {it} in place of its stub")),
-        );
+        if !is_about_its_own_part(loaded, &survey.reported) {
+            let stubs = stubs(loaded, survey);
+            self.supply.extend(stubs.map(|it| format!("put the real {it} in place of its stub")));
+            let is_providers = |code: &str| !code.starts_with("InvalidTemplate");
+            let deploys_nothing = !loaded.template.document.text().contains("\"apiVersion\"");
+            let is_cut = loaded.repairs.has_cuts
+                || deploys_nothing && survey.reported.codes().any(is_providers);
+            if is_cut && self.supply.is_empty() {
+                self.supply.push("get the whole template: the cause may be in what is cut".into());
+            }
+        }
         self.ask_for_left_out(context);
         if survey.reported.errors.first().is_some_and(|it| fits_any_error(&it.pattern())) {
             self.supply.push(ASK_FOR_ERROR.into());
@@ -450,6 +459,20 @@ impl TriageFinding {
             format!("{code} is an error of the Bicep compiler, and no deployment's"),
         );
     }
+}
+
+/// Whether ARM's error names a resource or a variable of the template itself, which no stub can hide.
+fn is_about_its_own_part(loaded: &LoadedTemplate, reported: &Symptoms) -> bool {
+    let cause = reported.errors.first().and_then(|error| error.cause());
+    let part = regex!(r"validation failed: 'The template (?:resource|variable) '([\w.-]+)'");
+    let name = cause.and_then(|cause| part.captures(&cause.message));
+    let text = loaded.template.document.text();
+    let declares = |name: &str| {
+        [format!("\"name\": \"{name}\""), format!("\"{name}\": ")]
+            .iter()
+            .any(|it| text.contains(it))
+    };
+    !loaded.repairs.has_cuts && name.is_some_and(|name| declares(&name[1]))
 }
 
 /// The modules and linked templates that are only stubs.

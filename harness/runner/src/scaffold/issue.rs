@@ -308,8 +308,8 @@ fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
 /// The sentence that follows words such as "it fails with:", in a fence, a quotation or the same line.
 fn introduced_error(text: &str) -> Option<Block> {
     let introduced = regex!(concat!(
-        r"(?i)\b(?:errors?|fail\w+)\b[^\n`]{0,60}?",
-        r"(?:\s*\n```\w*\n([^`]+)```|\s*\n> ?(.+)|[: ] *[`\x22]([^`\x22\n]+)[`\x22]|",
+        r"(?i)\b(?:errors?|fail\w+)\b[^\n`]{0,120}?",
+        r"(?:\s*\n *```\w*\n([^`]+)```|\s*\n> ?(.+)|[: \n]\s*[`\x22]([^`\x22\n]+)[`\x22]|",
         r": *[*_]{1,2}([^*\n]+?)[*_]{1,2}(?:[\s.]|$))|",
         r"\b(?:get|got|gets|receive[sd]?|with)\b[ \w]{0,20}\berror(?: message)?: +([^`\n]+)"
     ));

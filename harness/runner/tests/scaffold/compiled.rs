@@ -21,6 +21,8 @@ crate::tests![
     new_drops_stray_lines_and_repeated_declarations,
     new_runs_what_is_left_of_a_source_and_says_so,
     new_completes_a_module_that_is_cut_short,
+    new_takes_a_source_before_its_compiled_json_and_switches_its_feature_on,
+    new_asks_for_a_stubs_module_only_if_that_could_hide_the_error,
     new_gives_a_lone_child_its_type_and_a_collection_its_elements,
 ];
 
@@ -210,4 +212,23 @@ fn new_gives_a_lone_child_its_type_and_a_collection_its_elements() {
     ];
     assert_holds(&found["notes"].to_string(), &notes);
     assert_holds(&workspace.text("a/template.bicep"), &["param levels object"]);
+}
+
+fn new_takes_a_source_before_its_compiled_json_and_switches_its_feature_on() {
+    let source = "param who resource 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31'\nvar id = who.id";
+    let compiled =
+        r#"{"$schema": "deploymentTemplate.json#", "metadata": {"_generator": {"name": "bi"#;
+    let (workspace, found) = triage(&fenced(&[source, compiled]));
+    assert_holds(&found["notes"].to_string(), &["resourceTypedParamsAndOutputs is switched on"]);
+    assert_holds(&workspace.text("a/template.json"), &["resourceType"]);
+}
+
+fn new_asks_for_a_stubs_module_only_if_that_could_hide_the_error() {
+    let main = "module m 'absent.bicep' = {\n  name: 'outer'\n  scope: managementGroup('shops')\n}";
+    for (name, finding) in [("outer", "unexplained"), ("inner", "incomplete")] {
+        let error = format!(
+            "InvalidTemplate - Deployment template validation failed: 'The template resource '{name}' at line '1' is odd.'"
+        );
+        assert_eq!(triage(&fenced(&[main, &error])).1["finding"], finding);
+    }
 }

@@ -23,6 +23,7 @@ crate::tests![
     the_absence_of_another_resource_is_not_the_report,
     a_wrong_result_is_never_none,
     an_error_may_be_told_in_prose,
+    an_error_may_lie_in_what_was_cut,
     our_default_group_is_not_in_a_templates_way,
 ];
 
@@ -283,6 +284,11 @@ fn an_error_may_be_told_in_prose() {
     let blocks = fenced(&[&of_resources(&[account("store")])]);
     for (prose, finding, message) in [
         ("We get the error: cannot retrieve the dynamic parameters.", "outside", "cannot retrieve"),
+        (
+            "It fails with a message of\n\n\"The till at /{id}/a is stuck.\"",
+            "unexplained",
+            "The till at",
+        ),
         ("It ends in this error: **the till is stuck**. Why?", "unexplained", "the till is stuck"),
     ] {
         let (_, found) = triage(&format!("{blocks}{prose}"));
@@ -301,4 +307,15 @@ fn our_default_group_is_not_in_a_templates_way() {
         workspace.new_case(&format!("--template t.json --scope {scope}"))["finding"],
         "none"
     );
+}
+
+fn an_error_may_lie_in_what_was_cut() {
+    let whole = of_resources(&[account("store")]);
+    let cut = format!("{{\n\"resources\": [\n{},\n...\n]\n}}", account("store"));
+    for (template, finding) in
+        [(whole, "unexplained"), (cut, "incomplete"), (of_resources(&[]), "incomplete")]
+    {
+        let (_, found) = triage(&fenced(&[&template, &failed("TillJammed", "The till is stuck.")]));
+        assert_eq!(found["finding"], finding, "{template}");
+    }
 }

@@ -9,11 +9,14 @@ mod undeclared;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use armrepro_arm::Scope;
+use armrepro_arm::{JsonPath, Scope};
+use armrepro_engine::Document;
 
-use super::bundle::{Bundle, base_name};
+use super::bundle::{Bundle, CONFIG, base_name};
 use crate::bicep::{Bicep, Diagnostics, Failure, syntax};
 use crate::case::{BICEP, TEMPLATE};
+use crate::files::pretty;
+use crate::missing_mocks::get_or_create;
 use crate::regex::regex;
 
 /// How often one template is compiled at most.
@@ -131,6 +134,7 @@ impl Workshop<'_> {
     fn mend(&mut self, complaints: &Complaints<'_>, release: &dyn Fn() -> Option<String>) {
         // No repair moves a line, so the numbers hold for all of them.
         self.each_file(complaints, |shop, file, complaints| {
+            shop.enable_features(complaints);
             shop.respell_graph(file, complaints, release);
             shop.stub_refused_modules(file, complaints);
             shop.complete_cut_modules(file, complaints);
@@ -168,6 +172,23 @@ impl Workshop<'_> {
         source.push_str(lines);
     }
 
+    /// Switches on the experimental features that the compiler asks for.
+    fn enable_features(&mut self, complaints: &[Complaint<'_>]) {
+        let asks = regex!(r#"requires enabling EXPERIMENTAL feature "(\w)(\w+)""#);
+        let Ok(mut config) = Document::parse("", self.source(CONFIG)).map(|it| it.to_json()) else {
+            return;
+        };
+        for found in complaints.iter().filter_map(|it| asks.captures(it.message)) {
+            let name = format!("{}{}", found[1].to_lowercase(), &found[2]);
+            let path = JsonPath::of(["experimentalFeaturesEnabled", &name]);
+            if let Some(flag) = get_or_create(&mut config, &path).filter(|it| **it != true) {
+                *flag = true.into();
+                self.bundle.texts.insert(CONFIG.into(), pretty(&config));
+                self.repairs.notes.push(format!("the experimental feature {name} is switched on"));
+            }
+        }
+    }
+
     /// Takes the scope of the command, unless the source is plainly a module for a resource group.
     fn guess_scope(&mut self, scope: Option<&Scope>) {
         let source = self.source(BICEP);
@@ -175,7 +196,7 @@ impl Workshop<'_> {
             _ if regex!(r"\bresourceGroup\(\)").is_match(&source) => return,
             Some(Scope::Tenant) => "tenant",
             Some(Scope::ManagementGroup(_)) => "managementGroup",
-            _ if regex!(r"\bmanagementGroup\(\)").is_match(&source) => "managementGroup",
+            _ if regex!(r"\bmanagementGroup\(").is_match(&source) => "managementGroup",
             Some(Scope::Subscription(_)) => "subscription",
             _ if source.contains("deployment().location") => "subscription",
             _ => return,

@@ -124,10 +124,10 @@ impl ReportedError {
     /// A sentence that someone introduces as their error, and that is in no form that we know.
     pub(super) fn quoted(text: &str, is_surely_one: bool) -> Option<ReportedError> {
         let lead = regex!(
-            r"(?i)^(\s*(error|message|status message)\s*:|\s*deployment failed\.|\s*correlation id: \S+|[\s\x22])*"
+            r"(?i)^(\s*[\d:]+ [ap]m:|\s*deployment failed for \S+\. |\s*(error|message|status message)\s*:|\s*deployment failed\.|\s*correlation id: \S+|[\s\x22])*"
         );
         let text = lead.replace(text, "");
-        let sentence = regex!(r"^[A-Z'][^\s:(]*( [^\s{}|]+){3,}$");
+        let sentence = regex!(r"^[A-Z'][^\s:(]*( [^\s{}|][^\s|]*){3,}$");
         // Where nothing marks it as a message, a small first letter is that of a command or of code.
         let typed = regex!(r"^[^\s:(]+( [^\s{}|=-][^\s{}|]*){3,}$");
         let message = text.lines().next()?.trim_end().trim_end_matches('"');

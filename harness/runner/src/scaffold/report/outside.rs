@@ -73,7 +73,7 @@ static CAUSES: [OutsideCause; 9] = [
         subject: "the tool that sends the deployment",
         advice: "have the reporter run `bicep build`, and deploy the JSON with the newest Azure CLI or Azure PowerShell",
         codes: r"ParameterBindingException|CommandNotFoundException",
-        words: r"cannot retrieve the dynamic parameters|cannot find bicep|a parameter cannot be found that matches parameter name|unrecognized arguments:",
+        words: r"cannot retrieve the dynamic parameters|cannot find bicep|a parameter cannot be found that matches parameter name|unrecognized arguments:|fix following issues in the parameter file",
     },
     OutsideCause {
         name: "outage",
