@@ -32,7 +32,7 @@ impl Wording {
             r"Graph\s+client\s+request\s+id|Diagnostic\s+information:|available\s+properties\s+are"
         ));
         let message = help.find(&message).map_or(&*message, |help| &message[..help.start()]);
-        let message = message.trim_end_matches([' ', '\n', '.', ',', '\'', '"', '…', '_']);
+        let message = message.trim_end_matches([' ', '\n', '.', ',', '\'', '"', '…', '_', '*']);
 
         let mut kinds = vec![Certainty::Fixed; message.len()];
         for (kind, spans) in

@@ -372,7 +372,8 @@ impl TriageFinding {
             self.summary =
                 "the report is about what-if, but quotes no result that could be read".into();
         } else if context.speaks_of_failure {
-            self.supply.push(ASK_FOR_ERROR.into());
+            // "It does not work" is said of a wrong result as often as of an error.
+            self.supply.push(format!("{ASK_FOR_ERROR}; or, if it deploys, {ASK_FOR_RESULT}"));
             self.summary =
                 "the report speaks of a failure, but quotes no error that could be read".into();
         } else if complains {

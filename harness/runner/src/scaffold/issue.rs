@@ -301,7 +301,10 @@ fn code_blocks(text: &str) -> Vec<(Range<usize>, Option<String>, String)> {
 fn prose(post: usize, line: usize, text: &str) -> Option<Block> {
     let text =
         regex!(r"(?s)<!--.*?-->|`+|</?(pre|code|details|summary|p)>").replace_all(text, "\n\n");
-    let kind = output_kind(&regex!(r"(?m)^ *(> ?)+").replace_all(&text, ""), false);
+    let text = regex!(r"(?m)^ *(> ?)+").replace_all(&text, "");
+    // Bold words are the reporter's stress. Three stars are a value that a pipeline has masked.
+    let text = regex!(r"(^|[^*])\*\*([^*\s][^*\n]*)\*\*([^*]|$)").replace_all(&text, "$1$2$3");
+    let kind = output_kind(&text, false);
     (kind != BlockKind::Other).then(|| Block { post, line, name: None, kind, text: String::new() })
 }
 

@@ -30,12 +30,16 @@ pub(crate) fn made_up(parameter: &ParameterView) -> Json {
 pub(super) fn missing_for(template: &JsonFile, given: &ParameterEntries) -> ParameterEntries {
     let view = TemplateView::new(&template.document);
     let mut entries = missing(&view, given);
-    let is_open = |declared: &DeclaredType| {
+    let has_no_shape = |declared: &DeclaredType| {
         declared.properties().is_empty()
             && declared.variants().is_empty()
             && declared.allowed_values().is_empty()
-            && declared.items().value_type().is_none()
             && declared.prefix_items().is_empty()
+    };
+    let is_open = |declared: &DeclaredType| {
+        let items = declared.items();
+        has_no_shape(declared)
+            && items.value_type().is_none_or(|it| it == ValueType::Object && has_no_shape(&items))
     };
     let mut open = view.parameters();
     open.retain(|it| {

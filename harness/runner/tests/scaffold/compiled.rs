@@ -24,6 +24,8 @@ crate::tests![
     new_takes_a_source_before_its_compiled_json_and_switches_its_feature_on,
     new_asks_for_a_stubs_module_only_if_that_could_hide_the_error,
     new_gives_a_lone_child_its_type_and_a_collection_its_elements,
+    new_makes_a_collection_as_long_as_the_loop_that_indexes_it,
+    new_gives_an_array_of_objects_the_members_that_are_read,
 ];
 
 const GREETING: &str = "param who string\noutput greeting string = 'hello ${who}'\n";
@@ -212,6 +214,19 @@ fn new_gives_a_lone_child_its_type_and_a_collection_its_elements() {
     ];
     assert_holds(&found["notes"].to_string(), &notes);
     assert_holds(&workspace.text("a/template.bicep"), &["param levels object"]);
+}
+
+fn new_makes_a_collection_as_long_as_the_loop_that_indexes_it() {
+    let source = "var stages = ['a', 'b', 'c']\n\
+        resource keep 'Microsoft.Authorization/locks@2020-05-01' = [for (stage, i) in stages: {\n  \
+        name: stage\n  scope: vaults[i]\n  properties: { level: 'ReadOnly' }\n}]";
+    assert_eq!(triage(&fenced(&[source])).1["finding"], "none");
+}
+
+fn new_gives_an_array_of_objects_the_members_that_are_read() {
+    let source = "param tills object[]\noutput names array = [for till in tills: till.name]";
+    let (workspace, _) = triage(&fenced(&[source]));
+    assert_holds(&workspace.text("a/parameters.json"), &["\"name\": \"example-name\""]);
 }
 
 fn new_takes_a_source_before_its_compiled_json_and_switches_its_feature_on() {

@@ -63,6 +63,10 @@ fn arms_own_refusal_is_the_templates_fault() {
             &child,
             "The template resource 'x' for type 'Example.Shop/tills/drawers' has incorrect segment lengths.",
         ),
+        (
+            &blanked,
+            "*The template output 'a' is not valid: **The language expression property 'b' doesn't exist**.*",
+        ),
         (&blanked, ""),
         (&misspelt, ""),
         (
@@ -257,9 +261,12 @@ fn the_absence_of_another_resource_is_not_the_report() {
 }
 
 fn a_wrong_result_is_never_none() {
-    for complaint in
-        ["The till should be larger.", "It not shows my change.", "Fine at first, but then odd."]
-    {
+    for complaint in [
+        "The till should be larger.",
+        "It not shows my change.",
+        "Fine at first, but then odd.",
+        "The size is not working.",
+    ] {
         let (_, found) = triage(&(fenced(&[&of_resources(&[till()])]) + complaint));
         assert_eq!(found["finding"], "incomplete");
         assert_holds(&found["supply"].to_string(), &["expected.json"]);

@@ -91,7 +91,7 @@ impl Workshop<'_> {
                 // A parent is in its child's scope. Anything else is taken to be in a group.
                 let is_elsewhere = !source.contains(&format!("parent: {name}"))
                     && target_scope(&self.source(file)).is_some_and(|it| it != "resourceGroup");
-                existing_resource(name, &resource_type, is_elsewhere, is_used(r"[^.\w]NAME\["))
+                existing_resource(name, &resource_type, is_elsewhere, copies(name, &source))
             } else if is_used(r"[^.\w]NAME\(") {
                 continue;
             } else {
@@ -175,11 +175,22 @@ fn whole_type(last: &str, version: Option<&str>, source: &str) -> Option<String>
         .then(|| format!("{}@{version}", summary.name))
 }
 
+/// If `symbol` is indexed, an expression for how many there are: enough for the loop that indexes it.
+fn copies(symbol: &str, source: &str) -> Option<String> {
+    let indexed = Regex::new(&format!(r"[^.\w]{symbol}\[")).ok()?.find(source)?;
+    let head = regex!(r"(?m)^(?:resource|module|output|var) .*=\s*\[\s*for .*? in ([^:\n]+):");
+    let looped = head.captures_iter(&source[..indexed.start()]).last();
+    Some(match looped.filter(|it| !it[1].contains(symbol)) {
+        Some(found) => format!("max(2, length({}))", found[1].trim()),
+        None => "2".into(),
+    })
+}
+
 fn existing_resource(
     symbol: &str,
     resource_type: &str,
     is_elsewhere: bool,
-    is_loop: bool,
+    copies: Option<String>,
 ) -> String {
     let name = vec![placeholder::compact(symbol); resource_type.matches('/').count()].join("/");
     let scope = match resource_type {
@@ -188,8 +199,10 @@ fn existing_resource(
         _ => String::new(),
     };
     let head = format!("resource {symbol} '{resource_type}' existing =");
-    match is_loop {
-        true => format!("{head} [for i in range(0, 2): {{\n  name: '{name}${{i}}'\n{scope}}}]\n"),
-        false => format!("{head} {{\n  name: '{name}'\n{scope}}}\n"),
+    match copies {
+        Some(count) => {
+            format!("{head} [for i in range(0, {count}): {{\n  name: '{name}${{i}}'\n{scope}}}]\n")
+        }
+        None => format!("{head} {{\n  name: '{name}'\n{scope}}}\n"),
     }
 }
