@@ -346,6 +346,11 @@ impl TriageFinding {
                 .iter()
                 .map(|name| format!("The defect {name} changes its result, with no error.")),
         );
+        let made_up = survey.inputs.made_up_parameters();
+        let emptied = made_up.filter(|(_, value)| value.as_array().is_some_and(Vec::is_empty));
+        self.caveats.extend(emptied.map(|(name, _)| {
+            format!("No made-up element of '{name}' would deploy, so it is empty and no loop over it was run.")
+        }));
         self.ask_for_left_out(context);
         let is_what_if = survey.setup.operation == Operation::WhatIf;
         let complains = context.speaks_of_failure || context.speaks_of_wrong_result;

@@ -22,6 +22,7 @@ crate::tests![
     a_value_that_is_new_each_time_differs_in_a_second_deployment,
     the_absence_of_another_resource_is_not_the_report,
     a_wrong_result_is_never_none,
+    a_loop_that_was_not_run_is_named,
     an_error_may_be_told_in_prose,
     an_error_may_lie_in_what_was_cut,
     our_default_group_is_not_in_a_templates_way,
@@ -281,6 +282,13 @@ fn a_wrong_result_is_never_none() {
         ["defect", "what-if-noise-site-config"]
     );
     assert_holds(&workspace.run("test a", 1), &["this case is incomplete"]);
+}
+
+fn a_loop_that_was_not_run_is_named() {
+    let mut each = account("[concat('Never-Valid-', parameters('names')[copyIndex()])]");
+    each["copy"] = json!({"name": "each", "count": "[length(parameters('names'))]"});
+    let looped = template(json!({"parameters": {"names": {"type": "array"}}, "resources": [each]}));
+    assert_holds(&triage(&fenced(&[&looped])).1.to_string(), &["of 'names' would deploy"]);
 }
 
 fn an_error_may_be_told_in_prose() {
