@@ -145,7 +145,7 @@ impl ReportedError {
         let mut words = regex!(r"\b[A-Za-z][a-z]+([A-Z][a-z]+)+\b").find_iter(prose);
         words.find_map(|word| {
             let code = known.iter().find(|code| same(code, word.as_str()))?;
-            let error = ArmError::new(*code, "");
+            let error = ArmError::new(code, "");
             (is_specific(code) && !is_wrapper(&error)).then_some(ReportedError(error))
         })
     }
