@@ -93,11 +93,8 @@ pub(super) fn collect(
     offset: Offset,
     reads: &mut Vec<Read>,
 ) -> Result<()> {
-    site.frame.services.expressions.each(value, offset, &mut |parsed, offset| match parsed
-        .holds_read()
-    {
-        true => Collector { site, reads, offset }.visit(parsed),
-        false => Ok(()),
+    site.frame.services.expressions.each(value, offset, &mut |parsed, offset| {
+        if parsed.holds_read() { Collector { site, reads, offset }.visit(parsed) } else { Ok(()) }
     })
 }
 

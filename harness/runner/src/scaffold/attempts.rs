@@ -62,9 +62,8 @@ pub(super) fn search(loaded: &LoadedTemplate, root: Option<&Survey>) -> Result<S
         |keeps_reported| CompletionGoal { scope: &loaded.setup.scope, reported, keeps_reported };
     let mut working = complete(start.clone(), &goal(false), &deploy);
     // In a variant's mocks, a null would only take back what the case's own say.
-    let cleared = deploy(&working).filter(|_| root.is_none());
-    if let Some(cleared) =
-        cleared.and_then(|it| without_default_group(&working, &loaded.setup.scope, &it))
+    if root.is_none()
+        && let Some(cleared) = without_default_group(&working, &loaded.setup.scope, &deploy)
     {
         working = complete(cleared, &goal(false), &deploy);
     }

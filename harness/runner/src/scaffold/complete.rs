@@ -93,16 +93,19 @@ fn supply(inputs: &mut DraftInputs, outcome: &Outcome, cause: &Cause, scope: &Sc
 pub(super) fn without_default_group(
     inputs: &DraftInputs,
     scope: &Scope,
-    outcome: &Outcome,
+    run: &dyn Fn(&DraftInputs) -> Option<Outcome>,
 ) -> Option<DraftInputs> {
+    if scope.resource_group().is_some() || inputs.mocks()["resources"].get(DEFAULT_SCOPE).is_some()
+    {
+        return None;
+    }
+    let outcome = run(inputs)?;
     let writes_it = |job: &Job| job.kind == JobKind::Write && same(&job.resource_id, DEFAULT_SCOPE);
     let clashes = |it: &Cause| it.error.code.as_deref() == Some("InvalidResourceGroupLocation");
-    let is_in_the_way = scope.resource_group().is_none()
-        && inputs.mocks()["resources"].get(DEFAULT_SCOPE).is_none()
-        && (outcome.jobs.iter().any(writes_it) || outcome.causes.iter().any(clashes));
-    inputs
-        .with(&JsonPath::of(["mocks", "resources", DEFAULT_SCOPE]), Json::Null)
-        .filter(|_| is_in_the_way)
+    if !outcome.jobs.iter().any(writes_it) && !outcome.causes.iter().any(clashes) {
+        return None;
+    }
+    inputs.with(&JsonPath::of(["mocks", "resources", DEFAULT_SCOPE]), Json::Null)
 }
 
 /// Gives the deployment's resource group tags, if `cause` is a read of those. ARM omits them while there are none.

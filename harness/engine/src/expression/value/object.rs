@@ -48,7 +48,7 @@ impl Object {
 
     /// Whether two of its keys are exactly the same, which [`Object::of_distinct`] must not be given.
     pub(crate) fn repeats_a_key(&self) -> bool {
-        if self.len() < 2 || self.key_bits.count_ones() as usize == self.len() {
+        if self.key_bits.count_ones() as usize == self.len() {
             return false;
         }
         if self.index.is_some() {

@@ -53,6 +53,9 @@ impl Workshop<'_> {
 
     /// Gives a module that was pasted only in part the parameters and the outputs that its caller uses.
     pub(super) fn complete_cut_modules(&mut self, file: &str, complaints: &[Complaint<'_>]) {
+        if !self.is_pasted {
+            return;
+        }
         let source = self.source(file);
         let tokens = syntax::tokens(&source).unwrap_or_default();
         let all = syntax::declarations(&tokens);
@@ -77,7 +80,7 @@ impl Workshop<'_> {
             };
             let stub = stub(&source, &all, module);
             let lacking: String = stub.split_inclusive('\n').filter(is_lacking).collect();
-            if lacking.is_empty() || !self.is_pasted {
+            if lacking.is_empty() {
                 continue;
             }
             self.append(path, &lacking);
