@@ -126,7 +126,7 @@ fn check_filter(runner: &TestRunner, tests: &[Test]) -> Result<()> {
 
 /// A switch may name a built-in defect, or one that any of the cases declares.
 fn check_switches(switches: &Switches, tests: &[Test]) -> Result<()> {
-    let built_in = Defects::new([]);
+    let built_in = Defects::built_in();
     switches.check(built_in.names()).or_else(|_| {
         let cases = tests.iter().filter_map(|test| isolated(|| test.outline()).ok());
         let known: Vec<Defects> = cases.map(|case| case.scenario.defects()).collect();

@@ -94,7 +94,7 @@ fn idle_defects<'a>(mocks: impl Iterator<Item = &'a MockFiles>) -> Vec<Error> {
         inner.flatten().chain([rule])
     });
     let used: BTreeSet<&str> = rules.filter_map(|rule| rule["defect"].as_str()).collect();
-    let built_in = Defects::new([]);
+    let built_in = Defects::built_in();
     let mut findings = Vec::new();
     for file in &files {
         for name in file.merged["defects"].as_object().into_iter().flat_map(|all| all.keys()) {

@@ -207,7 +207,7 @@ impl Report {
     fn defects(&self) -> Vec<DefectSummary> {
         let own = self.results.iter().flat_map(|entry| &entry.result.defects);
         let built_in: Vec<DefectSummary> =
-            Defects::new([]).iter().map(DefectSummary::from).collect();
+            Defects::built_in().iter().map(DefectSummary::from).collect();
         let by_name: BTreeMap<_, _> = own.chain(&built_in).map(|d| (&d.name, d)).collect();
         by_name.into_values().cloned().collect()
     }
