@@ -1,4 +1,4 @@
-//! Lists the stand-in files and the catalogue's namespaces.
+//! Lists the stand-in files, their defects and the catalogue's namespaces.
 
 #[path = "src/catalogue/data.rs"]
 #[expect(dead_code, reason = "only the names of the types are read here")]
@@ -7,9 +7,12 @@ mod data;
 use std::path::Path;
 use std::{env, fs, io};
 
+use serde_json::{Map, Value as Json};
+
 fn main() -> io::Result<()> {
     let output = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
     fs::write(Path::new(&output).join("families.rs"), families()?)?;
+    fs::write(Path::new(&output).join("defects.json"), defects()?)?;
     fs::write(Path::new(&output).join("namespaces.rs"), namespaces()?)
 }
 
@@ -31,6 +34,21 @@ fn families() -> io::Result<String> {
     types.sort();
     let names: String = types.iter().map(|name| format!("{name:?}, ")).collect();
     Ok(format!("files! {{ FAMILIES: {names}}}"))
+}
+
+/// The `defects` sections of the files `providers/*.json` as one object, in the order of their names.
+fn defects() -> io::Result<String> {
+    let paths = fs::read_dir("providers")?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    paths.sort();
+    let mut all = Map::new();
+    for path in paths {
+        let file: Json = serde_json::from_slice(&fs::read(&path)?)
+            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        all.extend(file["defects"].as_object().cloned().unwrap_or_default());
+    }
+    Ok(Json::from(all).to_string())
 }
 
 /// Each namespace once, so that a run need not read the name of every type to list them.

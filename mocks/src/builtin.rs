@@ -9,8 +9,9 @@
 use std::sync::{LazyLock, OnceLock};
 
 use armrepro_arm::{DefectInfo, Segment, resource_type};
+use indexmap::IndexMap;
 
-use crate::format::{Invalid, Mocks};
+use crate::format::{Defect, Invalid, Mocks};
 use crate::merge::Object;
 
 /// One file.
@@ -75,15 +76,6 @@ impl BuiltinProvider {
         &NOISE[0]
     }
 
-    /// Every run asks for these, so only that section is parsed. It is the last in its file.
-    fn defects(&self) -> Vec<DefectInfo> {
-        let Some(start) = memchr::memmem::find(self.text.as_bytes(), b"\"defects\"") else {
-            return Vec::new();
-        };
-        let section = serde_json::from_str::<Mocks>(&format!("{{{}", &self.text[start..]));
-        section.expect("the tests parse every built-in file").defects()
-    }
-
     pub(crate) fn mocks(&self) -> &Mocks {
         self.parsed.get_or_init(|| {
             serde_json::from_str(self.text).expect("the tests parse every built-in file")
@@ -107,7 +99,11 @@ pub fn builtin_names() -> Vec<&'static str> {
 
 /// The defects of every built-in stand-in.
 pub fn builtin_defects() -> Vec<DefectInfo> {
-    BUILTINS.iter().chain(&NOISE).flat_map(BuiltinProvider::defects).collect()
+    // Every run asks for these, so the build script has gathered them from the files.
+    let gathered = include_str!(concat!(env!("OUT_DIR"), "/defects.json"));
+    let defects: IndexMap<&str, Defect> =
+        serde_json::from_str(gathered).expect("the tests parse every built-in file");
+    defects.iter().map(|(name, defect)| defect.info(name)).collect()
 }
 
 /// Checks the `text` of the file `providers/<name>.json`.
@@ -150,9 +146,8 @@ mod tests {
 
     #[test]
     fn the_short_way_to_the_defects_finds_them_all() {
-        for file in BUILTINS.iter().chain(&NOISE) {
-            assert_eq!(file.defects(), file.mocks().defects(), "{}", file.name);
-        }
+        let declared = BUILTINS.iter().chain(&NOISE).flat_map(|file| file.mocks().defects());
+        assert_eq!(builtin_defects(), Vec::from_iter(declared));
     }
 
     #[test]

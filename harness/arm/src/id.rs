@@ -21,7 +21,8 @@ pub fn segments(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
 
 /// The owner and the short id. A subscription or a resource group has neither.
 pub fn split(id: &str) -> Option<(&str, &str)> {
-    let is_marker = |window: &[u8]| window.eq_ignore_ascii_case(PROVIDERS.as_bytes());
+    let is_marker =
+        |window: &[u8]| window[0] == b'/' && window.eq_ignore_ascii_case(PROVIDERS.as_bytes());
     let at = id.as_bytes().windows(PROVIDERS.len()).rposition(is_marker)?;
     Some((&id[..at], &id[at + PROVIDERS.len()..]))
 }

@@ -8,6 +8,7 @@
 mod defect;
 mod error;
 pub mod id;
+mod lazy_object;
 pub mod name;
 mod path;
 mod record;
@@ -19,6 +20,7 @@ mod world;
 
 pub use defect::{DefectInfo, DefectSet, Evidence};
 pub use error::{ArmError, Fault, status_name};
+pub use lazy_object::LazyObject;
 pub use path::{JsonPath, PathPattern, Segment};
 pub use record::{
     Completion, Dependency, DeploymentOperation, DeploymentRecord, Mode, ProvisioningOperation,

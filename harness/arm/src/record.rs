@@ -1,12 +1,11 @@
 //! The record that ARM keeps of each deployment, the root's and every module's.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json, json};
 
 use crate::error::{ArmError, status_name};
 use crate::id;
+use crate::lazy_object::LazyObject;
 use crate::resource_type::DEPLOYMENTS;
 use crate::time::Time;
 
@@ -28,9 +27,7 @@ pub struct DeploymentRecord {
     /// What the request has beside its `properties`, such as `location` and `tags`.
     pub envelope: Map<String, Json>,
     /// What ARM repeats of the request's `properties`, such as `parameters` and `mode`.
-    ///
-    /// It is shared, because the record is copied whenever a job changes it after it was filed.
-    pub request: Arc<Map<String, Json>>,
+    pub request: LazyObject,
     /// The id that ties its operations together.
     pub correlation_id: String,
     /// When it started.

@@ -160,8 +160,12 @@ impl Client {
 
     /// The value as JSON, for the world. Values share their parts, so this is where size costs.
     pub(crate) fn export(&self, value: &Value) -> Result<Json, Fault> {
-        self.budget.spend(value.summary().size as usize * limits::EXPORTED_BYTE)?;
-        Ok(value.to_json())
+        self.charge_export(value).map(|()| value.to_json())
+    }
+
+    /// Charges for a value that may be turned into JSON later.
+    pub(crate) fn charge_export(&self, value: &Value) -> Result<(), Fault> {
+        self.budget.spend(value.summary().size as usize * limits::EXPORTED_BYTE)
     }
 
     /// The body of an answer as a value for expressions.

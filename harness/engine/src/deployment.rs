@@ -271,6 +271,7 @@ fn check_module(request: &DeploymentRequest) -> Result<()> {
 }
 
 fn check_entries(parameters: &Object) -> Result<()> {
+    let has_twins = parameters.has_keys_differing_in_case();
     for entry in parameters.entries() {
         let (name, help) =
             (&entry.key, "Please see https://aka.ms/arm-create-parameter-file for details.");
@@ -284,11 +285,12 @@ fn check_entries(parameters: &Object) -> Result<()> {
                 "InvalidDeploymentParameter",
                 message!("The deployment parameter '{name}' has an empty definition. {help}"),
             )
-        } else if parameters
-            .entries()
-            .iter()
-            .find(|other| same(&other.key, name))
-            .is_some_and(|first| first.key != *name)
+        } else if has_twins
+            && parameters
+                .entries()
+                .iter()
+                .find(|other| same(&other.key, name))
+                .is_some_and(|first| first.key != *name)
         {
             let text = message!(
                 "The deployment parameters are using case sensitive names. The error parameter \

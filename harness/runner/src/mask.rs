@@ -25,6 +25,8 @@ pub(crate) struct Mask {
     finder: Option<AhoCorasick>,
     /// One search for each spelling, if they are few. That rules a text out faster than `finder`.
     quick: Vec<memmem::Finder<'static>>,
+    /// The length of the shortest spelling. Most keys and many values are shorter.
+    shortest: usize,
 }
 
 impl Mask {
@@ -51,20 +53,22 @@ impl Mask {
         let spellings: BTreeSet<String> = secrets.iter().flat_map(spellings).collect();
         let few = spellings.iter().filter(|_| spellings.len() <= FEW_SPELLINGS);
         let quick = few.map(|spelling| memmem::Finder::new(spelling).into_owned()).collect();
+        let shortest = spellings.iter().map(String::len).min().unwrap_or_default();
         let finder = (!spellings.is_empty()).then(|| {
             // This kind is the quickest to build, and it is built for each run.
             let kind = Some(AhoCorasickKind::NoncontiguousNFA);
             let finder = AhoCorasick::builder().kind(kind).build(spellings);
             finder.expect("the limits on files and values keep secrets far below 2 GiB")
         });
-        Mask { finder, quick }
+        Mask { finder, quick, shortest }
     }
 
     /// The text with each secret replaced. Secrets that overlap become one mark.
     pub(crate) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let Some(finder) = &self.finder else { return text.into() };
         let is_absent = |spelling: &memmem::Finder| spelling.find(text.as_bytes()).is_none();
-        if !self.quick.is_empty() && self.quick.iter().all(is_absent) {
+        if text.len() < self.shortest || !self.quick.is_empty() && self.quick.iter().all(is_absent)
+        {
             return text.into();
         }
         let mut hidden: Vec<Range<usize>> = Vec::new();

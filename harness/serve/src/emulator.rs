@@ -16,7 +16,7 @@ use armrepro_arm::{
 };
 use armrepro_engine::{Outcome, Run, RunError, RunOptions, SharedWorld, Stack};
 use armrepro_mocks::Cloud;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use crate::message::{Reply, RouteResult, own_error};
 use crate::work::{ClientWork, Observer};
@@ -259,14 +259,12 @@ impl Emulator {
 pub(crate) fn completed(record: &DeploymentRecord, work: &ClientWork) -> DeploymentRecord {
     let mut record = record.clone();
     if let Some(template) = &work.template {
-        Arc::make_mut(&mut record.request).shift_insert(
-            0,
-            "templateHash".into(),
-            template_hash(&template.to_json()).into(),
-        );
+        let mut request = Map::clone(&record.request);
+        request.shift_insert(0, "templateHash".into(), template_hash(&template.to_json()).into());
         if template.has_key("parameters") {
-            Arc::make_mut(&mut record.request).entry("parameters").or_insert(json!({}));
+            request.entry("parameters").or_insert(json!({}));
         }
+        record.request = request.into();
         record.template = Some(template.text().into());
     }
     record

@@ -171,7 +171,7 @@ pub(crate) enum Poll {
 /// A named wrong behaviour.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a defect")]
-pub(super) struct Defect {
+pub(crate) struct Defect {
     /// The mechanism, in one sentence.
     summary: String,
     /// A link to the report.
@@ -189,7 +189,7 @@ pub(super) struct Defect {
 }
 
 impl Defect {
-    pub(super) fn info(&self, name: &str) -> DefectInfo {
+    pub(crate) fn info(&self, name: &str) -> DefectInfo {
         DefectInfo {
             name: name.into(),
             summary: self.summary.clone(),

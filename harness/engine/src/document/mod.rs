@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 
 use self::parser::{JsonParser, scanner};
 use crate::expression::{Array, Entry, Object, Offset, Text, Value};
+use crate::freeing;
 
 /// A parsed file. Cloning it is cheap.
 #[derive(Clone)]
@@ -52,8 +53,11 @@ impl std::error::Error for SyntaxError {}
 
 impl Document {
     /// Reads the `text` of the file `name`. Of two members with one key the later wins, as in ARM.
-    pub fn parse(name: &str, text: impl Into<String>) -> Result<Document, SyntaxError> {
-        let text = ArcStr::from(text.into());
+    pub fn parse(name: &str, text: impl AsRef<str>) -> Result<Document, SyntaxError> {
+        let text = ArcStr::from(text.as_ref());
+        if freeing::is_skipped() {
+            text.leak();
+        }
         let mut parser = JsonParser::new(&text);
         let (root, start) = parser.document().map_err(|error| {
             let (message, offset) = *error;

@@ -9,7 +9,7 @@ use arcstr::ArcStr;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
-use crate::expression::{Array, Entry, Object, Offset, Text, Value};
+use crate::expression::{Array, Digest, Entry, Object, Offset, Text, Value};
 use crate::limits::VALUE_DEPTH;
 
 pub(super) fn scanner(text: &str) -> Scanner<'_> {
@@ -73,6 +73,11 @@ impl<'a> JsonParser<'a> {
 
     fn word_or_number(&mut self) -> ParseResult<Value> {
         let start = self.next;
+        // Nearly every type that Bicep declares has `"nullable": true,`.
+        if self.text[start..].starts_with("true,") {
+            self.next += "true".len();
+            return Ok(Value::Bool(true));
+        }
         Ok(match self.scan()? {
             Some(Token::Boolean(truth)) => Value::Bool(truth),
             Some(Token::Null) => Value::Null,
@@ -89,7 +94,7 @@ impl<'a> JsonParser<'a> {
     }
 
     fn object(&mut self, depth: usize) -> ParseResult<Arc<Object>> {
-        let first = self.open.len();
+        let (first, mut digest) = (self.open.len(), Digest::default());
         self.next += 1;
         loop {
             match self.peek()? {
@@ -98,8 +103,8 @@ impl<'a> JsonParser<'a> {
                 _ => return self.unexpected("a key in double quotes or '}'"),
             }
             match self.plain_string() {
-                Some(key) => self.member(depth, |source| source.substr(key))?,
-                None => self.member_with_escaped_key(depth)?,
+                Some(key) => self.member(depth, &mut digest, |source| source.substr(key))?,
+                None => digest = self.member_with_escaped_key(depth, digest)?,
             }
             match self.peek()? {
                 Some(b',') => self.next += 1,
@@ -108,13 +113,19 @@ impl<'a> JsonParser<'a> {
             }
         }
         self.next += 1;
-        let object = Object::of_distinct(self.open.split_off(first));
-        Ok(Arc::new(if object.repeats_a_key() { self.without_repeats(&object) } else { object }))
+        let object = Arc::new(Object::of_digested(self.open.split_off(first), digest));
+        let repeats = digest.may_repeat_a_key && object.repeats_a_key();
+        Ok(if repeats { self.without_repeats(&object).into() } else { object })
     }
 
     /// Reads the colon and the value after a key. The entry is built last, so that it is written once.
     #[inline(always)]
-    fn member(&mut self, depth: usize, key: impl FnOnce(&ArcStr) -> Text) -> ParseResult<()> {
+    fn member(
+        &mut self,
+        depth: usize,
+        digest: &mut Digest,
+        key: impl FnOnce(&ArcStr) -> Text,
+    ) -> ParseResult<()> {
         if !self.accept(b':')? {
             return self.unexpected("':'");
         }
@@ -124,21 +135,27 @@ impl<'a> JsonParser<'a> {
             && let Some(text) = self.plain_string()
         {
             let (key, value) = (key(source), Value::String(source.substr(text)));
-            self.open.push(Entry { key, value, offset });
+            self.add(Entry { key, value, offset }, digest);
         } else if first == Some(b'{') && depth < VALUE_DEPTH {
             let object = self.object(depth + 1)?;
-            self.open.push(Entry { key: key(source), value: Value::Object(object), offset });
+            self.add(Entry { key: key(source), value: Value::Object(object), offset }, digest);
         } else {
             let (value, offset) = self.value(depth)?;
-            self.open.push(Entry { key: key(source), value, offset });
+            self.add(Entry { key: key(source), value, offset }, digest);
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn add(&mut self, entry: Entry, digest: &mut Digest) {
+        digest.include(&entry.key, &entry.value);
+        self.open.push(entry);
+    }
+
     #[cold]
-    fn member_with_escaped_key(&mut self, depth: usize) -> ParseResult<()> {
+    fn member_with_escaped_key(&mut self, depth: usize, mut digest: Digest) -> ParseResult<Digest> {
         let key = self.escaped_string()?;
-        self.member(depth, |_| key)
+        self.member(depth, &mut digest, |_| key).map(|()| digest)
     }
 
     #[cold]
@@ -179,7 +196,14 @@ impl<'a> JsonParser<'a> {
         })
     }
 
+    /// Reads any other string. Some are whole scripts, which serde reads several times as fast.
     fn escaped_string(&mut self) -> ParseResult<Text> {
+        let rest = serde_json::Deserializer::from_str(&self.text[self.next..]);
+        let mut strict = rest.into_iter::<String>();
+        if let Some(Ok(text)) = strict.next() {
+            self.next += strict.byte_offset();
+            return Ok(text.into());
+        }
         match self.scan()? {
             Some(Token::String(text)) => Ok(text.as_ref().into()),
             _ => self.unexpected("a string"),
@@ -203,7 +227,7 @@ impl<'a> JsonParser<'a> {
     fn peek(&mut self) -> ParseResult<Option<u8>> {
         loop {
             match self.text.as_bytes().get(self.next) {
-                Some(&byte) if byte.is_ascii_graphic() && byte != b'/' => return Ok(Some(byte)),
+                Some(&byte @ (b'"' | b',' | b'0'..=b'~')) => return Ok(Some(byte)),
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.next += 1,
                 _ => return self.peek_past_comments(),
             }
@@ -270,5 +294,6 @@ fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
             return Some(index * 8 + found.trailing_zeros() as usize / 8);
         }
     }
-    memchr::memchr2(b'"', b'\\', bytes)
+    let read = 8 * words.len().min(3);
+    memchr::memchr2(b'"', b'\\', &bytes[read..]).map(|index| read + index)
 }

@@ -9,7 +9,11 @@ use super::*;
 
 fn any_json() -> impl Strategy<Value = Json> {
     let text = || "[a-c]{0,30}[\"\\\\\n!#\\[\\]é😀]?[a-c]{0,9}";
-    let leaf = prop_oneof![text().prop_map(Json::from), any::<Option<i32>>().prop_map(Json::from)];
+    let leaf = prop_oneof![
+        text().prop_map(Json::from),
+        any::<Option<i32>>().prop_map(Json::from),
+        any::<bool>().prop_map(Json::from),
+    ];
     leaf.prop_recursive(3, 30, 5, move |inner| {
         prop_oneof![
             vec(inner.clone(), 0..5).prop_map(Json::from),

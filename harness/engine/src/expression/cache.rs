@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::parser::parse_shared;
 use super::{Call, Entry, Expr, Offset, Result, Text, Value, source};
+use crate::freeing;
 use crate::limits::{Budget, PARSED_BYTE, STEP};
 
 pub(crate) struct Expressions {
@@ -88,5 +89,13 @@ impl Expressions {
         let parsed = self.parse(text);
         let visited = parsed.and_then(|parsed| parsed.map_or(Ok(()), |it| visit(&it, offset)));
         visited.map_err(|error| error.at_offset(offset))
+    }
+}
+
+impl Drop for Expressions {
+    fn drop(&mut self) {
+        if freeing::is_skipped() {
+            std::mem::forget(self.parsed.take());
+        }
     }
 }

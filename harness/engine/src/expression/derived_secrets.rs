@@ -3,37 +3,40 @@
 use super::functions::Invocation;
 use super::{Result, Value};
 
-/// The functions whose result may show a secret in another form than the one that it was given in.
+/// Whether the result of `function` may show a secret in another form than the one that it was given in.
 ///
 /// The others pass text on whole, where masking finds it, or give a number, a truth or a hash.
-const RESHAPING: [&str; 21] = [
-    "base64",
-    "base64ToJson",
-    "base64ToString",
-    "buildUri",
-    "dataUri",
-    "dataUriToString",
-    "first",
-    "json",
-    "last",
-    "parseUri",
-    "replace",
-    "skip",
-    "split",
-    "substring",
-    "take",
-    "toLower",
-    "toUpper",
-    "trim",
-    "uri",
-    "uriComponent",
-    "uriComponentToString",
-];
+fn reshapes(function: &str) -> bool {
+    matches!(
+        function,
+        "base64"
+            | "base64ToJson"
+            | "base64ToString"
+            | "buildUri"
+            | "dataUri"
+            | "dataUriToString"
+            | "first"
+            | "json"
+            | "last"
+            | "parseUri"
+            | "replace"
+            | "skip"
+            | "split"
+            | "substring"
+            | "take"
+            | "toLower"
+            | "toUpper"
+            | "trim"
+            | "uri"
+            | "uriComponent"
+            | "uriComponentToString"
+    )
+}
 
 /// Adds to the run's secrets each part of `result` that would give one of the arguments' away.
 pub(super) fn note(invocation: &Invocation, result: &Value) -> Result<()> {
     let mut secrets = invocation.context.secrets().borrow_mut();
-    if secrets.iter().len() == 0 || !RESHAPING.contains(&invocation.name) {
+    if secrets.iter().len() == 0 || !reshapes(invocation.name) {
         return Ok(());
     }
     // These functions pass an array's elements on whole, and `buildUri()` takes its texts in an object.

@@ -1,5 +1,7 @@
 //! The one evaluator. It is strict, unless the context hands it unknown or marked values.
 
+use std::borrow::Cow;
+use std::slice;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
@@ -10,8 +12,8 @@ use super::functions::{Builtin, Evaluation, Invocation};
 use super::lazy::Lazy;
 use super::partial::{self, Taint};
 use super::stated::Stated;
-use super::syntax::Call;
-use super::{Context, Error, Expr, Result, derived_secrets};
+use super::syntax::{Access, Call};
+use super::{Context, Error, Expr, Fact, Result, derived_secrets};
 use crate::expression::{Text, Value};
 use crate::limits::STEP;
 use crate::message::Problem;
@@ -56,9 +58,13 @@ impl Evaluator<'_> {
             }
             None if call.is_read() => return self.read(expression, call),
             _ => {
-                let arguments = self.evaluate_all(&call.arguments)?;
+                let arguments: Cow<[Value]> = match &call.arguments[..] {
+                    // Such as `parameters('name')`, which is by far the most common call.
+                    [Expr::Value(only)] => slice::from_ref(only).into(),
+                    all => self.evaluate_all(all)?.into(),
+                };
                 self.apply(call, &arguments)
-                    .map_err(|error| blame(error, expression, call, arguments))?
+                    .map_err(|error| blame(error, expression, call, arguments.into()))?
             }
         };
         self.admit(&value)?;
@@ -110,7 +116,12 @@ impl Evaluator<'_> {
             root = &access.base;
         }
         self.context.budget().spend(steps.len() * STEP)?;
-        let mut base = self.evaluate(root)?;
+        let mut base = match steps.last() {
+            Some((_, first)) if is_deployment_name(first) => {
+                self.context.fact(Fact::DeploymentHeading)?
+            }
+            _ => self.evaluate(root)?,
+        };
         while let Some((step, access)) = steps.pop() {
             let key = self.evaluate(&access.key)?;
             base = self.stated.member(self.context, &base, &key).map_err(|mut error| {
@@ -163,6 +174,12 @@ impl Evaluator<'_> {
         self.context.budget().spend(built)?;
         value.check_limits()
     }
+}
+
+/// Whether this is `deployment().name`, from which Bicep makes the name of nearly every module.
+fn is_deployment_name(Access { base, key, .. }: &Access) -> bool {
+    matches!(base, Expr::Call(call) if call.is("deployment") && call.arguments.is_empty())
+        && matches!(key, Expr::Value(Value::String(key)) if key == "name")
 }
 
 fn blame(error: Error, expression: &Expr, call: &Call, arguments: Vec<Value>) -> Error {

@@ -47,10 +47,22 @@ impl<'a> Lexer<'a> {
         Lexer { source, rest: source }
     }
 
-    #[inline]
+    /// The next token. Half of all are symbols, which take no call.
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Result<Token<'a>> {
+        match self.rest.as_bytes().first() {
+            Some(&symbol @ (b'(' | b')' | b',')) => {
+                self.take(1);
+                Ok(Token::Symbol(symbol.into()))
+            }
+            _ => self.any_token(),
+        }
+    }
+
+    fn any_token(&mut self) -> Result<Token<'a>> {
         loop {
             return match self.rest.chars().next() {
+                Some('a'..='z') => Ok(self.identifier()),
                 None => Ok(Token::End),
                 Some(symbol @ ('(' | ')' | '[' | ']' | ',' | '.')) => {
                     self.take(1);
@@ -70,6 +82,9 @@ impl<'a> Lexer<'a> {
 
     fn identifier(&mut self) -> Token<'a> {
         let letters = self.rest.bytes().take_while(u8::is_ascii_alphabetic).count();
+        if self.rest[letters..].starts_with('(') {
+            return Token::Identifier(self.take(letters));
+        }
         let others = self.rest[letters..].find(|next| !in_identifier(next));
         Token::Identifier(self.take(others.map_or(self.rest.len(), |others| letters + others)))
     }

@@ -33,7 +33,7 @@ pub(crate) use evaluator::evaluate;
 pub use hosted::{HostedError, HostedExpression};
 pub(crate) use parser::parse;
 pub(crate) use syntax::{Call, Expr, KEY_VAULT_SECRET};
-pub(crate) use value::{Array, Entry, Marked, Object, Offset, Text, Value};
+pub(crate) use value::{Array, Digest, Entry, Marked, Object, Offset, Text, Value};
 
 use crate::limits::Budget;
 use crate::secrets::Secrets;
@@ -105,6 +105,8 @@ pub(crate) trait Context {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fact<'a> {
     Deployment,
+    /// The same without its `properties`, which hold a copy of the template.
+    DeploymentHeading,
     Deployer,
     Tenant,
     ManagementGroup,

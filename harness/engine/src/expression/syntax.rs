@@ -99,8 +99,8 @@ impl Expr {
         let mut extent = Extent::around(name.len() + 2, arguments.iter().map(Expr::extent));
         let is_list = is_list_function(&name);
         extent.fetches_secret |= is_list || name == KEY_VAULT_SECRET;
-        let is_read =
-            is_list || ["reference", "references", "target"].iter().any(|it| is_word(&name, it));
+        let is = |word| is_word(&name, word);
+        let is_read = is_list || is("reference") || is("references") || is("target");
         let holds_read = is_read || arguments.iter().any(Expr::holds_read);
         let builtin = if is_read { None } else { functions::find(&name) };
         Expr::Call(Arc::new(Call { name, arguments, builtin, is_read, holds_read, extent }))

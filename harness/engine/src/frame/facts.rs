@@ -14,6 +14,7 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
     let subscription = || scope.subscription().map(|id| format!("/subscriptions/{id}"));
     match fact {
         Fact::Deployment => frame.remember("deployment".into(), || Ok(deployment(frame))),
+        Fact::DeploymentHeading => Ok(frame.heading.get_or_init(|| heading(frame).into()).clone()),
         Fact::Deployer => frame.remember("deployer".into(), || {
             Ok(Value::from(&frame.services.client.ask(Request::Deployer)?.response.body))
         }),
@@ -179,13 +180,18 @@ fn deployment(frame: &Frame) -> Value {
     properties.set("mode", format!("{:?}", deployment.mode));
     properties.set("provisioningState", "Accepted");
     properties.set("deploymentContext", Object::default());
+    let mut shown = heading(frame);
+    shown.set("properties", properties);
+    shown.into()
+}
+
+fn heading(Frame { deployment, .. }: &Frame) -> Object {
     let mut shown = Object::default();
     shown.set("name", deployment.name.as_str());
     for (key, value) in deployment.envelope.iter() {
         shown.set(key.clone(), value.clone());
     }
-    shown.set("properties", properties);
-    shown.into()
+    shown
 }
 
 /// The template as ARM gives it back, with its own spelling of the parameters' and outputs' types.

@@ -10,6 +10,7 @@ mod walk;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
+use arcstr::literal;
 use armrepro_arm::name::fold;
 pub(crate) use facts::unknown_resource;
 use rustc_hash::FxHashMap;
@@ -42,6 +43,8 @@ pub(crate) struct Frame {
     /// The parameters and variables that are being evaluated, outermost first.
     pending: RefCell<Vec<(Text, &'static str)>>,
     facts: RefCell<FxHashMap<String, Value>>,
+    /// What `deployment()` gives, less its `properties`.
+    heading: OnceCell<Value>,
     /// How often `newGuid()` has been called.
     new_guids: Cell<u32>,
 }
@@ -55,6 +58,20 @@ enum Slot {
     Known(Value),
 }
 
+/// A parameter or an output as ARM shows it: its type, and its value unless that is null or secure.
+pub(crate) struct Shown {
+    kind: Option<Kind>,
+    pub(crate) value: Option<Value>,
+}
+
+impl From<Shown> for Value {
+    fn from(Shown { kind, value }: Shown) -> Value {
+        let kind = (literal!("type"), kind.map_or("NotSpecified", Kind::name).into());
+        let value = value.map(|value| (literal!("value"), value));
+        [kind].into_iter().chain(value).collect::<Object>().into()
+    }
+}
+
 impl Frame {
     /// Takes the supplied parameters, then evaluates every parameter and every variable.
     pub(crate) fn new(
@@ -65,8 +82,8 @@ impl Frame {
         let template = services.templates.load(services.loader(), &deployment.template)?;
         let mut frame = Frame::unevaluated(services, deployment, &template, is_partial);
         frame.supplied = supplied::read(&frame)?;
-        for Entry { key, offset, .. } in template.parameters.entries() {
-            frame.parameter(key).map_err(|error| {
+        for (index, Entry { key, offset, .. }) in template.parameters.entries().iter().enumerate() {
+            frame.parameter_at(index).map_err(|error| {
                 Stop::evaluation(error).at(Part::Parameter(key.to_string()), *offset)
             })?;
         }
@@ -117,6 +134,7 @@ impl Frame {
             variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),
             pending: RefCell::default(),
             facts: RefCell::default(),
+            heading: OnceCell::new(),
             new_guids: Cell::new(0),
             template: template.clone(),
         }
@@ -133,22 +151,22 @@ impl Frame {
                 .with(Problem::Undefined { name: name.into() });
             return Err(Error::new(ErrorKind::Declaration, see(text, "arm-syntax-parameters")));
         };
+        self.parameter_at(index)
+    }
+
+    /// The value of the parameter at `index` among the template's.
+    pub(crate) fn parameter_at(&self, index: usize) -> expression::Result<Value> {
         let declared = &self.template.parameters.entries()[index];
         self.remembered(&self.parameters, index, (&declared.key, "Parameter"), || {
             self.bind(declared)
         })
     }
 
-    /// A parameter or an output as ARM shows it: its type, and its value unless that is null or secure.
-    pub(crate) fn show(&self, schema: &Value, value: Value) -> Value {
-        let mut shown = Object::with_capacity(2);
-        let is_secure = types::holds_secret(&self.template.value, schema);
-        let kind = types::kind(&self.template.value, schema);
-        shown.insert("type", kind.map_or("NotSpecified", Kind::name));
-        if !value.is_null() && !is_secure {
-            shown.insert("value", value);
-        }
-        shown.into()
+    /// What ARM shows of a parameter or an output of the type `schema`.
+    pub(crate) fn show(&self, schema: &Value, value: Value) -> Shown {
+        let template = &self.template.value;
+        let is_shown = !value.is_null() && !types::holds_secret(template, schema);
+        Shown { kind: types::kind(template, schema), value: is_shown.then_some(value) }
     }
 
     fn variable(&self, name: &str) -> expression::Result<Value> {

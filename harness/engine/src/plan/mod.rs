@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use armrepro_arm::Mode;
 pub(crate) use body::written_zones;
-pub(crate) use graph::{Graph, Node, ReadJob, Source};
+pub(crate) use graph::{Demand, Graph, Node, ReadJob, Source};
 use index::Index;
 pub(crate) use index::{Target, unknown_reference};
 pub(crate) use outputs::{Output, camel_case};

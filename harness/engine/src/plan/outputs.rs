@@ -104,19 +104,20 @@ impl Output {
 
     /// The output as ARM shows it.
     pub(crate) fn show(&self, frame: &Frame, value: Value) -> Value {
-        frame.show(&self.schema, value)
+        frame.show(&self.schema, value).into()
     }
 }
 
 /// A name as ARM's serialiser writes a key: the leading capitals lowered, up to the start of the next word.
-pub(crate) fn camel_case(name: &str) -> String {
+pub(crate) fn camel_case(name: &Text) -> Text {
     if !name.starts_with(char::is_uppercase) {
-        return name.into();
+        return name.clone();
     }
     let letters: Vec<char> = name.chars().collect();
     let capitals = letters.iter().take_while(|letter| letter.is_uppercase()).count();
     let keeps_last =
         capitals > 1 && letters.get(capitals).is_some_and(|next| !next.is_whitespace());
     let (lowered, rest) = letters.split_at(capitals - usize::from(keeps_last));
-    lowered.iter().flat_map(|letter| letter.to_lowercase()).chain(rest.iter().copied()).collect()
+    let lowered = lowered.iter().flat_map(|letter| letter.to_lowercase());
+    String::from_iter(lowered.chain(rest.iter().copied())).into()
 }

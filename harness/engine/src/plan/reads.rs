@@ -17,6 +17,8 @@ pub(crate) struct Read {
     pub(crate) api_version: Option<String>,
     /// Whether the whole resource is wanted, and not only its `properties`.
     pub(crate) is_full: bool,
+    /// Whether the expression takes only `outputs` from it, as most reads of a module do.
+    pub(crate) takes_outputs: bool,
     pub(crate) body: Option<Value>,
     pub(crate) offset: Offset,
 }
@@ -78,6 +80,7 @@ impl Read {
             address: Address::parse(&address.unwrap_or_default())?,
             api_version,
             is_full: mode.is_some_and(|mode| same(&mode, "Full")),
+            takes_outputs: false,
             body: body.cloned(),
             offset: 0,
         })
@@ -108,8 +111,13 @@ impl Collector<'_> {
     fn visit(&mut self, expression: &Expr) -> Result<()> {
         self.site.frame.services.budget.descend(|| match expression {
             Expr::Value(_) => Ok(()),
-            Expr::Access(access) => self.visit(&access.base).and_then(|()| self.visit(&access.key)),
-            Expr::Call(call) if call.is_read() => self.add(call),
+            Expr::Access(access) => match (&access.base, &access.key) {
+                (Expr::Call(call), Expr::Value(key)) if call.is("reference") => {
+                    self.add(call, key.as_str() == Some("outputs"))
+                }
+                (base, key) => self.visit(base).and_then(|()| self.visit(key)),
+            },
+            Expr::Call(call) if call.is_read() => self.add(call, false),
             Expr::Call(call) => {
                 let live = self.live_arguments(expression, call)?;
                 live.iter().try_for_each(|argument| self.visit(argument))
@@ -140,7 +148,7 @@ impl Collector<'_> {
         })
     }
 
-    fn add(&mut self, call: &Call) -> Result<()> {
+    fn add(&mut self, call: &Call, takes_outputs: bool) -> Result<()> {
         let arguments = call
             .arguments
             .iter()
@@ -150,7 +158,7 @@ impl Collector<'_> {
             .and_then(|arguments| Read::new(&call.name, &arguments));
         let read = if self.site.frame.is_partial { tried(read)? } else { Some(read?) };
         match read {
-            Some(read) => self.reads.push(Read { offset: self.offset, ..read }),
+            Some(read) => self.reads.push(Read { offset: self.offset, takes_outputs, ..read }),
             None => call.arguments.iter().try_for_each(|argument| self.visit(argument))?,
         }
         Ok(())

@@ -216,10 +216,9 @@ impl Scheduler {
         let key = fold(&deployment.id);
         let result = match result {
             Ok(outputs) => {
-                // Most modules are never read, and their record is costly to show.
-                let answer = parent.is_read(&task.work).then(|| outputs.inside(&record.to_json()));
+                let answer = outputs.answer(record, parent.demand(&task.work));
                 self.finished.insert(key, outputs);
-                Ok(answer.unwrap_or_default())
+                Ok(answer)
             }
             Err(refusal) => {
                 self.finished.remove(&key);

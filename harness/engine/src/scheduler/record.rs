@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use armrepro_arm::name::{fold, same};
 use armrepro_arm::{
-    Completion, Dependency, DeploymentOperation, DeploymentRecord, Fault, ProvisioningOperation,
-    TargetResource, Time, UsedProvider, UsedType, id, resource_type,
+    Completion, Dependency, DeploymentOperation, DeploymentRecord, Fault, LazyObject,
+    ProvisioningOperation, TargetResource, Time, UsedProvider, UsedType, id, resource_type,
 };
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use super::outputs::EVALUATION_FAILED;
 use super::running::{Outputs, Running, Work};
@@ -34,7 +34,7 @@ pub(super) fn check_not_active(client: &Client, deployment_id: &str) -> Result<(
     if earlier["properties"]["provisioningState"] != "Running" {
         return Ok(());
     }
-    let answer = client.admit(deployment_id, serde_json::json!({"starting": true}))?;
+    let answer = client.admit(deployment_id, json!({"starting": true}))?;
     if answer.response.body["replace"] == true {
         return Ok(());
     }
@@ -58,7 +58,7 @@ pub(super) fn begin(validated: &Validated) -> Result<DeploymentRecord, Fault> {
     Ok(DeploymentRecord {
         id: frame.deployment.id.clone(),
         envelope: export(client, &frame.deployment.envelope)?,
-        request: export(client, &repeated_request(frame))?.into(),
+        request: repeated_request(frame)?,
         correlation_id: guids::derived_from(&frame.deployment.id),
         started: client.now(),
         providers: providers(validated),
@@ -157,25 +157,32 @@ fn export(client: &Client, object: &Object) -> Result<Map<String, Json>, Fault> 
 }
 
 /// What the record repeats of the request. A secure parameter has only its type.
-fn repeated_request(frame: &Frame) -> Object {
-    let deployment = &frame.deployment;
-    let mut repeated = Object::default();
-    if let Some(link) = &deployment.link {
-        repeated.insert("templateLink", link.clone());
+fn repeated_request(frame: &Frame) -> Result<LazyObject, Fault> {
+    let Deployment { link, mode, properties, .. } = &frame.deployment;
+    let (link, mode) = (link.clone(), *mode);
+    let shown = frame.template.parameters.iter().enumerate().map(|(index, (name, schema))| {
+        (name.clone(), frame.show(schema, frame.parameter_at(index).unwrap_or_default()))
+    });
+    let parameters: Vec<_> = shown.collect();
+    for value in parameters.iter().flat_map(|(_, shown)| &shown.value).chain(&link) {
+        frame.services.client.charge_export(value)?;
     }
-    if !frame.template.parameters.is_empty() {
-        let shown = frame.template.parameters.iter().map(|(name, schema)| {
-            (camel_case(name), frame.show(schema, frame.parameter(name).unwrap_or_default()))
-        });
-        repeated.insert("parameters", shown.collect::<Object>());
-    }
-    repeated.insert("mode", format!("{:?}", deployment.mode));
-    let debug_setting = deployment.properties.member("debugSetting");
-    if let Some(level) = debug_setting.and_then(|setting| setting.member("detailLevel")) {
-        let level = flags(level.as_str().unwrap_or_default());
-        repeated.insert("debugSetting", Object::of([("detailLevel", level.into())]));
-    }
-    repeated
+    let level = properties.member("debugSetting").and_then(|it| it.member("detailLevel")).cloned();
+    Ok(LazyObject::new(move || {
+        let mut repeated = Map::new();
+        repeated.extend(link.map(|link| ("templateLink".into(), link.to_json())));
+        if !parameters.is_empty() {
+            let shown = parameters.into_iter();
+            let shown: Object = shown.map(|(name, it)| (camel_case(&name), it.into())).collect();
+            repeated.insert("parameters".into(), Value::from(shown).to_json());
+        }
+        repeated.insert("mode".into(), json!(mode));
+        if let Some(level) = level {
+            let level = flags(level.as_str().unwrap_or_default());
+            repeated.insert("debugSetting".into(), json!({"detailLevel": level}));
+        }
+        repeated
+    }))
 }
 
 /// A list of flags as .NET prints it.

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use armrepro_arm::DeploymentRecord;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::deletes::Deletes;
 use crate::expression::{Object, Value};
 use crate::job::JobId;
-use crate::plan::Node;
+use crate::plan::{Demand, Node};
 use crate::plans::Validated;
 use crate::refusal::Refusal;
 
@@ -77,13 +78,25 @@ impl Running {
         }
     }
 
-    /// Whether an expression takes its value from the answer of this job.
-    pub(super) fn is_read(&self, work: &Work) -> bool {
-        matches!(work, Work::Node(node) if self.validated.graph.is_read.get(*node) == Some(&true))
+    /// How much expressions take from the answer of this job.
+    pub(super) fn demand(&self, work: &Work) -> Demand {
+        let Work::Node(node) = work else { return Demand::Nothing };
+        self.validated.graph.demands.get(*node).copied().unwrap_or(Demand::Nothing)
     }
 }
 
 impl Outputs {
+    /// The answer of a module's job. Its whole `record` is costly to show, and is seldom read.
+    pub(super) fn answer(&self, record: &DeploymentRecord, demand: Demand) -> Value {
+        match (demand, &self.shown) {
+            (Demand::Nothing, _) => Value::Null,
+            (Demand::Outputs, Some(shown)) => {
+                Object::of([("properties", Object::of([("outputs", shown.clone().into())]))])
+            }
+            _ => self.inside(&record.to_json()),
+        }
+    }
+
     /// A deployment's `record` as a value, with these very outputs in it.
     ///
     /// They still share their parts with the answers that they came from, which lets `trace` follow

@@ -4,6 +4,7 @@ mod causes;
 mod clock;
 mod defects;
 mod plans;
+mod records;
 mod stepping;
 
 use std::cell::RefCell;

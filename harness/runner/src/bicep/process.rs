@@ -55,7 +55,7 @@ pub(super) fn run(
         let cause = format!("no answer after {} seconds, so it was stopped", limit.as_secs());
         return Err(Error::in_file(program, cause));
     };
-    let text = |stream: File| files::read_stream(Path::new("Bicep's output"), stream, 0);
+    let text = |stream: File| files::read_stream(Path::new("Bicep's output"), stream);
     Ok(Printed { succeeded: status.success(), out: text(out)?, err: text(err)? })
 }
 

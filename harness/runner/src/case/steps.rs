@@ -162,7 +162,7 @@ impl StepReader<'_> {
         let StepFiles { template, parameters, is_inherited, variables } = files;
         let (parameters, unused) = (parameters.as_deref(), BicepOptions::default());
         if self.compiler.is_none() && (is_bicep(template) || parameters.is_some_and(is_bicep)) {
-            return JsonFile::parse(Path::new(TEMPLATE), "{}".into()).map(Input::from);
+            return JsonFile::parse(Path::new(TEMPLATE), "{}").map(Input::from);
         }
         let mut input = self.compiler.unwrap_or(&unused).read(&InputFiles {
             environment: Environment::Only(variables.clone().unwrap_or_default()),

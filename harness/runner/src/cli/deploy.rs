@@ -95,6 +95,9 @@ struct DeployOutput<'a> {
 
 pub(super) fn run(console: &mut Console<'_>, args: Args, operation: Operation) -> Result<Exit> {
     args.az.check()?;
+    if console.is_whole_process {
+        armrepro_engine::skip_freeing();
+    }
     let operation = if args.az.what_if { Operation::WhatIf } else { operation };
     let (inputs, is_deployment) = (&args.given.inputs, operation == Operation::Deploy);
     let (state, mocks) = match &args.state {

@@ -151,7 +151,7 @@ fn loaded(text: &str) -> Result<String> {
 }
 
 fn standard_input() -> Result<String> {
-    files::read_stream(Path::new("standard input"), std::io::stdin(), 0)
+    files::read_stream(Path::new("standard input"), std::io::stdin())
 }
 
 /// A shell does not expand the `~` after an `@`.

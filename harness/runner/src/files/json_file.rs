@@ -8,7 +8,7 @@ use armrepro_engine::Document;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::read_text;
+use super::{decode, read_bytes};
 use crate::error::{Error, Result, unknown};
 
 /// A JSON file, comments and trailing commas allowed. Cloning it is cheap.
@@ -21,16 +21,15 @@ pub(crate) struct JsonFile {
 impl JsonFile {
     /// Reads and parses a file.
     pub(crate) fn read(path: &Path) -> Result<JsonFile> {
-        JsonFile::parse(path, read_text(path)?)
+        JsonFile::parse(path, decode(path, &read_bytes(path)?)?)
     }
 
     /// Parses `text`, which errors call `path`.
-    pub(crate) fn parse(path: &Path, text: String) -> Result<JsonFile> {
-        let mix_up = mix_up(&text);
-        match Document::parse(&path.to_string_lossy(), text) {
+    pub(crate) fn parse(path: &Path, text: impl AsRef<str>) -> Result<JsonFile> {
+        match Document::parse(&path.to_string_lossy(), &text) {
             Ok(document) => Ok(JsonFile { path: path.into(), document }),
             Err(error) => {
-                let cause = mix_up.unwrap_or(&error.message);
+                let cause = mix_up(text.as_ref()).unwrap_or(&error.message);
                 Err(Error::at(path, (error.line, error.column), cause))
             }
         }

@@ -10,6 +10,7 @@ mod staging;
 mod template;
 mod together;
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -34,16 +35,17 @@ const FILE_SIZE: u64 = 16 << 20;
 
 /// The text of a file: UTF-8, or UTF-16 with a byte order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-    let size = file.metadata().map_or(0, |metadata| metadata.len());
-    read_stream(path, file, size)
+    decode(path, &read_bytes(path)?).map(Cow::into_owned)
 }
 
 /// The content of a file, whatever it is.
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    bytes_of(path, File::open(path).map_err(|error| cannot("read", path, &error))?, 0)
+    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    bytes_of(path, file, size)
 }
 
+/// `size` is only a hint.
 fn bytes_of(name: &Path, stream: impl Read, size: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size.min(FILE_SIZE) as usize + 1);
     let read = stream.take(FILE_SIZE + 1).read_to_end(&mut bytes);
@@ -54,10 +56,13 @@ fn bytes_of(name: &Path, stream: impl Read, size: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The text of a stream such as standard input, which errors call `name`. `size` is only a hint.
-pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<String> {
-    let bytes = bytes_of(name, stream, size)?;
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+/// The text of a stream such as standard input, which errors call `name`.
+pub(crate) fn read_stream(name: &Path, stream: impl Read) -> Result<String> {
+    decode(name, &bytes_of(name, stream, 0)?).map(Cow::into_owned)
+}
+
+fn decode<'a>(name: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
         let before = text.split(['\u{fffd}', '\0']).next().unwrap_or_default();
         let line = before.rsplit('\n').next().unwrap_or_default();
@@ -65,7 +70,7 @@ pub(crate) fn read_stream(name: &Path, stream: impl Read, size: u64) -> Result<S
         let cause = format!("this is not {} text; save the file as UTF-8", encoding.name());
         return Err(Error::at(name, position, cause));
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 /// Creates or replaces a file, so that an interruption leaves the old content or the new.

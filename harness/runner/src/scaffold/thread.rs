@@ -293,7 +293,7 @@ impl Thread {
 fn read_issue(path: &Path) -> Result<Issue> {
     let (name, text) = match path.to_str() {
         Some("-") => {
-            (Path::new("stdin"), files::read_stream(Path::new("stdin"), std::io::stdin(), 0)?)
+            (Path::new("stdin"), files::read_stream(Path::new("stdin"), std::io::stdin())?)
         }
         _ => (path, files::read_text(path)?),
     };

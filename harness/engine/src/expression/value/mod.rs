@@ -9,7 +9,7 @@ use armrepro_arm::Fault;
 use armrepro_arm::name::is_word;
 use serde_json::Value as Json;
 
-pub(crate) use self::object::{Entry, Object};
+pub(crate) use self::object::{Digest, Entry, Object};
 use super::Expr;
 use crate::limits::{VALUE_DEPTH, check_size};
 

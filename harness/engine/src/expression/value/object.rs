@@ -24,6 +24,25 @@ pub(crate) struct Entry {
     pub(crate) offset: Offset,
 }
 
+/// What an object knows of its members without walking them, gathered one member at a time.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Digest {
+    summary: Summary,
+    key_bits: u64,
+    /// Whether two keys share a bit, as any two that are the same do.
+    pub(crate) may_repeat_a_key: bool,
+}
+
+impl Digest {
+    #[inline(always)]
+    pub(crate) fn include(&mut self, key: &str, value: &Value) {
+        let bit = key_bit(key);
+        self.summary.include(key, value);
+        self.may_repeat_a_key |= self.key_bits & bit != 0;
+        self.key_bits |= bit;
+    }
+}
+
 impl Object {
     const INDEXED_FROM: usize = 128;
 
@@ -34,11 +53,15 @@ impl Object {
     /// The object of `entries`, no two of which have exactly the same key.
     #[inline]
     pub(crate) fn of_distinct(entries: Vec<Entry>) -> Object {
-        let (mut summary, mut key_bits) = (Summary::default(), 0);
-        for Entry { key, value, .. } in &entries {
-            summary.include(key, value);
-            key_bits |= key_bit(key);
-        }
+        let mut digest = Digest::default();
+        entries.iter().for_each(|entry| digest.include(&entry.key, &entry.value));
+        Object::of_digested(entries, digest)
+    }
+
+    /// The same, where `digest` has included each of the entries.
+    #[inline(always)]
+    pub(crate) fn of_digested(entries: Vec<Entry>, digest: Digest) -> Object {
+        let Digest { summary, key_bits, .. } = digest;
         let mut object = Object { entries, index: None, key_bits, summary };
         if object.len() >= Self::INDEXED_FROM {
             object.reindex();
@@ -48,15 +71,16 @@ impl Object {
 
     /// Whether two of its keys are exactly the same, which [`Object::of_distinct`] must not be given.
     pub(crate) fn repeats_a_key(&self) -> bool {
-        if self.key_bits.count_ones() as usize == self.len() {
-            return false;
-        }
         if self.index.is_some() {
             let mut seen = rustc_hash::FxHashSet::default();
             return !self.entries.iter().all(|entry| seen.insert(entry.key.as_str()));
         }
-        let mut later = self.entries.iter().enumerate();
-        later.any(|(index, entry)| self.entries[..index].iter().any(|it| it.key == entry.key))
+        let mut seen = 0;
+        self.entries.iter().enumerate().any(|(index, Entry { key, .. })| {
+            let may_be_seen = seen & key_bit(key) != 0;
+            seen |= key_bit(key);
+            may_be_seen && self.entries[..index].iter().any(|it| it.key == *key)
+        })
     }
 
     /// Whether two of its keys differ only in letter case.
@@ -173,24 +197,19 @@ impl Object {
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
         // The compiler works out the bit of a fixed key.
         let is_absent = self.key_bits & key_bit(key) == 0 && key.is_ascii();
-        if is_absent { None } else { self.search(key) }
-    }
-
-    fn search(&self, key: &str) -> Option<usize> {
-        if self.index.is_some() {
-            return self.position_of_any_key(key);
+        if is_absent {
+            return None;
         }
-        let exact = self.entries.iter().position(|entry| entry.key.as_str() == key);
-        exact.or_else(|| match key.is_ascii() {
-            true => self.entries.iter().position(|entry| is_word(&entry.key, key)),
-            false => self.position_of_any_key(key),
-        })
+        let searched = if self.index.is_some() { &[][..] } else { &self.entries };
+        let exact = searched.iter().position(|entry| entry.key.as_str() == key);
+        exact.or_else(|| self.position_in_any_case(key))
     }
 
     #[inline(never)]
-    fn position_of_any_key(&self, key: &str) -> Option<usize> {
+    fn position_in_any_case(&self, key: &str) -> Option<usize> {
         let first = match &self.index {
             Some(index) => *index.get(&fold(key))?,
+            None if key.is_ascii() => self.entries.iter().position(|it| is_word(&it.key, key))?,
             None => self.entries.iter().position(|entry| same(&entry.key, key))?,
         };
         let exact = self.entries[first..].iter().position(|entry| &*entry.key == key);

@@ -4,7 +4,7 @@ use armrepro_arm::ResourceId;
 use armrepro_arm::name::fold;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Graph, ReadJob, Source};
+use super::{Demand, Graph, ReadJob, Source};
 use crate::cause::Part;
 use crate::defects::Defect;
 use crate::expression::Offset;
@@ -24,7 +24,7 @@ pub(super) fn resolve(plan: &Plan) -> Result<Graph> {
             .iter()
             .map(|resource| resource.is_written() || resource.is_true() && resource.is_extension())
             .collect(),
-        is_read: vec![false; count],
+        demands: vec![Demand::Nothing; count],
         jobs: Vec::new(),
         nodes_by_key: FxHashMap::default(),
     };
@@ -236,9 +236,11 @@ impl Builder<'_> {
             },
         };
         frame.services.budget.spend(nodes.len() * limits::EDGE)?;
+        let is_narrow = read.takes_outputs && !read.is_full;
+        let demand = if is_narrow { Demand::Outputs } else { Demand::Whole };
         for &node in nodes.iter().filter(|&&node| node < resources.len()) {
             self.mark_used(node, user.is_some());
-            self.graph.is_read[node] = true;
+            self.graph.demands[node] = demand.max(self.graph.demands[node]);
         }
         if let Some(user) = user {
             self.graph.waits[user].extend(nodes);

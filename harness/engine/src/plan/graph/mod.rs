@@ -23,10 +23,19 @@ pub(crate) struct Graph {
     pub(crate) waits: Vec<Vec<usize>>,
     /// For each resource, whether it has a job. An `existing` one has only if it is used.
     pub(crate) runs: Vec<bool>,
-    /// For each resource, whether an expression takes its value from that resource's own answer.
-    pub(crate) is_read: Vec<bool>,
+    /// For each resource, how much expressions take from that resource's own answer.
+    pub(crate) demands: Vec<Demand>,
     pub(crate) jobs: Vec<ReadJob>,
     nodes_by_key: FxHashMap<String, usize>,
+}
+
+/// How much of an answer is read, least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Demand {
+    Nothing,
+    /// Only `properties.outputs`.
+    Outputs,
+    Whole,
 }
 
 /// What a node of the graph stands for.

@@ -207,7 +207,13 @@ impl<'a> ShapeWalk<'a> {
             let among = |known: &[(&str, Shape)]| {
                 known.iter().find(|(name, _)| is_word(key, name)).map(|(_, shape)| *shape)
             };
-            among(if record.typed { TYPE } else { &[] }).or_else(|| among(record.members))
+            match (key, record.typed) {
+                // Nearly every type has these two, so they are not searched for.
+                ("type", true) => Some(TypeName),
+                ("metadata", true) => Some(Any),
+                (_, true) => among(record.members).or_else(|| among(TYPE)),
+                (_, false) => among(record.members),
+            }
         };
         self.each_member(members.entries(), shape_of, record.name)?;
         for (name, shape) in &record.members[..record.required] {
@@ -256,8 +262,11 @@ impl<'a> ShapeWalk<'a> {
     ) -> Result<(), Unreadable> {
         for Entry { key, value, offset } in members {
             let shape = shape_of(key);
-            if let (Some(Any), _) | (Some(Text), Value::String(_)) = (shape, value) {
-                continue;
+            // Most members pass at a glance, and need no path.
+            match (shape, value) {
+                (Some(Any), _) | (Some(Text), Value::String(_) | Value::Bool(_)) => continue,
+                (Some(TypeName), Value::String(name)) if Kind::named(name).is_some() => continue,
+                _ => {}
             }
             self.path.push(Step::Key(key));
             match shape {
