@@ -2,19 +2,21 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::measure::in_turns;
 use crate::{Bench, Row, Target, ratio, work};
 
 impl Bench {
     pub(crate) fn catalogue(&self) -> [Row; 3] {
-        let job = |template: &Json, catalogue: bool| {
+        let job = |count: usize, catalogue: bool| {
             let mocks = json!({"catalogue": catalogue, "rules": false});
             let mocks = work::write(&self.folder, &format!("catalogue-{catalogue}.json"), &mocks);
-            self.deploy("types.json", template).with("--mocks", mocks)
+            self.deploy(&format!("types-{count}.json"), &accounts(count)).with("--mocks", mocks)
         };
-        let [on, off] = [true, false].map(|catalogue| job(&accounts(1), catalogue));
+        let [on, off] = [true, false].map(|catalogue| job(1, catalogue));
         let work = "A network and a storage account, with the catalogue against without";
-        let time = ratio(work, 1.2, on.seconds(200), off.seconds(200));
         let (more, less) = (on.megabytes(), off.megabytes());
+        let [with, without] = in_turns([on, off], 200);
+        let time = ratio(work, 1.2, with, without);
         let memory = Row {
             work: format!("{work}: more memory"),
             measured: more - less,
@@ -22,7 +24,7 @@ impl Bench {
             target: Target::AtMost(10.0),
             basis: format!("{more:.1} MB and {less:.1} MB"),
         };
-        let [few, many] = [79, 799].map(|count| job(&accounts(count), true).seconds(9));
+        let [few, many] = in_turns([79, 799].map(|count| job(count, true)), 9);
         [time, memory, ratio("80 to 800 resources that the catalogue knows", 12.0, many, few)]
     }
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::measure::Job;
+use crate::measure::{Job, in_turns};
 use crate::{Bench, Row, ratio, work};
 
 impl Bench {
     pub(crate) fn large_mocks(&self) -> [Row; 5] {
-        let [few, many, most] = [30, 300, 600].map(|count| self.dated_defects(count).seconds(9));
+        let [few, many, most] = in_turns([30, 300, 600].map(|count| self.dated_defects(count)), 9);
         let replies = |work: &str, path: fn(usize) -> String| {
-            let [small, large] = [80, 800].map(|count| self.replies(count, path).seconds(9));
+            let [small, large] = in_turns([80, 800].map(|count| self.replies(count, path)), 9);
             ratio(&format!("2,000 {work} by 80 resources, to 20,000 by 800"), 12.0, large, small)
         };
         [
@@ -56,7 +56,7 @@ impl Bench {
     fn replies(&self, count: usize, path: fn(usize) -> String) -> Job {
         let reply = |index| json!({"method": "DELETE", "path": path(index), "status": 409});
         let mocks = json!({"replies": Json::from_iter((0..count * 25).map(reply))});
-        self.deploy("replied.json", &work::resources(count, false))
-            .with("--mocks", work::write(&self.folder, "replies.json", &mocks))
+        self.deploy(&format!("replied-{count}.json"), &work::resources(count, false))
+            .with("--mocks", work::write(&self.folder, &format!("replies-{count}.json"), &mocks))
     }
 }

@@ -17,7 +17,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use measure::{Job, fastest};
+use measure::{Job, fastest, in_turns};
 use serde_json::{Value as Json, json};
 
 /// One measurement and the bound that it must keep.
@@ -160,8 +160,9 @@ impl Bench {
         let (small, large) = (self.deploy("fewer.json", &small), self.deploy("more.json", &large));
         let (less, more) = (small.megabytes(), large.megabytes());
         let basis = format!("{more:.1} MB and {less:.1} MB");
+        let [slower, faster] = in_turns([large, small], 15);
         [
-            ratio(&format!("{work}: time"), 12.0, large.seconds(15), small.seconds(15)),
+            ratio(&format!("{work}: time"), 12.0, slower, faster),
             Row {
                 work: format!("{work}: memory"),
                 measured: more / less,
@@ -176,10 +177,9 @@ impl Bench {
         let [few, many] = [1_000, 10_000].map(|count| {
             Job::new(&self.binary, [Path::new("test"), &work::suite(&self.folder, count)])
         });
-        [
-            ratio("1,000 to 10,000 cases: time", 12.0, many.seconds(5), few.seconds(5)),
-            memory("10,000 cases", 500.0, many.megabytes()),
-        ]
+        let peak = memory("10,000 cases", 500.0, many.megabytes());
+        let [slower, faster] = in_turns([many, few], 5);
+        [ratio("1,000 to 10,000 cases: time", 12.0, slower, faster), peak]
     }
 
     fn transports(&self) -> Row {
@@ -187,9 +187,9 @@ impl Bench {
         let over = |transport| {
             Job::new(&self.binary, [Path::new("test"), &cases, Path::new("--matrix")])
                 .with("--transport", transport)
-                .seconds(3)
         };
-        ratio("Our matrix over HTTP, against in process", 10.0, over("http"), over("in-process"))
+        let [http, in_process] = in_turns(["http", "in-process"].map(over), 3);
+        ratio("Our matrix over HTTP, against in process", 10.0, http, in_process)
     }
 
     fn deploy(&self, name: &str, template: &Json) -> Job {

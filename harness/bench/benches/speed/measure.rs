@@ -79,6 +79,13 @@ impl Job {
     }
 }
 
+/// The wall time of each job's fastest of so many runs. They take turns, so a busy spell slows all alike.
+pub(crate) fn in_turns<const N: usize>(jobs: [Job; N], runs: usize) -> [f64; N] {
+    (0..runs).fold([f64::INFINITY; N], |best, _| {
+        std::array::from_fn(|index| best[index].min(jobs[index].seconds(1)))
+    })
+}
+
 /// If this process was started to be that small parent, does so and says so.
 pub(crate) fn serve_as_parent() -> bool {
     let words: Vec<OsString> = env::args_os().skip(1).collect();

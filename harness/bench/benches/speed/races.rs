@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
-use crate::measure::Job;
+use crate::measure::{Job, in_turns};
 use crate::{Bench, Row, ratio, work};
 
 /// How the subnets of one network are declared.
@@ -25,7 +25,7 @@ impl Bench {
             ("500 modules", work::modules(500)),
         ] {
             let [searching, deploying] =
-                ["races", "deploy"].map(|command| self.on(command, &template).seconds(9));
+                in_turns(["races", "deploy"].map(|command| self.on(command, &template)), 9);
             rows.push(ratio(&format!("Races, with no pair: {work}"), 2.0, searching, deploying));
         }
         rows.extend(public_templates.map(|file| self.races_of_largest(file)));
@@ -36,8 +36,8 @@ impl Bench {
             ("subnets, one by one", &|count| network(count, Subnets::OneByOne)),
         ];
         for (work, template) in shapes {
-            let [less, more] =
-                [80, 800].map(|count| self.on("races", &template(count)).may_fail().seconds(9));
+            let jobs = [80, 800].map(|count| self.on("races", &template(count)).may_fail());
+            let [less, more] = in_turns(jobs, 9);
             rows.push(ratio(&format!("Races, 80 to 800 {work}"), 15.0, more, less));
         }
         rows
@@ -64,7 +64,7 @@ impl Bench {
             if !job("validate", &mocks).succeeds() {
                 mocks["rules"] = false.into();
             }
-            ["races", "deploy"].map(|command| job(command, &mocks).seconds(5))
+            in_turns(["races", "deploy"].map(|command| job(command, &mocks)), 5)
         });
         let slowest = times.max_by(|[a, b], [c, d]| (a / b).total_cmp(&(c / d)));
         let [searching, deploying] = slowest.expect("ten templates");
@@ -72,7 +72,9 @@ impl Bench {
     }
 
     fn on(&self, command: &str, template: &Json) -> Job {
-        let file = work::write(&self.folder, "races.json", template);
+        // Templates of two sizes take turns, so each has a file of its own.
+        let name = format!("races-{}.json", template.to_string().len());
+        let file = work::write(&self.folder, &name, template);
         Job::new(&self.binary, [Path::new(command), &file])
     }
 }
