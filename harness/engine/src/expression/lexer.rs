@@ -62,7 +62,6 @@ impl<'a> Lexer<'a> {
     fn any_token(&mut self) -> Result<Token<'a>> {
         loop {
             return match self.rest.chars().next() {
-                Some('a'..='z') => Ok(self.identifier()),
                 None => Ok(Token::End),
                 Some(symbol @ ('(' | ')' | '[' | ']' | ',' | '.')) => {
                     self.take(1);

@@ -14,7 +14,7 @@ pub(super) fn tell(frame: &Frame, fact: Fact<'_>) -> Result<Value> {
     let subscription = || scope.subscription().map(|id| format!("/subscriptions/{id}"));
     match fact {
         Fact::Deployment => frame.remember("deployment".into(), || Ok(deployment(frame))),
-        Fact::DeploymentHeading => Ok(frame.heading.get_or_init(|| heading(frame).into()).clone()),
+        Fact::DeploymentHeading => frame.remember("heading".into(), || Ok(heading(frame).into())),
         Fact::Deployer => frame.remember("deployer".into(), || {
             Ok(Value::from(&frame.services.client.ask(Request::Deployer)?.response.body))
         }),

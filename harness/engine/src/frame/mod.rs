@@ -43,8 +43,6 @@ pub(crate) struct Frame {
     /// The parameters and variables that are being evaluated, outermost first.
     pending: RefCell<Vec<(Text, &'static str)>>,
     facts: RefCell<FxHashMap<String, Value>>,
-    /// What `deployment()` gives, less its `properties`.
-    heading: OnceCell<Value>,
     /// How often `newGuid()` has been called.
     new_guids: Cell<u32>,
 }
@@ -134,7 +132,6 @@ impl Frame {
             variables: RefCell::new(vec![Slot::Untouched; template.variables.len()]),
             pending: RefCell::default(),
             facts: RefCell::default(),
-            heading: OnceCell::new(),
             new_guids: Cell::new(0),
             template: template.clone(),
         }

@@ -150,5 +150,5 @@ impl BicepOptions {
 /// Whether the output is JSON to its end. A full disk may have cut it short.
 fn is_whole(emitted: &Emitted) -> bool {
     let mut texts = emitted.template.iter().chain(&emitted.parameters);
-    texts.all(|text| JsonFile::parse(Path::new(""), text.clone()).is_ok())
+    texts.all(|text| JsonFile::parse(Path::new(""), text).is_ok())
 }

@@ -12,7 +12,7 @@ use super::Exit;
 use crate::bicep::{Bicep, BicepOptions, Failure, generator, newer_file};
 use crate::case::{BICEP, TEMPLATE};
 use crate::error::{Error, Result};
-use crate::files::{JsonFile, cannot, read_text, write_atomically};
+use crate::files::{JsonFile, cannot, write_atomically};
 use crate::judge::Mismatch;
 use crate::render;
 use crate::terminal::{BOLD, Console, RED};
@@ -109,7 +109,7 @@ fn sources(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 /// Compiles `source`, unless `guard` is the version of another compiler than the one that made its JSON.
 fn compile(bicep: &Bicep, source: &Path, guard: Option<&str>) -> Result<Option<Stale>> {
     let target = source.with_file_name(TEMPLATE);
-    let old = target.exists().then(|| JsonFile::parse(&target, read_text(&target)?));
+    let old = target.exists().then(|| JsonFile::read(&target));
     let old = old.map(|old| old.map(|old| old.document.to_json()));
     if let (Some(version), Some(old)) = (guard, &old) {
         let maker = match old.as_ref().map(generator) {
@@ -135,7 +135,7 @@ fn compile(bicep: &Bicep, source: &Path, guard: Option<&str>) -> Result<Option<S
         }
         Failure::Unusable(error) => error,
     })?;
-    let actual = JsonFile::parse(source, text.clone())?.document.to_json();
+    let actual = JsonFile::parse(source, &text)?.document.to_json();
     Ok(match old.and_then(Result::ok) {
         Some(expected) if expected == actual => None,
         old => Some(Stale { text, mismatch: old.map(|expected| Mismatch { expected, actual }) }),

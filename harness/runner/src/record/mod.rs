@@ -113,7 +113,7 @@ impl Recording {
         let (mut files, mut scenario) = (RecordedFiles::default(), served.clone());
         if served.mocks.layers().next().is_some() {
             let text = pretty(&disguise.json(&flatten(&served.mocks)));
-            let layers = Layers::new([JsonFile::parse(MOCKS.as_ref(), text.clone())?])?;
+            let layers = Layers::new([JsonFile::parse(MOCKS.as_ref(), &text)?])?;
             scenario.mocks = MockFiles::resolve(layers, &Root::Anywhere)?;
             files.0.insert(MOCKS.into(), text);
         }
@@ -169,7 +169,7 @@ impl RecordedStep {
         let (mut entry, mut step) = (Map::new(), ScenarioStep::new(no_template()));
         if let Some(template) = template {
             let text = disguise::template(template);
-            step = ScenarioStep::new(JsonFile::parse("template.json".as_ref(), text.clone())?);
+            step = ScenarioStep::new(JsonFile::parse("template.json".as_ref(), &text)?);
             entry.insert("template".into(), files.add("template", text).into());
         }
         let settings = parameters

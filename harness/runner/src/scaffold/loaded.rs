@@ -76,7 +76,7 @@ impl LoadedTemplate {
                 BlockKind::BicepParameters => bicep.find().and_then(|bicep| {
                     bundle::parameters(&bicep, &template.document.to_json(), &block.text)
                 }),
-                _ => JsonFile::parse(Path::new("parameters"), block.text.clone())
+                _ => JsonFile::parse(Path::new("parameters"), &block.text)
                     .and_then(|source| parameters_of(&source)),
             };
             match read {
@@ -164,8 +164,7 @@ fn whole_template(
     let is_pasted = candidate.post.is_some();
     let bundle = &mut candidate.bundle;
     let parse = |bundle: &Bundle| {
-        JsonFile::parse(Path::new(TEMPLATE), bundle.texts[TEMPLATE].clone())
-            .map_err(|it| (it, true))
+        JsonFile::parse(Path::new(TEMPLATE), &bundle.texts[TEMPLATE]).map_err(|it| (it, true))
     };
     if !bundle.has(BICEP) {
         let is_whole = parse(bundle).is_ok_and(|it| it.document.has_key("$schema"));

@@ -75,12 +75,7 @@ impl Object {
             let mut seen = rustc_hash::FxHashSet::default();
             return !self.entries.iter().all(|entry| seen.insert(entry.key.as_str()));
         }
-        let mut seen = 0;
-        self.entries.iter().enumerate().any(|(index, Entry { key, .. })| {
-            let may_be_seen = seen & key_bit(key) != 0;
-            seen |= key_bit(key);
-            may_be_seen && self.entries[..index].iter().any(|it| it.key == *key)
-        })
+        self.has_two_keys(|one, other| one == other)
     }
 
     /// Whether two of its keys differ only in letter case.
@@ -88,15 +83,16 @@ impl Object {
         if let Some(index) = &self.index {
             return index.len() < self.len();
         }
+        self.has_two_keys(same)
+    }
+
+    /// Whether two of its keys `are_alike`, which must be false for any that differ in more than letter case.
+    fn has_two_keys(&self, are_alike: impl Fn(&str, &str) -> bool) -> bool {
         let mut seen = 0;
         self.entries.iter().enumerate().any(|(index, Entry { key, .. })| {
-            let mut earlier = self.entries[..index].iter();
-            let may_be_seen = seen & key_bit(key) != 0;
+            let may_be_seen = seen & key_bit(key) != 0 || !key.is_ascii();
             seen |= key_bit(key);
-            match key.is_ascii() {
-                true => may_be_seen && earlier.any(|it| is_word(&it.key, key)),
-                false => earlier.any(|it| same(&it.key, key)),
-            }
+            may_be_seen && self.entries[..index].iter().any(|it| are_alike(&it.key, key))
         })
     }
 

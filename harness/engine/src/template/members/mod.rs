@@ -207,13 +207,7 @@ impl<'a> ShapeWalk<'a> {
             let among = |known: &[(&str, Shape)]| {
                 known.iter().find(|(name, _)| is_word(key, name)).map(|(_, shape)| *shape)
             };
-            match (key, record.typed) {
-                // Nearly every type has these two, so they are not searched for.
-                ("type", true) => Some(TypeName),
-                ("metadata", true) => Some(Any),
-                (_, true) => among(record.members).or_else(|| among(TYPE)),
-                (_, false) => among(record.members),
-            }
+            among(if record.typed { TYPE } else { &[] }).or_else(|| among(record.members))
         };
         self.each_member(members.entries(), shape_of, record.name)?;
         for (name, shape) in &record.members[..record.required] {
