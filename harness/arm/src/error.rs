@@ -29,6 +29,16 @@ impl ArmError {
         ArmError { code: Some(code.into()), message: message.into(), ..ArmError::default() }
     }
 
+    /// The HTTP status with which ARM refuses a deployment for this error.
+    pub fn status_of_refusal(&self) -> u16 {
+        match self.code.as_deref() {
+            Some("ResourceGroupNotFound") => 404,
+            Some("DeploymentActive" | "InvalidDeploymentLocation" | "ScopeLocked") => 409,
+            Some("RequestContentTooLarge") => 413,
+            _ => 400,
+        }
+    }
+
     /// Reads an error as a provider sends it, with or without the `error` wrapper.
     pub fn from_json(json: &Json) -> ArmError {
         let error = member(json, "error").filter(|inner| inner.is_object()).unwrap_or(json);

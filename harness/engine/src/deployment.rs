@@ -16,7 +16,7 @@ use crate::message::{message, see};
 use crate::refusal::{ModuleChain, Result, Stop};
 use crate::request::DeploymentRequest;
 use crate::services::Services;
-use crate::template::members::Unreadable;
+use crate::template::members::{Unreadable, stated};
 
 const LONGEST_NAME: usize = 64;
 const LARGEST_REQUEST: u32 = 4 << 20;
@@ -129,6 +129,10 @@ impl Deployment {
     ) -> Result<Deployment> {
         check_location(&services.client, &request)?;
         let (envelope, properties) = (request.envelope(), request.properties());
+        if stated(&properties, "provisioningState").is_some() {
+            let text = see("The deployment definition is invalid.", "arm-deploy-resources");
+            return Err(Stop::new("InvalidDeployment", text));
+        }
         let DeploymentRequest { name, scope, mode, api_version, .. } = request;
         let (template, link) = links::template(services, &name, &properties, parent_link)?;
         let parameters = links::parameters(services, &name, &properties)?;
@@ -254,10 +258,10 @@ fn check_module(request: &DeploymentRequest) -> Result<()> {
         );
         return Err(Stop::new("InvalidNestedDeploymentMode", see(text, "arm-module")));
     }
-    if properties.member("onErrorDeployment").is_some() {
+    if stated(&properties, "onErrorDeployment").is_some() {
         let text = "The deployment definition is invalid; the 'OnErrorDeployment' property can't be \
              used in a nested deployment.";
-        return Err(Stop::new("InvalidDeployment", see(text, "arm-redeploy")));
+        return Err(Stop::new("InvalidOnErrorDeployment", see(text, "arm-redeploy")));
     }
     let has_location = location.as_ref().is_some_and(|location| !location.is_empty());
     let text = match (scope.resource_group(), has_location) {

@@ -8,6 +8,7 @@ use crate::expression::{Object, Value};
 use crate::message::{Message, message, see};
 use crate::refusal::{Result, Stop};
 use crate::services::Services;
+use crate::template::members::stated;
 
 /// The template of the module `name`, and the link by which it came, if any.
 pub(crate) fn template(
@@ -16,7 +17,7 @@ pub(crate) fn template(
     properties: &Value,
     parent: Option<&Value>,
 ) -> Result<(Value, Option<Value>)> {
-    let link = match (properties.member("template"), properties.member("templateLink")) {
+    let link = match (stated(properties, "template"), stated(properties, "templateLink")) {
         (Some(template), None) => return Ok((template.clone(), None)),
         (None, Some(link)) => resolve(&link.unmarked(), parent)?,
         (Some(_), Some(_)) => {
@@ -37,20 +38,16 @@ pub(crate) fn template(
         (Some(_), None) => download(services, &link)?,
         (None, Some(id)) => from_spec(services, id, text(&link, "relativePath"))?,
         (Some(_), Some(_)) => {
-            let complaint = "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please \
-                 use one or the other.";
-            return Err(refuse(name, complaint));
+            return Err(refuse_link(
+                name,
+                "cannot have both the TemplateLink Id and TemplateLink Uri property set. Please \
+                 use one or the other.",
+            ));
         }
         (None, None) => {
-            return Err(Stop::new(
-                "InvalidTemplate",
-                see(
-                    message!(
-                        "The deployment '{name}' must specify either the TemplateLink Uri or \
-                         TemplateLink Id property."
-                    ),
-                    "arm-module",
-                ),
+            return Err(refuse_link(
+                name,
+                "must specify either the TemplateLink Uri or TemplateLink Id property.",
             ));
         }
     };
@@ -58,8 +55,7 @@ pub(crate) fn template(
         .shapes
         .check_template(&services.sources, &template)
         .map_err(|error| Stop::unparsed(error.message))?;
-    let actual = text(&template, "contentVersion").unwrap_or_default();
-    if let Some(wanted) = text(&link, "contentVersion").filter(|wanted| !same(wanted, actual)) {
+    if let Some((actual, wanted)) = differing_versions(&template, &link) {
         let text = message!(
             "The content version contained in the template '{actual}' does not match the content \
              version found in the deployment object's TemplateLink property '{wanted}'."
@@ -71,15 +67,32 @@ pub(crate) fn template(
 
 /// The parameter entries of the module `name`.
 pub(crate) fn parameters(services: &Services, name: &str, properties: &Value) -> Result<Object> {
-    match (properties.member("parameters"), properties.member("parametersLink")) {
+    match (stated(properties, "parameters"), stated(properties, "parametersLink")) {
         (_, None) => Ok(entries(properties)),
-        (None, Some(link)) => Ok(entries(&download(services, &link.unmarked())?)),
+        (None, Some(link)) => linked_parameters(services, &link.unmarked()),
         (Some(_), Some(_)) => Err(refuse(
             name,
             "cannot have both the ParameterLink and Parameter property set. Please use one or \
              the other.",
         )),
     }
+}
+
+fn linked_parameters(services: &Services, link: &Value) -> Result<Object> {
+    let file = download(services, link)?;
+    let Some((actual, wanted)) = differing_versions(&file, link) else { return Ok(entries(&file)) };
+    let text = message!(
+        "The content version '{actual}' contained in the parameters file does not match the \
+         content version found in the deployment object's ParameterLink property '{wanted}'."
+    );
+    Err(Stop::new("InvalidDeployment", see(text, "arm-create-parameter-file")))
+}
+
+/// The `contentVersion` of a linked `file` and the one that its `link` asks for, if they differ.
+fn differing_versions(file: &Value, link: &Value) -> Option<(String, String)> {
+    let wanted = link.member("contentVersion").filter(|it| !it.summary().unknown)?.plain();
+    let actual = file.member("contentVersion").map(Value::plain).unwrap_or_default();
+    (!same(&actual, &wanted)).then_some((actual, wanted))
 }
 
 fn entries(holder: &Value) -> Object {
@@ -202,11 +215,14 @@ fn text<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
 }
 
 fn refuse(name: &str, complaint: &'static str) -> Stop {
-    Stop::new(
-        "InvalidDeployment",
-        see(
-            Message::from(complaint).wrap(|text| format!("The deployment '{name}' {text}")),
-            "arm-module",
-        ),
-    )
+    Stop::new("InvalidDeployment", about(name, complaint))
+}
+
+fn refuse_link(name: &str, complaint: &'static str) -> Stop {
+    Stop::new("InvalidTemplate", about(name, complaint))
+}
+
+fn about(name: &str, complaint: &'static str) -> Message {
+    let text = Message::from(complaint).wrap(|text| format!("The deployment '{name}' {text}"));
+    see(text, "arm-module")
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use armrepro_arm::{ArmError, Fault};
+use armrepro_arm::{ArmError, Fault, status_name};
 
 use crate::cause::{Missing, Part, Stage};
 use crate::expression::{self, ErrorKind, Expr, Offset, Value};
@@ -65,6 +65,21 @@ impl Refusal {
             origins.extend(detail.origins);
         }
         Refusal { error, origins }
+    }
+
+    /// What ARM gives for checks that it made side by side: the one refusal, or all beneath one error.
+    ///
+    /// `status` gives the HTTP status of each, which the message lists.
+    pub(crate) fn together(
+        mut refusals: Vec<Refusal>,
+        status: impl Fn(&Refusal) -> u16,
+    ) -> Option<Refusal> {
+        if refusals.len() <= 1 {
+            return refusals.pop();
+        }
+        let statuses = Vec::from_iter(refusals.iter().map(|it| status_name(status(it))));
+        let text = format!("Multiple error occurred: {}. Please see details.", statuses.join(","));
+        Some(Refusal::gather(ArmError::new("MultipleErrorsOccurred", text), refusals))
     }
 }
 

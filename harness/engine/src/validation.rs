@@ -1,6 +1,5 @@
 //! What ARM does before it starts a deployment: it plans the template and its modules, then preflights them.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use armrepro_arm::Scope;
@@ -17,11 +16,13 @@ use crate::outcome::Diagnostic;
 use crate::plan::{Plan, Resource};
 use crate::plans::{Foreseen, Plans, Validated};
 use crate::preflight::Preflight;
-use crate::refusal::{Result, Stop};
+use crate::refusal::{Refusal, Result, Stop};
 use crate::services::Services;
 
 /// How many modules ARM expands for one validation or what-if.
 const MOST_MODULES: usize = 500;
+/// How many modules of one level ARM validates side by side, and so can refuse together.
+const MODULES_AT_ONCE: usize = 10;
 
 /// Checks a deployment and the modules that can be expanded now. It also gives the warnings about the others.
 pub(crate) fn validate(
@@ -42,36 +43,33 @@ pub(crate) fn validate_each(
     let mut expansion = Expansion::new(services, &deployment);
     let root = plans.take(services, deployment)?;
     expansion.note_groups(&root.plan);
-    let mut waiting = VecDeque::from([root.clone()]);
-    while let Some(parent) = waiting.pop_front() {
-        let plan = &parent.plan;
-        visit(plan);
-        let within = |stop: Stop| stop.within(&plan.frame.deployment.modules);
-        for index in 0..plan.resources.len() {
-            expansion.note(&parent, index).map_err(within)?;
+    let mut level = vec![root.clone()];
+    while !level.is_empty() {
+        let mut modules = Vec::new();
+        for parent in &level {
+            visit(&parent.plan);
+            let within = |stop: Stop| stop.within(&parent.plan.frame.deployment.modules);
+            modules.extend(expansion.survey(parent).map_err(within)?);
         }
-        for (index, module) in plan.resources.iter().enumerate() {
-            if !module.is_written() || !module.declaration.is_module {
-                continue;
-            }
-            let Foreseen { members, is_whole } = parent.foresee(index).map_err(within)?;
-            if !is_whole {
-                expansion.skip(module, members);
-            } else if let Some(deployment) =
-                expansion.enter(plan, module, members).map_err(within)?
-            {
-                let inner = plans.keep(services, deployment)?;
-                expansion.note_groups(&inner.plan);
-                waiting.push_back(inner);
-            }
+        let mut next = Vec::new();
+        for batch in modules.chunks(MODULES_AT_ONCE) {
+            next.extend(expansion.expand(plans, batch)?);
         }
+        level = next;
     }
     Ok((root, expansion.finish()?))
 }
 
+/// A module whose whole request is known before any job has run.
+struct KnownModule<'p> {
+    parent: &'p Plan,
+    module: &'p Resource,
+    members: &'p Value,
+}
+
 /// The state of one walk through a template and its modules, for validation or for what-if.
 pub(crate) struct Expansion<'s> {
-    services: &'s Services,
+    services: &'s Rc<Services>,
     root_id: String,
     root_scope: Scope,
     modules: usize,
@@ -82,7 +80,7 @@ pub(crate) struct Expansion<'s> {
 }
 
 impl<'s> Expansion<'s> {
-    pub(crate) fn new(services: &'s Services, root: &Deployment) -> Expansion<'s> {
+    pub(crate) fn new(services: &'s Rc<Services>, root: &Deployment) -> Expansion<'s> {
         Expansion {
             services,
             root_id: root.id.clone(),
@@ -92,6 +90,48 @@ impl<'s> Expansion<'s> {
             preflight: Preflight::new(services, root),
             diagnostics: Vec::new(),
         }
+    }
+
+    /// Takes note of a template's resources for preflight, and gives its modules that can be expanded.
+    fn survey<'p>(&mut self, validated: &'p Validated) -> Result<Vec<KnownModule<'p>>> {
+        let (parent, mut modules) = (&validated.plan, Vec::new());
+        for index in 0..parent.resources.len() {
+            self.note(validated, index)?;
+        }
+        for (index, module) in parent.resources.iter().enumerate() {
+            if module.is_written() && module.declaration.is_module {
+                match validated.foresee(index)? {
+                    Foreseen { members, is_whole: true } => {
+                        modules.push(KnownModule { parent, module, members })
+                    }
+                    Foreseen { members, .. } => self.skip(module, members),
+                }
+            }
+        }
+        Ok(modules)
+    }
+
+    /// Plans a batch of modules, or gives all their refusals: those of a request before those of a template.
+    fn expand(&mut self, plans: &Plans, batch: &[KnownModule]) -> Result<Vec<Rc<Validated>>> {
+        let (mut expanded, mut of_requests, mut of_templates) = (vec![], vec![], vec![]);
+        for KnownModule { parent, module, members } in batch {
+            match self.enter(parent, module, members) {
+                Ok(None) => {}
+                Ok(Some(deployment)) => match plans.keep(self.services, deployment) {
+                    Ok(inner) => {
+                        self.note_groups(&inner.plan);
+                        expanded.push(inner);
+                    }
+                    Err(stop) => of_templates.push(stop.refusal()?),
+                },
+                Err(stop) => {
+                    of_requests.push(stop.within(&parent.frame.deployment.modules).refusal()?)
+                }
+            }
+        }
+        of_requests.extend(of_templates);
+        let status = |refusal: &Refusal| refusal.error.status_of_refusal();
+        Refusal::together(of_requests, status).map_or(Ok(expanded), |all| Err(all.into()))
     }
 
     /// Takes note of the resource at `index` for preflight.

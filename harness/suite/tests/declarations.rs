@@ -34,6 +34,11 @@ fn module(members: Json) -> Json {
     with(module, members)
 }
 
+/// A module with `members` added to its `properties`.
+fn module_with(members: Json) -> Json {
+    module(json!({"properties": with(module(json!({}))["properties"].take(), members)}))
+}
+
 /// Resources in an object have symbolic names, so they get a language version.
 fn template(resources: Json) -> Json {
     let version = resources.is_object().then_some("2.0");
@@ -178,9 +183,6 @@ fn typed_members_are_sent_as_arm_reads_them() {
 
 #[test]
 fn odd_members_are_refused() {
-    let properties = |members| {
-        module(json!({"properties": with(module(json!({}))["properties"].take(), members)}))
-    };
     for (resource, words) in [
         (account(json!({"managedByExtended": "x"})), "expected type is 'Array'"),
         (account(json!({"id": "[add(1, 1)]"})), "expected type is 'String'"),
@@ -196,8 +198,14 @@ fn odd_members_are_refused() {
             module(json!({"apiVersion": "2018-02-01", "subscriptionId": "s", "location": "x"})),
             "not supported for nested subscription level deployments",
         ),
-        (properties(json!({"debugSetting": {}})), "Required property 'detailLevel'"),
-        (properties(json!({"expressionEvaluationOptions": {}})), "Required property 'scope'"),
+        (module_with(json!({"debugSetting": {}})), "Required property 'detailLevel'"),
+        (module_with(json!({"expressionEvaluationOptions": {}})), "Required property 'scope'"),
+        (module(json!({"apiVersion": "latest"})), "'ApiVersion' property is invalid"),
+        (module_with(json!({"templateLink": "x"})), "Entities.DeploymentTemplateContentLink"),
+        (module_with(json!({"parametersLink": []})), "Entities.DeploymentContentLink"),
+        (module_with(json!({"onErrorDeployment": {}})), "Required property 'type'"),
+        (module_with(json!({"validationLevel": "None"})), "DeploymentValidationLevel"),
+        (module_with(json!({"provisioningState": "Succeeded"})), "definition is invalid"),
     ] {
         check_rejected(&deploy(&template(json!([resource]))), words);
     }
@@ -251,4 +259,132 @@ fn what_if_needs_the_id_of_a_false_resource_too() {
     }))}));
     assert_eq!(deploy(&template)["status"], "Succeeded");
     check_rejected(&run("whatIf", "current", &template), "exactly one multi-segmented argument");
+}
+
+#[test]
+fn an_empty_string_in_a_modules_request_counts_as_null() {
+    for member in
+        "templateLink parametersLink debugSetting onErrorDeployment provisioningState".split(' ')
+    {
+        let result = deploy(&template(json!([module_with(json!({member: ""}))])));
+        assert_eq!(writes(&result).len(), 1, "{member}");
+    }
+}
+
+#[test]
+fn linked_parameters_must_have_the_content_version_that_is_asked_for() {
+    let uri = "https://example.test/parameters.json";
+    let asking_for = |version: &str| {
+        let link = json!({"parametersLink": {"uri": uri, "contentVersion": version}});
+        let mocks = json!({"links": {uri: {"contentVersion": "1.0.0.0", "parameters": {}}}});
+        let template = template(json!([module_with(link)]));
+        scenario::run(&json!({"template": template, "mocks": mocks}), "current").unwrap()
+    };
+    assert_eq!(writes(&asking_for("1.0.0.0")).len(), 1);
+    check_rejected(&asking_for("2.0.0.0"), "ParameterLink property '2.0.0.0'");
+}
+
+#[test]
+fn an_import_and_its_types_cannot_be_expressions() {
+    let (kind, provider) = ("Microsoft.Graph/groups@v1.0", "MicrosoftGraph");
+    for (kind, provider, version, words) in [
+        ("[concat('t')]", provider, "1.0.0", "The type property cannot be an expression"),
+        (kind, "[concat('p')]", "1.0.0", "The import provider cannot be an expression"),
+        (kind, provider, "[concat('v')]", "The import version cannot be an expression"),
+    ] {
+        let resources = json!({"g": {"import": "graph", "type": kind, "properties": {}}});
+        let imports = json!({"imports": {"graph": {"provider": provider, "version": version}}});
+        check_rejected(&deploy(&with(template(resources), imports)), words);
+    }
+}
+
+#[test]
+fn a_bound_is_rounded() {
+    let bounded = |bound: f64| {
+        let parameter = json!({"type": "string", "defaultValue": "x", "minLength": bound});
+        deploy(&with(template(json!([])), json!({"parameters": {"p": parameter}})))
+    };
+    assert_eq!(bounded(1.4)["status"], "Succeeded");
+    check_rejected(&bounded(1.5), "greater than or equal to '2'");
+}
+
+/// A definition of a property loop or a variable loop, with `members` replaced.
+fn definition(members: Json) -> Json {
+    with(json!({"name": "l", "count": 1, "input": 7}), members)
+}
+
+#[test]
+fn a_copy_in_properties_is_a_loop_or_nothing_or_plain_data() {
+    let sent = |copy: &Json| {
+        let result = deploy(&template(json!([account(json!({"properties": {"copy": copy}}))])));
+        writes(&result)[0]["body"]["properties"].clone()
+    };
+    assert_eq!(sent(&json!([definition(json!({"name": 1}))])), json!({"1": [7]}));
+    for nothing in [json!(null), json!(""), json!(" ")] {
+        assert_eq!(sent(&nothing), json!({}));
+    }
+    for odd in
+        [json!({"name": ""}), json!({"count": ""}), json!({"input": ""}), json!({"name": []})]
+    {
+        let data = json!([definition(odd)]);
+        assert_eq!(sent(&data), json!({"copy": data}));
+    }
+}
+
+#[test]
+fn every_kind_of_loop_needs_a_valid_name() {
+    for (name, words) in [
+        ("a/b", "invalid copy name 'a/b'"),
+        ("[concat('')]", "invalid copy name ''"),
+        ("[add(1, 1)]", "expected type is 'String'"),
+    ] {
+        let loops = json!({"copy": [definition(json!({"name": name}))]});
+        for sections in [
+            json!({"resources": [account(json!({"copy": {"name": name, "count": 1}}))]}),
+            json!({"resources": [account(json!({"properties": loops}))]}),
+            json!({"variables": {"v": loops}}),
+        ] {
+            check_rejected(&deploy(&with(template(json!([])), sections)), words);
+        }
+    }
+    for (odd, words) in [
+        (json!({"name": "a/b"}), "invalid copy name 'a/b'"),
+        (json!({"name": {}}), "Unexpected token: StartObject"),
+        (json!({"input": null}), "Required property 'input' expects a value"),
+    ] {
+        let variables = json!({"variables": {"copy": [definition(odd)]}});
+        check_rejected(&deploy(&with(template(json!([])), variables)), words);
+    }
+}
+
+/// That each detail keeps its own code is from public reports. The July 2024 engine gives its HTTP status.
+#[test]
+fn modules_of_one_level_are_refused_together_ten_at_a_time() {
+    let holding = |name: String, resources: Json| {
+        with(module_with(json!({"template": template(resources)})), json!({"name": name}))
+    };
+    let broken = |name: &str| holding(name.into(), json!([account(json!({"name": "x/y"}))]));
+    let codes = |modules: Json| {
+        let error = deploy(&template(modules))["error"].take();
+        let details = error["details"].as_array().into_iter().flatten();
+        let codes = [&error].into_iter().chain(details).map(|it| it["code"].as_str().unwrap());
+        codes.collect::<Vec<_>>().join(" ")
+    };
+    let both = "MultipleErrorsOccurred InvalidTemplate InvalidTemplate";
+    let [first, second] = ["p", "q"].map(|name| holding(name.into(), json!([broken("inner")])));
+    assert_eq!(codes(json!([first, second])), both);
+    assert_eq!(codes(json!([first, broken("b")])), "InvalidTemplate");
+
+    let broken_at = |places: [usize; 2]| {
+        Json::from_iter((0..20).map(|index| match places.contains(&index) {
+            true => broken(&format!("m{index}")),
+            false => holding(format!("m{index}"), json!([])),
+        }))
+    };
+    assert_eq!(codes(broken_at([10, 19])), both);
+    assert_eq!(codes(broken_at([9, 10])), "InvalidTemplate");
+
+    let mixed = json!([broken("b"), module(json!({"resourceGroup": "absent"}))]);
+    check_rejected(&deploy(&template(mixed.clone())), "occurred: NotFound,BadRequest.");
+    assert_eq!(codes(mixed), "MultipleErrorsOccurred ResourceGroupNotFound InvalidTemplate");
 }

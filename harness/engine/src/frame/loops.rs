@@ -1,8 +1,8 @@
 //! Counts loops, and expands those of properties, variables and outputs.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use armrepro_arm::name::same;
+use armrepro_arm::name::is_word;
 use armrepro_arm::resource_type::is_at_least;
 
 use super::walk::map_items;
@@ -13,6 +13,7 @@ use crate::expression::{
 use crate::limits::STEP;
 use crate::message::{Message, Problem, message, see};
 use crate::refusal::tried;
+use crate::template::members::stated;
 
 const MOST_TURNS: i64 = 800;
 
@@ -47,6 +48,24 @@ impl Site<'_> {
             error.kind = ErrorKind::UnknownCount;
         }
         Err(error)
+    }
+
+    /// The name of the loop that `definition` describes. It is empty if what-if cannot tell.
+    pub(crate) fn loop_name(&self, definition: &Value, offset: Offset) -> Result<Text> {
+        let name = match definition.as_object().and_then(|members| members.entry("name")) {
+            Some(written) if written.value.as_str().is_none() => written.value.plain().into(),
+            Some(written) => self.evaluate_as(written, "String")?,
+            None => Value::Null,
+        };
+        let Value::String(name) = name else { return Ok(Text::new()) };
+        if name.is_empty() || name.contains('/') {
+            let text = message!(
+                "has an invalid copy name '{name}'. The copy name must be a string value and \
+                 cannot contain '/'."
+            );
+            return Err(self.refuse_loop(offset, text));
+        }
+        Ok(name)
     }
 
     /// The refusal of the loop defined at `offset`.
@@ -177,10 +196,7 @@ impl Site<'_> {
         let mut arrays: Vec<Entry> = Vec::new();
         for (index, definition) in loops.iter().enumerate() {
             let offset = loops.offset(index);
-            let name = definition
-                .member("name")
-                .map_or(Ok(Value::Null), |name| self.evaluate(name, offset))?;
-            let key: Text = name.unmarked().as_str().unwrap_or_default().into();
+            let key = self.loop_name(definition, offset)?;
             if written.iter().any(|(other, _)| *other == key)
                 || arrays.iter().any(|other| other.key == key)
             {
@@ -198,12 +214,21 @@ impl Site<'_> {
 }
 
 /// The definitions in `entry`, if it is a `copy` with the shape of a loop. Any other is plain data.
+///
+/// ARM reads a `copy` that is null or blank as one with no definitions, and so drops it.
 fn loops_in(entry: &Entry) -> Option<&Array> {
-    let Value::Array(loops) = &entry.value else { return None };
+    static NONE: LazyLock<Array> = LazyLock::new(Array::default);
     let is_loop = |definition: &Value| {
-        ["name", "count", "input"].iter().all(|key| definition.member(key).is_some())
+        ["name", "count", "input"].iter().all(|key| stated(definition, key).is_some())
+            && !matches!(definition.member("name"), Some(Value::Array(_) | Value::Object(_)))
     };
-    (same(&entry.key, "copy") && loops.iter().all(is_loop)).then_some(loops)
+    match &entry.value {
+        _ if !is_word(&entry.key, "copy") => None,
+        Value::Array(loops) if loops.iter().all(is_loop) => Some(loops),
+        Value::String(text) if text.trim().is_empty() => Some(&NONE),
+        Value::Null => Some(&NONE),
+        _ => None,
+    }
 }
 
 fn holds_loop(value: &Value) -> bool {

@@ -177,7 +177,8 @@ impl Frame {
         self.remembered(&self.variables, index, (key, "Variable"), || {
             let site = self.site();
             let expanded = if *is_loop {
-                site.expand_loop(key, value, *offset)
+                site.loop_name(value, *offset)
+                    .and_then(|name| site.expand_loop(&name, value, *offset))
             } else {
                 site.expand_loops(value)
             };

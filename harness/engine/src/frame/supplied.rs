@@ -50,8 +50,8 @@ pub(super) fn read(frame: &Frame) -> Result<Object> {
         }
         supplied.insert_entry(Entry { key: key.clone(), value, offset: *offset });
     }
-    if !unfetched.is_empty() {
-        return Err(all_unfetched(frame, unfetched));
+    if let Some(refusal) = all_unfetched(frame, unfetched) {
+        return Err(refusal.into());
     }
     let declared = &frame.template.parameters;
     let unknown: Vec<&Entry> =
@@ -80,21 +80,15 @@ pub(crate) fn unknown() -> Value {
 }
 
 /// The refusal for secrets that could not be fetched. Of several, each has its HTTP status as its code.
-fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Stop {
-    if refusals.len() == 1 {
-        return refusals.remove(0).into();
-    }
+fn all_unfetched(frame: &Frame, mut refusals: Vec<Refusal>) -> Option<Refusal> {
     let calls = &frame.services.client.transcript().calls;
-    for Refusal { error, origins } in &mut refusals {
-        error.code = origins
-            .iter()
-            .find_map(|origin| origin.call)
-            .map(|call| status_name(calls[call].status));
+    let status = |refusal: &Refusal| {
+        refusal.origins.iter().find_map(|origin| origin.call).map_or(0, |call| calls[call].status)
+    };
+    if refusals.len() > 1 {
+        refusals.iter_mut().for_each(|it| it.error.code = Some(status_name(status(it))));
     }
-    let codes: Vec<&str> =
-        refusals.iter().filter_map(|refusal| refusal.error.code.as_deref()).collect();
-    let text = message!("Multiple error occurred: {}. Please see details.", codes.join(","));
-    Refusal::gather(ArmError::new("MultipleErrorsOccurred", text.text), refusals).into()
+    Refusal::together(refusals, status)
 }
 
 fn value_of(frame: &Frame, name: &str, entry: &Value) -> Result<Value> {

@@ -7,6 +7,7 @@ use super::Site;
 use crate::defects::Defect;
 use crate::expression::{self, Error, Expr, Object, Value};
 use crate::message::{Message, Problem, message, see};
+use crate::template::members;
 use crate::template::types::{is_nullable, keyword, kind};
 
 /// Whose value is being checked.
@@ -183,10 +184,7 @@ impl<'a> ValueChecker<'a> {
     ) -> expression::Result<()> {
         let (min, max) =
             if of == "Value" { ("minValue", "maxValue") } else { ("minLength", "maxLength") };
-        let bound = |name| {
-            let bound = self.keyword(schema, name)?;
-            bound.as_int().or_else(|| bound.as_str()?.parse().ok())
-        };
+        let bound = |name| self.keyword(schema, name).and_then(members::bound);
         match (bound(min), bound(max)) {
             (Some(min), _) if actual < min => {
                 self.violate(path, message!("{what} should be greater than or equal to '{min}'."))

@@ -7,7 +7,7 @@ use armrepro_arm::name::same;
 use crate::expression::{Entry, Object, Offset, Value};
 use crate::message::{Message, message};
 use crate::sources::Sources;
-use crate::template::members::{INSENSITIVE_MAP, Unreadable, mismatch};
+use crate::template::members::{INSENSITIVE_MAP, Unreadable, mismatch, not_text};
 use crate::template::merge_keys;
 
 const NAMESPACE: &str = "Azure.Deployments.Core.Definitions.Resources";
@@ -101,10 +101,7 @@ fn convert(wanted: Type, value: &Value, path: &str, offset: Offset) -> Result<Va
         (Number | TextList | Map | Class(..), Value::String(text)) if text.is_empty() => {
             Ok(Value::Null)
         }
-        (Text, Value::Array(_) | Value::Object(_)) => Err(misfit(message!(
-            "Error reading string. Unexpected token: Start{}.",
-            value.type_name()
-        ))),
+        (Text, Value::Array(_) | Value::Object(_)) => Err(misfit(not_text(value))),
         (Text, _) => Ok(value.plain().into()),
         (Number, _) => number(value).map(|number| Value::Int(number.into())).map_err(misfit),
         (TextList, Value::Array(items)) => (items.iter().enumerate())

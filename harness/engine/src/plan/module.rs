@@ -2,6 +2,7 @@
 
 use armrepro_arm::name::same;
 use armrepro_arm::{Fault, Scope};
+use jiff::civil::Date;
 
 use super::resource::Resource;
 use crate::deployment::Occasion;
@@ -36,7 +37,8 @@ pub(super) fn check_api_version(
     version: &str,
     scope: &Scope,
 ) -> Result<(), Message> {
-    let is_later = VERSIONS.split(',').next().is_some_and(|newest| version > newest);
+    let is_dated = || version.get(..10).is_some_and(|day| day.parse::<Date>().is_ok());
+    let is_later = VERSIONS.split(',').next().is_some_and(|newest| version > newest) && is_dated();
     if !is_later && !VERSIONS.split(',').any(|known| same(known, version)) {
         let text =
             message!("'ApiVersion' property is invalid. The supported versions are '{VERSIONS}'.");

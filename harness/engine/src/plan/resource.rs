@@ -260,8 +260,7 @@ fn turns(frame: &Frame, whole: &Resource, copy: &Entry) -> Result<Turns> {
             "arm-resource-loops",
         ))))
     };
-    let name =
-        member("name", "String")?.as_ref().and_then(Value::as_str).unwrap_or_default().into();
+    let name = site.loop_name(&copy.value, copy.offset).map_err(refuse)?;
     let count = site.count(&copy.value, copy.offset).map_err(refuse)?;
     let mode = member("mode", "String")?;
     let mode = mode.as_ref().and_then(Value::as_str).filter(|mode| !mode.is_empty());

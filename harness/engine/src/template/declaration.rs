@@ -45,6 +45,10 @@ impl Declaration {
         self.value.member("name").and_then(Value::as_str).unwrap_or_default()
     }
 
+    fn written_type(&self) -> &str {
+        self.value.member("type").and_then(Value::as_str).unwrap_or_default()
+    }
+
     /// What ARM's messages call it before its name is known.
     pub(crate) fn label(&self) -> &str {
         self.symbol.as_deref().unwrap_or_else(|| self.written_name())
@@ -182,6 +186,13 @@ impl DeclarationList<'_> {
             extensions::of(self.template, &declaration.value, declaration.label())?;
         if declaration.extension.is_none() {
             self.check_identity(declaration)?;
+        } else if source(declaration.written_type()).is_some() {
+            let (symbol, line) =
+                (declaration.label(), self.loader.sources.line(declaration.offset));
+            return Err(refuse(message!(
+                "The template resource '{symbol}' at {line} is not valid. The type property \
+                 cannot be an expression."
+            )));
         }
         self.check_copy(declaration)?;
         declaration.options = Options::of(self.template, &declaration.value, declaration.label())?;
@@ -235,10 +246,8 @@ impl DeclarationList<'_> {
                 "arm-syntax",
             )));
         }
-        let written_type =
-            declaration.value.member("type").and_then(Value::as_str).unwrap_or_default();
-        let complaint = match written_type {
-            _ if source(written_type).is_some() => Some("cannot be an expression"),
+        let complaint = match source(declaration.written_type()) {
+            Some(_) => Some("cannot be an expression"),
             _ if segments(&declaration.resource_type).count() < 2 => Some("is invalid"),
             _ => None,
         };
@@ -331,13 +340,8 @@ impl DeclarationList<'_> {
         let line = || self.loader.sources.line(*offset);
         let is_number =
             |value: &Value| value.as_int().is_some() || value.as_str().and_then(source).is_some();
-        let text = match (copy.member("name").and_then(Value::as_str), copy.member("count")) {
-            (Some(name), _) if name.contains('/') => message!(
-                "The template 'copy' definition at {} has an invalid copy name '{name}'. The \
-                 copy name must be a string value and cannot contain '/'.",
-                line()
-            ),
-            (_, Some(count)) if !is_number(count) => message!(
+        let text = match copy.member("count") {
+            Some(count) if !is_number(count) => message!(
                 "The template resource '{name}' at {} is invalid. Resource copy count must be an \
                  integer value or template expression.",
                 line()

@@ -2,7 +2,7 @@
 
 use super::{BODY, Template, section};
 use crate::cause::Part;
-use crate::expression::{Entry, Text, Value};
+use crate::expression::{Entry, Text, Value, source};
 use crate::message::{message, see};
 use crate::refusal::{Result, Stop};
 
@@ -27,9 +27,19 @@ pub(super) fn read(template: &Template) -> Result<Vec<Extension>> {
                 .language
                 .require("ImportStatements")
                 .map_err(|stop| stop.at(Part::Section(name), *offset))?;
-            let text = |member| {
+            let text = |member: &str| {
                 value.member(member).and_then(Value::as_str).unwrap_or_default().to_string()
             };
+            let is_computed = |member: &&str| is_import && source(&text(member)).is_some();
+            if let Some(member) = ["provider", "version"].into_iter().find(is_computed) {
+                let complaint = message!(
+                    "Import statement '{key}' has an invalid value '{}' for '{member}'. The \
+                     import {member} cannot be an expression.",
+                    text(member)
+                );
+                let stop = Stop::invalid(see(complaint, "arm-syntax"));
+                return Err(stop.at(Part::Section(name), *offset));
+            }
             extensions.push(Extension {
                 alias: key.clone(),
                 name: text(if is_import { "provider" } else { "name" }),

@@ -27,6 +27,9 @@ pub(super) fn read(loader: Loader, template: &Template) -> Result<FxHashMap<Stri
     let mut order = Vec::new();
     let namespaces = template.value.member("functions").and_then(Value::as_array);
     for (position, namespace) in namespaces.unwrap_or_default().iter().enumerate() {
+        if namespace.is_null() {
+            return Err(refuse("One of template functions has empty or invalid content.".into()));
+        }
         let prefix = namespace.member("namespace").and_then(Value::as_str).unwrap_or_default();
         for member in namespace
             .member("members")

@@ -307,15 +307,16 @@ fn variable_loops(loader: Loader, copy: &Entry) -> Result<Vec<Variable>> {
             );
             return Err(refuse(text, "arm-syntax-variables"));
         };
-        if let Some(lacking) =
-            ["name", "count", "input"].iter().find(|name| members.get(name).is_none())
-        {
-            let complaint = message!("Required property '{lacking}' not found in JSON.");
+        let name = definition.member("name").unwrap_or(&Value::Null);
+        let complaint = match name {
+            Value::Array(_) | Value::Object(_) => Some(members::not_text(name)),
+            _ => members::first_lack(members, ["name", "count", "input"]),
+        };
+        if let Some(complaint) = complaint {
             let error = members::Unreadable::new(loader.sources, complaint, "", offset);
             return Err(Stop::unparsed(error.message).at(Part::Section("variables"), offset));
         }
-        let key: Text =
-            definition.member("name").and_then(Value::as_str).unwrap_or_default().into();
+        let key: Text = name.plain().into();
         if source(&key).is_some() {
             return Err(Fault::Unsupported(
                 "an expression as the name of a top-level variable loop".into(),

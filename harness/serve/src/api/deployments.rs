@@ -159,13 +159,7 @@ pub(super) fn calculate_hash(incoming: &Incoming) -> RouteResult {
 /// The reply to a request that the engine refused.
 pub(super) fn refusal(outcome: &Outcome) -> Reply {
     let error = outcome.error.clone().unwrap_or_default();
-    let status = match error.code.as_deref() {
-        Some("ResourceGroupNotFound") => 404,
-        Some("DeploymentActive" | "InvalidDeploymentLocation" | "ScopeLocked") => 409,
-        Some("RequestContentTooLarge") => 413,
-        _ => 400,
-    };
-    Reply::of_error(status, &error)
+    Reply::of_error(error.status_of_refusal(), &error)
 }
 
 /// A deployment as ARM shows it before it is stored, which is when a null parameter still has a `value`.

@@ -9,8 +9,8 @@ use std::cell::RefCell;
 use armrepro_arm::name::{is_word, same};
 use armrepro_arm::{JsonPath, Segment};
 use rustc_hash::FxHashMap;
-use shapes::Shape::{Any, Dictionary, List, Map, Resources, Schema, Text, TypeName};
-use shapes::{DEBUG_SETTING, DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
+use shapes::Shape::{Any, Dictionary, List, Map, OrEmpty, Resources, Schema, Text, TypeName};
+use shapes::{DEFINITION, PROPERTIES, RESOURCE, Record, Shape, TEMPLATE, TYPE};
 
 use super::types::Kind;
 use crate::expression::{Array, Entry, Object, Offset, Value, source};
@@ -72,6 +72,21 @@ pub(super) fn truth(value: &Value) -> Option<bool> {
         Value::String(text) => text.trim().to_ascii_lowercase().parse().ok(),
         _ => value.as_bool(),
     }
+}
+
+/// A bound such as `minLength` as ARM's deserialiser reads it, which rounds a fraction.
+pub(crate) fn bound(value: &Value) -> Option<i64> {
+    match value {
+        Value::Float(number) => Some(number.round_ties_even() as i64),
+        Value::Bool(truth) => Some(i64::from(*truth)),
+        Value::String(text) => text.trim().parse().ok(),
+        _ => value.as_int(),
+    }
+}
+
+/// A member of `record`, unless it is null or an empty string, which ARM's deserialiser takes for null.
+pub(crate) fn stated<'v>(record: &'v Value, key: &str) -> Option<&'v Value> {
+    record.member(key).filter(|member| member.as_str() != Some(""))
 }
 
 /// Checks requests, and remembers the templates that have passed.
@@ -147,16 +162,15 @@ impl<'a> ShapeWalk<'a> {
             | (Schema, Value::Bool(_))
             | (Text, Value::String(_) | Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
             (Shape::Truth, _) if truth(value).is_some() => Ok(()),
-            (Shape::Bound, Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Ok(()),
-            (Shape::Bound, Value::String(text))
-                if text.is_empty()
-                    || text.trim().parse::<i64>().is_ok()
-                    || source(text).is_some() =>
-            {
-                Ok(())
-            }
+            (Shape::Bound, _) if bound(value).is_some() => Ok(()),
+            (Shape::Bound, Value::String(text)) if source(text).is_some() => Ok(()),
             // The deserialiser takes an empty string for null.
-            (List(..) | Map(..) | Dictionary(..), Value::String(text)) if text.is_empty() => Ok(()),
+            (
+                List(..) | Map(..) | Dictionary(..) | Shape::Bound | OrEmpty(_),
+                Value::String(text),
+            ) if text.is_empty() => Ok(()),
+            (OrEmpty(shape), _) => self.check(*shape, value, offset),
+            (Shape::Flags(..), _) if value.plain().parse::<i32>().is_ok() => Ok(()),
             (Shape::Flags(names, _), Value::String(text))
                 if text.split(',').all(|part| names.iter().any(|name| same(name, part.trim()))) =>
             {
@@ -207,21 +221,12 @@ impl<'a> ShapeWalk<'a> {
             let among = |known: &[(&str, Shape)]| {
                 known.iter().find(|(name, _)| is_word(key, name)).map(|(_, shape)| *shape)
             };
-            among(if record.typed { TYPE } else { &[] }).or_else(|| among(record.members))
+            let known = among(if record.typed { TYPE } else { &[] });
+            known.or_else(|| among(record.members)).or(record.is_open.then_some(Any))
         };
         self.each_member(members.entries(), shape_of, record.name)?;
-        for (name, shape) in &record.members[..record.required] {
-            let lack = match (members.get(name), shape) {
-                (None, _) => "not found in JSON",
-                (Some(Value::Null), _) => "expects a value but got null",
-                (Some(Value::String(text)), Text) if text.is_empty() => {
-                    "expects a value but got null"
-                }
-                _ => continue,
-            };
-            return self.fail(message!("Required property '{name}' {lack}."), offset);
-        }
-        Ok(())
+        let required = record.members[..record.required].iter().map(|(name, _)| *name);
+        first_lack(members, required).map_or(Ok(()), |complaint| self.fail(complaint, offset))
     }
 
     fn check_once(
@@ -291,6 +296,21 @@ impl<'a> ShapeWalk<'a> {
     }
 }
 
+/// The complaint about the first of the `required` members that is absent, null or an empty string.
+pub(super) fn first_lack<'n>(
+    members: &Object,
+    required: impl IntoIterator<Item = &'n str>,
+) -> Option<Message> {
+    required.into_iter().find_map(|name| {
+        let lack = match members.get(name) {
+            None => "not found in JSON",
+            Some(it) if it.is_null() || it.as_str() == Some("") => "expects a value but got null",
+            Some(_) => return None,
+        };
+        Some(message!("Required property '{name}' {lack}."))
+    })
+}
+
 /// The complaint about a value that does not have `shape`.
 fn complaint(shape: Shape, value: &Value) -> Message {
     const CORE: &str = "Azure.Deployments.Core";
@@ -313,10 +333,7 @@ fn complaint(shape: Shape, value: &Value) -> Message {
                 ),
             };
         }
-        (Shape::Record(Record { name, .. }), _) if *name == DEBUG_SETTING.name => {
-            format!("{CORE}.Entities.{name}")
-        }
-        (Shape::Record(Record { name, .. }), _) => format!("{CORE}.Definitions.{name}"),
+        (Shape::Record(Record { namespace, name, .. }), _) => format!("{CORE}.{namespace}.{name}"),
         (Shape::Mode, _) => format!("{CORE}.Entities.DeploymentMode"),
         (List(_, item), _) => format!("{item}[]"),
         (Shape::Bound, _) => "System.Nullable`1[System.Int64]".into(),
@@ -328,6 +345,11 @@ fn complaint(shape: Shape, value: &Value) -> Message {
         _ => format!("{CORE}.Entities.TemplateParameterType"),
     };
     mismatch(value, &wanted)
+}
+
+/// The complaint about an array or an object where ARM reads text from a value that it has parsed already.
+pub(crate) fn not_text(value: &Value) -> Message {
+    message!("Error reading string. Unexpected token: Start{}.", value.type_name())
 }
 
 /// The complaint about a value that does not fit the .NET type `wanted`.

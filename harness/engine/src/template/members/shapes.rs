@@ -12,7 +12,7 @@ pub(super) enum Shape {
     Bound,
     /// The name of a deployment mode.
     Mode,
-    /// One or more of these names, with commas between them, and the .NET type of that.
+    /// A number, or one or more of these names with commas between them, and the .NET type of that.
     Flags(&'static [&'static str], &'static str),
     /// The name of a parameter type.
     TypeName,
@@ -24,6 +24,8 @@ pub(super) enum Shape {
     Dictionary(&'static Shape, &'static str),
     /// An object with these members, of which the first so many are required.
     Record(&'static Record),
+    /// This shape, or an empty string, which then counts as null.
+    OrEmpty(&'static Shape),
     /// An array in version 1, and an object with symbolic names.
     Resources,
     /// A type, wherever one may nest in another; `true` and `false` too.
@@ -31,14 +33,18 @@ pub(super) enum Shape {
 }
 
 pub(super) struct Record {
+    /// The last part of the namespace of its .NET type.
+    pub(super) namespace: &'static str,
     pub(super) name: &'static str,
     pub(super) required: usize,
     pub(super) members: &'static [(&'static str, Shape)],
     /// Whether it has the members of a type as well.
     pub(super) typed: bool,
+    /// Whether it may have any other member too.
+    pub(super) is_open: bool,
 }
 
-use Shape::{Any, Dictionary, List, Map, Resources, Schema, Text, TypeName};
+use Shape::{Any, Dictionary, List, Map, OrEmpty, Resources, Schema, Text, TypeName};
 
 const TOKEN: &str =
     "Azure.Deployments.Core.Entities.TemplateGenericProperty`1[Newtonsoft.Json.Linq.JToken]";
@@ -50,11 +56,19 @@ const fn record(
     required: usize,
     members: &'static [(&'static str, Shape)],
 ) -> Record {
-    Record { name, required, members, typed: false }
+    Record { namespace: "Definitions", name, required, members, typed: false, is_open: false }
 }
 
 const fn typed(name: &'static str, members: &'static [(&'static str, Shape)]) -> Record {
-    Record { name, required: 0, members, typed: true }
+    Record { typed: true, ..record(name, 0, members) }
+}
+
+const fn entity(
+    name: &'static str,
+    required: usize,
+    members: &'static [(&'static str, Shape)],
+) -> Record {
+    Record { namespace: "Entities", ..record(name, required, members) }
 }
 
 pub(super) const TEMPLATE: Record = record(
@@ -246,7 +260,7 @@ const ENTRIES: Shape = Dictionary(
     &Shape::Record(&ENTRY),
     "Azure.Deployments.Core.Definitions.DeploymentParameterDefinition",
 );
-pub(super) const DEBUG_SETTING: Record = record(
+const DEBUG_SETTING: Record = entity(
     "DeploymentDebugSetting",
     1,
     &[(
@@ -257,23 +271,40 @@ pub(super) const DEBUG_SETTING: Record = record(
         ),
     )],
 );
+const TEMPLATE_LINK: Record = Record {
+    is_open: true,
+    ..entity(
+        "DeploymentTemplateContentLink",
+        0,
+        &[("contentVersion", Text), ("relativePath", Text), ("queryString", Text)],
+    )
+};
+const PARAMETERS_LINK: Record =
+    entity("DeploymentContentLink", 0, &[("uri", Text), ("contentVersion", Text)]);
+const ON_ERROR: Record =
+    entity("OnErrorDeployment", 1, &[("type", Text), ("deploymentName", Text)]);
+const VALIDATION_LEVEL: Shape = Shape::Flags(
+    &["Template", "Provider", "ProviderNoRbac"],
+    "System.Nullable`1[Azure.Deployments.Core.Entities.DeploymentValidationLevel]",
+);
 
 pub(super) const PROPERTIES: Record = record(
     "DeploymentPropertiesContent",
     1,
     &[
         ("mode", Shape::Mode),
-        ("template", Shape::Record(&TEMPLATE)),
+        ("template", OrEmpty(&Shape::Record(&TEMPLATE))),
         ("parameters", ENTRIES),
         ("expressionEvaluationOptions", Any),
-        ("templateLink", Any),
-        ("parametersLink", Any),
-        ("debugSetting", Shape::Record(&DEBUG_SETTING)),
-        ("onErrorDeployment", Any),
+        ("templateLink", OrEmpty(&Shape::Record(&TEMPLATE_LINK))),
+        ("parametersLink", OrEmpty(&Shape::Record(&PARAMETERS_LINK))),
+        ("debugSetting", OrEmpty(&Shape::Record(&DEBUG_SETTING))),
+        ("onErrorDeployment", OrEmpty(&Shape::Record(&ON_ERROR))),
         ("extensionConfigs", Any),
         ("externalInputs", Any),
         ("externalInputDefinitions", Any),
-        ("validationLevel", Any),
+        ("validationLevel", OrEmpty(&VALIDATION_LEVEL)),
+        ("provisioningState", Text),
         // These belong to a deployment's response. ARM reads them in a request too, and ignores them.
         ("outputs", ENTRIES),
         ("correlationId", Text),
