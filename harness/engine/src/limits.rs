@@ -23,6 +23,8 @@ pub(crate) const STEP: usize = 32;
 pub(crate) const PARSED_BYTE: usize = 4;
 /// The cost of one byte that goes to the world or comes from it, and so is kept in several copies.
 pub(crate) const EXPORTED_BYTE: usize = 8;
+/// The cost of one byte of a secret that is joined from short ones. Each step of joining adds one to search for.
+pub(crate) const JOINED_SECRET_BYTE: usize = 64;
 /// The cost of one call.
 pub(crate) const CALL: usize = 1_000;
 /// The cost of planning one resource.

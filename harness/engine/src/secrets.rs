@@ -43,6 +43,10 @@ impl Secrets {
         self.0.iter().map(String::as_str)
     }
 
+    pub(crate) fn contains(&self, text: &str) -> bool {
+        self.0.contains(text)
+    }
+
     /// The secrets that `text` is, or holds.
     pub fn found_in<'a>(&'a self, text: &str) -> Vec<&'a str> {
         if let Some(whole) = self.0.get(text) {

@@ -1,7 +1,11 @@
 //! What a function cuts out of a secret, or encodes from one, is a secret too.
 
+use std::slice;
+
 use super::functions::Invocation;
 use super::{Result, Value};
+use crate::limits::JOINED_SECRET_BYTE;
+use crate::secrets::{SHORTEST_INSIDE_TEXT, Secrets};
 
 /// Whether the result of `function` may show a secret in another form than the one that it was given in.
 ///
@@ -33,17 +37,37 @@ fn reshapes(function: &str) -> bool {
     )
 }
 
+/// Whether the call joins several secrets, one of them too short to be found inside its result.
+///
+/// A template that rebuilds a password letter by letter does that.
+fn joins_short_secrets(invocation: &Invocation, secrets: &Secrets) -> bool {
+    if !matches!(invocation.name, "concat" | "format" | "join") {
+        return false;
+    }
+    let pieces = (invocation.arguments.iter())
+        .flat_map(|argument| argument.as_array().unwrap_or(slice::from_ref(argument)));
+    let mut secret_pieces = pieces.filter_map(Value::as_str).filter(|it| secrets.contains(it));
+    secret_pieces.clone().count() > 1 && secret_pieces.any(|it| it.len() < SHORTEST_INSIDE_TEXT)
+}
+
 /// Adds to the run's secrets each part of `result` that would give one of the arguments' away.
 pub(super) fn note(invocation: &Invocation, result: &Value) -> Result<()> {
     let mut secrets = invocation.context.secrets().borrow_mut();
-    if secrets.iter().len() == 0 || !reshapes(invocation.name) {
+    if secrets.iter().len() == 0 {
+        return Ok(());
+    }
+    let budget = invocation.context.budget();
+    if let Some(text) = result.as_str().filter(|_| joins_short_secrets(invocation, &secrets)) {
+        budget.spend(text.len() * JOINED_SECRET_BYTE)?;
+        secrets.insert(text);
+    }
+    if !reshapes(invocation.name) {
         return Ok(());
     }
     // These functions pass an array's elements on whole, and `buildUri()` takes its texts in an object.
     let members = invocation.arguments.iter().filter_map(Value::as_object).flat_map(|it| it.iter());
     let texts = invocation.arguments.iter().chain(members.map(|(_, member)| member));
     let texts: Vec<&str> = texts.filter_map(Value::as_str).collect();
-    let budget = invocation.context.budget();
     budget.spend(
         secrets.iter().len() * texts.iter().map(|text| 1 + text.len() / 64).sum::<usize>(),
     )?;

@@ -81,6 +81,20 @@ fn an_encoding_of_a_secret_is_secret() {
 }
 
 #[test]
+fn a_secret_that_is_rebuilt_letter_by_letter_is_secret() {
+    let letters =
+        "map(range(0, 6), lambda('i', substring(parameters('p'), lambdaVariables('i'), 1)))";
+    let append = "lambda('a', 'b', concat(lambdaVariables('a'), lambdaVariables('b')))";
+    for expression in [
+        format!("join({letters}, '')"),
+        format!("reduce({letters}, '', {append})"),
+        "format('{0}{1}', take(parameters('p'), 3), substring(parameters('p'), 3, 3))".into(),
+    ] {
+        check_hidden(&SECRET[..6], colouring(&expression), json!({"value": SECRET}), json!({}));
+    }
+}
+
+#[test]
 fn what_stands_beside_a_secret_and_its_hash_are_shown() {
     let colour = "concat(split(concat('plain;', parameters('p')), ';')[0], '-', uniqueString(parameters('p')))";
     let project = Project::new();
