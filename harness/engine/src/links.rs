@@ -88,10 +88,10 @@ fn linked_parameters(services: &Services, link: &Value) -> Result<Object> {
     Err(Stop::new("InvalidDeployment", see(text, "arm-create-parameter-file")))
 }
 
-/// The `contentVersion` of a linked `file` and the one that its `link` asks for, if they differ.
+/// The `contentVersion` of a linked `file` and the one that its `link` asks for, if both state one and they differ.
 fn differing_versions(file: &Value, link: &Value) -> Option<(String, String)> {
     let wanted = link.member("contentVersion").filter(|it| !it.summary().unknown)?.plain();
-    let actual = file.member("contentVersion").map(Value::plain).unwrap_or_default();
+    let actual = file.member("contentVersion")?.plain();
     (!same(&actual, &wanted)).then_some((actual, wanted))
 }
 

@@ -36,8 +36,8 @@ pub(super) fn stub(
     let way = cause.position().map(|position| position.path()).unwrap_or_default();
     let modules =
         std::iter::successors(Some(way), JsonPath::parent).filter_map(|path| path.get(&root));
-    let link =
-        modules.filter_map(|module| member(member(module, "properties")?, "templateLink")).next();
+    let mut requests = modules.filter_map(|module| member(module, "properties"));
+    let link = requests.find_map(|properties| link_to(address, properties));
 
     let mut parameters = Map::new();
     link.into_iter().for_each(|link| add_parameters(&root, &root, link, &mut parameters));
@@ -60,6 +60,13 @@ pub(super) fn stub(
         "outputs": reads.map(output).collect::<Json>(),
     });
     Some((address.clone(), path, template))
+}
+
+/// The link in a module's `properties` that leads to `address`. Where expressions hide that, the template's.
+fn link_to<'a>(address: &str, properties: &'a Json) -> Option<&'a Json> {
+    let parameters = member(properties, "parametersLink");
+    let named = parameters.filter(|link| member(link, "uri").is_some_and(|uri| uri == address));
+    named.or_else(|| member(properties, "templateLink")).or(parameters)
 }
 
 /// Declares what each module beneath `json` gives to the template at `link`.

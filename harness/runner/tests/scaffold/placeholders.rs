@@ -8,6 +8,7 @@ use crate::workspace::Workspace;
 crate::tests![
     an_object_has_the_members_that_modules_read,
     a_template_spec_gets_a_stub,
+    each_linked_file_gets_the_version_that_its_link_asks_for,
     values_obey_the_rules,
     a_reference_to_something_outside_gets_its_mock,
     a_group_id_is_a_guid,
@@ -54,6 +55,16 @@ fn a_template_spec_gets_a_stub() {
     deploying(
         json!({"resources": [spec], "outputs": outputs(&[("string", "[reference('spec').outputs.url.value]")])}),
     );
+}
+
+fn each_linked_file_gets_the_version_that_its_link_asks_for() {
+    let mut linking = module("linking", json!({}), json!({}));
+    linking["properties"] = json!({
+        "mode": "Incremental",
+        "templateLink": {"uri": "https://example.test/t.json", "contentVersion": "2.0.0.0"},
+        "parametersLink": {"uri": "https://example.test/p.json", "contentVersion": "3.0.0.0"},
+    });
+    deploying(json!({"resources": [linking]}));
 }
 
 fn values_obey_the_rules() {
