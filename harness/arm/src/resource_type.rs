@@ -1,5 +1,7 @@
 //! Resource types, such as `Microsoft.Web/sites/config`, and their API versions.
 
+use jiff::civil::Date;
+
 /// The type of a deployment, and so of a module.
 pub const DEPLOYMENTS: &str = "Microsoft.Resources/deployments";
 /// The type of a resource group.
@@ -22,6 +24,11 @@ pub fn namespace(resource_type: &str) -> &str {
 /// `Microsoft.Graph/groups` for `Microsoft.Graph/groups@v1.0`.
 pub fn without_version(resource_type: &str) -> &str {
     resource_type.split_once('@').map_or(resource_type, |(plain, _)| plain)
+}
+
+/// The date that `api_version` starts with, if it starts with one.
+pub fn date_of(api_version: &str) -> Option<Date> {
+    api_version.get(..10)?.parse().ok()
 }
 
 /// Whether `api_version` is `earliest` or a later one.

@@ -90,7 +90,7 @@ fn linked_parameters(services: &Services, link: &Value) -> Result<Object> {
 
 /// The `contentVersion` of a linked `file` and the one that its `link` asks for, if both state one and they differ.
 fn differing_versions(file: &Value, link: &Value) -> Option<(String, String)> {
-    let wanted = link.member("contentVersion").filter(|it| !it.summary().unknown)?.plain();
+    let wanted = link.member("contentVersion")?.plain();
     let actual = file.member("contentVersion")?.plain();
     (!same(&actual, &wanted)).then_some((actual, wanted))
 }

@@ -52,12 +52,8 @@ impl Site<'_> {
 
     /// The name of the loop that `definition` describes. It is empty if what-if cannot tell.
     pub(crate) fn loop_name(&self, definition: &Value, offset: Offset) -> Result<Text> {
-        let name = match definition.as_object().and_then(|members| members.entry("name")) {
-            Some(written) if written.value.as_str().is_none() => written.value.plain().into(),
-            Some(written) => self.evaluate_as(written, "String")?,
-            None => Value::Null,
-        };
-        let Value::String(name) = name else { return Ok(Text::new()) };
+        let written = definition.as_object().and_then(|members| members.entry("name"));
+        let Value::String(name) = self.evaluate_text(written)? else { return Ok(Text::new()) };
         if name.is_empty() || name.contains('/') {
             let text = message!(
                 "has an invalid copy name '{name}'. The copy name must be a string value and \
@@ -83,6 +79,15 @@ impl Site<'_> {
             return Ok(value);
         }
         Err(wrong_type(Some(written), &value, wanted))
+    }
+
+    /// Evaluates a member that holds text: null if it is absent, and unknown if what-if cannot tell.
+    pub(crate) fn evaluate_text(&self, written: Option<&Entry>) -> Result<Value> {
+        match written {
+            None => Ok(Value::Null),
+            Some(entry) if entry.value.as_str().is_none() => Ok(entry.value.plain().into()),
+            Some(entry) => self.evaluate_as(entry, "String"),
+        }
     }
 
     /// Replaces each `copy` that has the shape of a loop with the arrays that it builds.

@@ -94,7 +94,7 @@ fn drop_later_twins(frame: &Frame, resources: &mut [Resource]) {
 fn identify(frame: &Frame, resource: &mut Resource, parent: Option<&Resource>) -> Result<(), Flaw> {
     let (declaration, element) = (resource.declaration.clone(), resource.element.clone());
     let site = frame.site().in_element(element.as_ref());
-    let member = |name| text(&site, declaration.entry(name));
+    let member = |name| site.evaluate_text(declaration.entry(name));
     let name = member("name")?;
     resource.name = shown(&name);
     let api_version = member("apiVersion")?;
@@ -211,21 +211,6 @@ fn place(
     };
     let named = extended.parse().or_else(|_| format!("/providers/{short}").parse());
     named.ok().filter(is_reachable).map_or((scope, Some(short)), |named| (named, None))
-}
-
-/// A member that holds text: null if it is absent, and unknown if what-if cannot tell.
-pub(super) fn text(
-    site: &Site,
-    written: Option<&crate::expression::Entry>,
-) -> expression::Result<Value> {
-    match written {
-        None => Ok(Value::Null),
-        Some(entry) if entry.value.as_str().is_none() => Ok(entry.value.plain().into()),
-        Some(entry) => match site.evaluate(&entry.value, entry.offset)? {
-            value if value.type_name() == "String" => Ok(value.unmarked()),
-            _ => site.evaluate_as(entry, "String"),
-        },
-    }
 }
 
 fn shown(text: &Value) -> String {

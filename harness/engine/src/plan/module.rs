@@ -1,8 +1,8 @@
 //! The checks of a module that depend on its API version or on where it is sent.
 
 use armrepro_arm::name::same;
+use armrepro_arm::resource_type::date_of;
 use armrepro_arm::{Fault, Scope};
-use jiff::civil::Date;
 
 use super::resource::Resource;
 use crate::deployment::Occasion;
@@ -37,8 +37,8 @@ pub(super) fn check_api_version(
     version: &str,
     scope: &Scope,
 ) -> Result<(), Message> {
-    let is_dated = || version.get(..10).is_some_and(|day| day.parse::<Date>().is_ok());
-    let is_later = VERSIONS.split(',').next().is_some_and(|newest| version > newest) && is_dated();
+    let is_later = VERSIONS.split(',').next().is_some_and(|newest| version > newest)
+        && date_of(version).is_some();
     if !is_later && !VERSIONS.split(',').any(|known| same(known, version)) {
         let text =
             message!("'ApiVersion' property is invalid. The supported versions are '{VERSIONS}'.");

@@ -3,7 +3,6 @@
 use armrepro_arm::name::same;
 
 use super::body;
-use super::identity::text;
 use super::reads::{self, Address, ReadKind};
 use super::resource::{Presence, Resource};
 use crate::defects::Defect;
@@ -147,7 +146,7 @@ fn dependencies(site: &Site, resource: &mut Resource) -> expression::Result<()> 
         {
             continue;
         }
-        match text(site, Some(&entry))? {
+        match site.evaluate_text(Some(&entry))? {
             Value::Unknown(_) => {}
             evaluated => {
                 let address = Address::parse(evaluated.as_str().unwrap_or_default()).map_err(
@@ -177,7 +176,7 @@ fn evaluate_body(
                 Value::Null => Value::Null,
                 _ if name == "managedByExtended" => site.evaluate_as(written, "Array")?,
                 text @ Value::String(_) => text,
-                _ => text(site, Some(written))?,
+                _ => site.evaluate_text(Some(written))?,
             };
         } else if matches!(name, "tags" | "sku")
             && site.frame.template.language.is_unlimited()
@@ -225,7 +224,7 @@ fn collect_reads(site: &Site, resource: &mut Resource) -> expression::Result<()>
 
 fn check_id(frame: &Frame, resource: &Resource) -> Result<()> {
     let site = frame.site().in_element(resource.element.as_ref());
-    let id = match text(&site, resource.declaration.entry("id")) {
+    let id = match site.evaluate_text(resource.declaration.entry("id")) {
         Err(error) if resource.is_true() => return Err(resource.refuse(frame, error)),
         id => tried(id)?.unwrap_or_default(),
     };

@@ -7,7 +7,7 @@ use armrepro_arm::name::same;
 use armrepro_arm::resource_type::DEPLOYMENTS;
 use armrepro_arm::{Fault, JsonPath};
 
-use super::members::truth;
+use super::members::{stated, truth};
 use super::{BODY, Loader, Options, Template, evaluation_scope, extensions};
 use crate::cause::Part;
 use crate::document::offset_at;
@@ -104,7 +104,7 @@ impl Declaration {
 
     /// Whether it has a `scope` that is not empty as written.
     fn has_scope(&self) -> bool {
-        self.entry("scope").is_some_and(|scope| scope.value.as_str() != Some(""))
+        stated(&self.value, "scope").is_some()
     }
 }
 
@@ -257,8 +257,7 @@ impl DeclarationList<'_> {
                     .wrap(|text| format!("{} is not valid. The type property {text}.", subject())),
             ));
         }
-        if declaration.value.member("apiVersion").is_none_or(|version| version.as_str() == Some(""))
-        {
+        if stated(&declaration.value, "apiVersion").is_none() {
             return Err(declaration.no_api_version(self.loader.sources, self.template));
         }
         if declaration.entry("existing").is_some() {

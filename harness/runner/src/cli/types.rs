@@ -1,5 +1,6 @@
 //! `armrepro types`.
 
+use armrepro_arm::resource_type::date_of;
 use armrepro_mocks::{PropertySummary, TypeSummary, UnknownType, summarise_type, type_names};
 use serde_json::json;
 
@@ -26,10 +27,7 @@ pub(super) fn run(console: &mut Console<'_>, args: Args) -> Result<Exit> {
         return list(&mut console.out, args.name.as_deref(), args.output);
     };
     let (name, version) = wanted.split_once('@').map_or((wanted, None), |(n, v)| (n, Some(v)));
-    let is_dated = |version: &str| {
-        version.get(..10).is_some_and(|day| day.parse::<jiff::civil::Date>().is_ok())
-    };
-    if let Some(version) = version.filter(|version| !is_dated(version)) {
+    if let Some(version) = version.filter(|version| date_of(version).is_none()) {
         return Err(Error::new(format!("'{version}' is not an API version, such as 2024-04-01")));
     }
     let summary = summarise_type(name, version).map_err(|lack| unknown("type", name, lack))?;

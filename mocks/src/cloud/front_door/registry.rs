@@ -4,7 +4,7 @@
 
 use armrepro_arm::id;
 use armrepro_arm::name::{fold, member, same, strip_prefix};
-use armrepro_arm::resource_type::{self, RESOURCE_GROUPS};
+use armrepro_arm::resource_type::{self, RESOURCE_GROUPS, date_of};
 use serde_json::{Value as Json, json};
 use strsim::damerau_levenshtein;
 
@@ -205,10 +205,10 @@ fn is_slip(own: &str, known: &str) -> bool {
 
 /// Whether no provider would have registered `version`, given the `known` ones, oldest first.
 fn is_impossible(version: &str, known: &[&str], namespace: &str) -> bool {
-    let date = |version: &str| version.get(..10)?.parse::<jiff::civil::Date>().ok();
-    let dates: Vec<_> = known.iter().filter_map(|it| date(it)).collect();
+    let dates: Vec<_> = known.iter().filter_map(|it| date_of(it)).collect();
     let Some(newest) = dates.last().filter(|_| dates.len() == known.len()) else { return false };
-    let Some(own) = date(version).filter(|_| version.len() == 10 || version[10..].starts_with('-'))
+    let Some(own) =
+        date_of(version).filter(|_| version.len() == 10 || version[10..].starts_with('-'))
     else {
         return true;
     };
@@ -221,7 +221,7 @@ fn is_impossible(version: &str, known: &[&str], namespace: &str) -> bool {
     let is_of_namespace = || {
         catalogue::types_of(namespace)
             .flat_map(|it| it.api_versions())
-            .any(|it| date(it) == Some(own))
+            .any(|it| date_of(it) == Some(own))
     };
     own.year() > newest.year() + YEARS_AHEAD && own.year() > 2036
         || own.year() < 2014
